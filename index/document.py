@@ -1,0 +1,137 @@
+"""A document: one thing that a person would link to."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime
+from typing import Literal
+
+Kind = Literal["page", "row", "database", "file", "thread", "conversation", "person"]
+PropertyType = Literal[
+    "text", "number", "checkbox", "date", "select", "multi_select", "people", "relation"
+]
+PropertyValue = str | bool | int | float | tuple[str, ...] | None
+
+
+@dataclass(frozen=True, slots=True)
+class Person:
+    """An author. `id` is the service's own user id, or empty where only a name is known."""
+
+    name: str
+    id: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Property:
+    """A typed value of a row. On a database it is a column, and `value` holds its options.
+
+    Dates are ISO 8601 text, with `end` for a range. `multi_select`, `people` and `relation`
+    hold a tuple of names. `shown` is the value as the source wrote it, where that differs.
+    """
+
+    name: str
+    type: PropertyType
+    value: PropertyValue
+    end: str | None = None
+    shown: str | None = None
+
+    @property
+    def text(self) -> str:
+        if self.shown is not None:
+            return self.shown
+        match self.value:
+            case None:
+                return ""
+            case bool():
+                return "Yes" if self.value else "No"
+            case tuple():
+                return ", ".join(self.value)
+            case float() if self.value.is_integer():
+                return str(int(self.value))
+        return f"{self.value} → {self.end}" if self.end else str(self.value)
+
+
+@dataclass(frozen=True, slots=True)
+class Section:
+    """Markdown with a deep link of its own: a Notion block, a Slack message, a whole file.
+
+    Only `text` is searched and shown, so a message's text names its speaker too.
+    """
+
+    text: str
+    url: str = ""
+    author: Person | None = None
+    time: datetime | None = None
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Document:
+    id: str
+    source: str
+    kind: Kind
+    title: str
+    url: str
+    last_edited_time: datetime
+    sections: tuple[Section, ...] = ()
+    # The breadcrumb above the document, or its channel as ("#name",).
+    path: tuple[str, ...] = ()
+    # The id of what holds it: a row's database, a page's parent, a thread's channel.
+    parent: str | None = None
+    authors: tuple[Person, ...] = ()
+    created_time: datetime | None = None
+    # False where `last_edited_time` is only an upper bound, such as the time of an export.
+    edit_time_known: bool = True
+    # The key of those who may read it, or None for everyone.
+    audience: str | None = None
+    properties: tuple[Property, ...] = ()
+
+    @property
+    def content(self) -> tuple[Section, ...]:
+        """The sections, after one that lists the properties that have a value."""
+        lines = [
+            f"{p.name}: {p.text}" if p.text else p.name
+            for p in self.properties
+            if p.text or self.kind == "database"
+        ]
+        return (Section("\n".join(lines)), *self.sections) if lines else self.sections
+
+    @property
+    def body(self) -> str:
+        return "\n\n".join(section.text for section in self.content if section.text.strip())
+
+    @property
+    def text(self) -> str:
+        """All that is searchable."""
+        return f"{' > '.join((*self.path, self.title))}\n\n{self.body}".rstrip()
+
+    def map_text(self, change: Callable[[str], str]) -> "Document":
+        """The same document with `change` applied to everything that people wrote."""
+
+        def value(old: PropertyValue) -> PropertyValue:
+            if isinstance(old, tuple):
+                return tuple(map(change, old))
+            return change(old) if isinstance(old, str) else old
+
+        def person(old: Person) -> Person:
+            return replace(old, name=change(old.name))
+
+        return replace(
+            self,
+            title=change(self.title),
+            path=tuple(map(change, self.path)),
+            authors=tuple(map(person, self.authors)),
+            sections=tuple(
+                replace(s, text=change(s.text), author=s.author and person(s.author))
+                for s in self.sections
+            ),
+            properties=tuple(
+                replace(
+                    p, name=change(p.name), value=value(p.value), shown=p.shown and change(p.shown)
+                )
+                for p in self.properties
+            ),
+        )
+
+
+def timestamp(moment: datetime) -> str:
+    """The one form of a time in the catalog, Chroma and JSON: UTC, to the second, sortable."""
+    return moment.astimezone(UTC).isoformat(timespec="seconds").replace("+00:00", "Z")

@@ -1,0 +1,9 @@
+"""Errors that are shown to the user as they are: one sentence, with the cause and the remedy."""
+
+
+class SunbaeError(Exception):
+    """Something failed for a reason that the user can act on."""
+
+
+class UsageError(SunbaeError):
+    """A setting, an argument or a token is wrong or missing."""

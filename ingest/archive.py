@@ -1,0 +1,173 @@
+"""An export as a list of files, whether it is a ZIP, a ZIP of ZIPs or an unpacked folder.
+
+Nothing is unpacked under its own name, so an entry cannot be written outside a scratch file.
+"""
+
+import hashlib
+import os
+import re
+import shutil
+import tempfile
+import unicodedata
+import zipfile
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from functools import partial
+from pathlib import Path, PurePosixPath
+from typing import IO
+
+from index.errors import SunbaeError, UsageError
+
+MAX_ENTRIES = 1_000_000
+MAX_UNPACKED_BYTES = 50 * 2**30
+MAX_ENTRY_BYTES = 200 * 2**20
+MAX_NESTING = 2
+
+# Notion wraps a large export in parts. Any other ZIP inside an export is an attachment.
+_PART = re.compile(r"[^/]*Export[^/]*-Part-\d+\.zip", re.IGNORECASE)
+_DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, UnicodeDecodeError)
+_UTF8_FLAG = 0x800
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    """A file of an export. Its path is composed (NFC) and relative to the export's top."""
+
+    path: PurePosixPath
+    size: int
+    modified: datetime
+    # Changes whenever the content does.
+    version: str
+    open: Callable[[], IO[bytes]] = field(repr=False)
+
+    def read(self) -> bytes:
+        if self.size > MAX_ENTRY_BYTES:
+            raise SunbaeError(
+                f"{self.path} is over the limit of {MAX_ENTRY_BYTES >> 20} MB for one file of an "
+                "export; split it or leave it out."
+            )
+        try:
+            with self.open() as file:
+                return file.read()
+        except _DAMAGE as error:
+            raise SunbaeError(
+                f"{self.path} cannot be read ({error}); download the export again."
+            ) from error
+
+
+@contextmanager
+def open_archive(path: Path) -> Iterator[list[Entry]]:
+    """The export's files in path order, without hidden files and macOS metadata."""
+    if not path.exists():
+        raise UsageError(f"{path} does not exist; check the path.")
+    with ExitStack() as stack:
+        try:
+            found = _folder(path) if path.is_dir() else _zip(stack.enter_context(path.open("rb")))
+            entries = _Unwrapper(path, stack).unwrap(found, depth=0)
+        except PermissionError as error:
+            raise SunbaeError(f"{error.filename} cannot be read; check its permissions.") from error
+        except _DAMAGE as error:
+            raise SunbaeError(
+                f"{path} is not a readable ZIP ({error}); download the export again."
+            ) from error
+        yield sorted(entries, key=lambda entry: entry.path.parts)
+
+
+def fingerprint(entries: list[Entry]) -> str:
+    """The same for an export that has not changed, so that it need not be read again."""
+    digest = hashlib.sha256()
+    for entry in entries:
+        digest.update(f"{entry.path}\0{entry.version}\0".encode())
+    return digest.hexdigest()
+
+
+class _Unwrapper:
+    """Replaces parts by their files, and keeps the whole export within the limits."""
+
+    def __init__(self, path: Path, stack: ExitStack) -> None:
+        self._path, self._stack = path, stack
+        self._count = self._bytes = 0
+
+    def unwrap(self, found: Iterator[Entry], depth: int) -> list[Entry]:
+        entries, parts = [], []
+        for entry in found:
+            self._count += 1
+            self._bytes += entry.size
+            if self._count > MAX_ENTRIES:
+                raise self._too_much(f"more than {MAX_ENTRIES:,} files")
+            if self._bytes > MAX_UNPACKED_BYTES:
+                raise self._too_much(f"more than {MAX_UNPACKED_BYTES >> 30} GB unpacked")
+            if not any(_is_litter(name) for name in entry.path.parts):
+                (parts if _PART.fullmatch(entry.path.name) else entries).append(entry)
+        # A part that someone attached to a page lies below a page; a real one does not.
+        top = min((len(e.path.parts) for e in entries if e.path.suffix == ".md"), default=None)
+        for part in parts:
+            if top is not None and len(part.path.parts) > top:
+                entries.append(part)
+            elif depth == MAX_NESTING:
+                raise self._too_much(f"ZIPs nested more than {MAX_NESTING} deep")
+            else:
+                scratch = self._stack.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
+                with part.open() as file:
+                    shutil.copyfileobj(file, scratch)
+                entries += self.unwrap(_zip(scratch), depth + 1)
+        return entries
+
+    def _too_much(self, what: str) -> SunbaeError:
+        return SunbaeError(f"{self._path} holds {what}; export less at a time and add each piece.")
+
+
+def _is_litter(name: str) -> bool:
+    # Not every name with a leading dot: a page may be called ".NET".
+    return name in ("__MACOSX", ".DS_Store", ".git", "Thumbs.db") or name.startswith("._")
+
+
+def _clean_path(name: str) -> PurePosixPath:
+    name = unicodedata.normalize("NFC", name.encode(errors="replace").decode())
+    return PurePosixPath(*(part for part in name.split("/") if part not in ("", ".", "..")))
+
+
+def _folder(top: Path) -> Iterator[Entry]:
+    def fail(error: OSError) -> None:
+        raise error
+
+    for folder, subfolders, names in os.walk(top, onerror=fail):
+        subfolders[:] = [name for name in subfolders if not _is_litter(name)]
+        for file in (Path(folder, name) for name in names):
+            if file.is_file() and not file.is_symlink():
+                stat = file.stat()
+                yield Entry(
+                    _clean_path(file.relative_to(top).as_posix()),
+                    stat.st_size,
+                    datetime.fromtimestamp(stat.st_mtime, UTC),
+                    f"{stat.st_size}:{stat.st_mtime_ns}:{stat.st_ctime_ns}",
+                    partial(file.open, "rb"),
+                )
+
+
+def _zip(file: IO[bytes]) -> Iterator[Entry]:
+    archive = zipfile.ZipFile(file)
+    for info in archive.infolist():
+        name = _zip_name(info).replace("\\", "/")
+        if name.endswith("/"):
+            continue
+        try:
+            modified = datetime(*info.date_time, tzinfo=UTC)
+        except ValueError:
+            modified = datetime(1980, 1, 1, tzinfo=UTC)
+        version = f"{info.file_size}:{info.CRC}"
+        yield Entry(
+            _clean_path(name), info.file_size, modified, version, partial(archive.open, info)
+        )
+
+
+def _zip_name(info: zipfile.ZipInfo) -> str:
+    # Without the flag Python assumes CP437, but the name is UTF-8 or, from Korean Windows, CP949.
+    if not info.flag_bits & _UTF8_FLAG:
+        for encoding in ("utf-8", "cp949"):
+            with suppress(UnicodeError):
+                return info.filename.encode("cp437").decode(encoding)
+    return info.filename

@@ -1,0 +1,1 @@
+"""Notion, read live through its API or from an export."""

@@ -1,0 +1,15 @@
+"""Files as Markdown, whichever source they come from. A format's library loads on first use."""
+
+from ingest.files.contents import MAX_FILE_BYTES, FileText, Unreadable
+from ingest.files.encoding import decode
+from ingest.files.formats import check_file, read_file, readable
+
+__all__ = [
+    "MAX_FILE_BYTES",
+    "FileText",
+    "Unreadable",
+    "check_file",
+    "decode",
+    "read_file",
+    "readable",
+]

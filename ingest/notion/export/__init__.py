@@ -1,0 +1,1 @@
+"""Notion's "Markdown & CSV" export as a source."""

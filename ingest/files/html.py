@@ -1,0 +1,105 @@
+"""HTML, and what other formats convert to HTML."""
+
+import re
+
+from bs4 import BeautifulSoup, Tag
+from markdownify import ATX, MarkdownConverter
+
+from ingest.files.contents import FileText
+from ingest.files.encoding import decode
+from ingest.files.markdown import split_heading
+from ingest.files.tables import Cell, merged_table, span
+
+_UNSEEN = ("script", "style", "template", "title")
+_BLOCKS = ("aside", "details", "summary", "header", "footer", "nav", "main", "address", "option")
+
+
+def read(data: bytes) -> FileText:
+    text = decode(data)
+    # Otherwise the parser takes an XHTML file's declaration for text.
+    soup = _parse(text.partition("?>")[2] if text.lstrip().startswith("<?xml") else text)
+    title = " ".join(soup.head.title.get_text().split()) if soup.head and soup.head.title else ""
+    markdown = _convert(soup)
+    heading, rest = split_heading(markdown)
+    if heading and title in ("", heading):
+        return FileText(rest, heading)
+    return FileText(markdown, title)
+
+
+def to_markdown(html: str) -> str:
+    return _convert(_parse(html))
+
+
+def _parse(html: str) -> BeautifulSoup:
+    # The prefix keeps Beautiful Soup from warning that a short text looks like a URL.
+    return BeautifulSoup(f"<!doctype html>{html}", "lxml")
+
+
+def _convert(soup: BeautifulSoup) -> str:
+    converter = _Converter(
+        heading_style=ATX, bullets="-", escape_asterisks=False, escape_underscores=False
+    )
+    return re.sub(r"\n{3,}", "\n\n", converter.convert_soup(soup)).strip()
+
+
+class _Converter(MarkdownConverter):
+    """markdownify, with merged cells, without inline data, and in linear time on long lists."""
+
+    def process_tag(self, node: Tag, parent_tags: set[str]) -> str:
+        if node.name in _UNSEEN:
+            return ""
+        if node.name == "table":
+            return f"\n\n{self._table(node)}\n\n"
+        if node.name == "ol":
+            return f"\n\n{self._numbered(node, parent_tags)}\n\n"
+        if node.name == "img":
+            return str(node.get("alt", ""))
+        if node.name == "a" and str(node.get("href", "")).startswith(("#", "data:", "javascript:")):
+            node.name = "span"
+        elif node.name in _BLOCKS:
+            node.name = "div"
+        return self._children(node, parent_tags)
+
+    def _children(self, node: Tag, parent_tags: set[str]) -> str:
+        return str(super().process_tag(node, parent_tags))  # type: ignore[misc]
+
+    def _block(self, node: Tag, parent_tags: set[str]) -> str:
+        node.name = "div"
+        return self._children(node, parent_tags).strip()
+
+    def _numbered(self, node: Tag, parent_tags: set[str]) -> str:
+        number, lines = span(node.get("start")), []
+        for child in node.children:
+            if isinstance(child, Tag) and child.name == "li":
+                text = self._block(child, {*parent_tags, "li"})
+                marker = f"{number}. "
+                lines.append(marker + text.replace("\n", "\n" + " " * len(marker)))
+                number += 1
+            elif isinstance(child, Tag):
+                lines.append(self.process_tag(child, parent_tags).strip())
+            else:
+                lines.append(child.get_text().strip())
+        return "\n".join(filter(None, lines))
+
+    def _table(self, table: Tag) -> str:
+        rows: list[list[Cell]] = []
+        outside: list[str] = []
+
+        def walk(node: Tag) -> None:
+            for child in node.children:
+                if not isinstance(child, Tag):
+                    outside.append(child.get_text().strip())
+                elif child.name in ("td", "th"):
+                    spans = span(child.get("rowspan")), span(child.get("colspan"))
+                    if not rows:
+                        rows.append([])
+                    rows[-1].append(Cell(self._block(child, set()), *spans))
+                elif child.name in ("tr", "thead", "tbody", "tfoot", "form"):
+                    if child.name == "tr":
+                        rows.append([])
+                    walk(child)
+                else:
+                    outside.append(self.process_tag(child, set()).strip())
+
+        walk(table)
+        return "\n\n".join(filter(None, (*outside, merged_table(rows))))

@@ -1,0 +1,56 @@
+"""Hancom's HWPX (KS X 6101): paragraphs, with the tables, boxes and notes that they anchor."""
+
+from collections.abc import Iterator
+from xml.etree.ElementTree import Element
+
+from ingest.files.contents import FileText
+from ingest.files.package import encrypted, open_package, require_text, tag, xml_parts
+from ingest.files.tables import Cell, merged_table, span
+
+
+def read(data: bytes) -> FileText:
+    package = open_package(data)
+    for manifest in xml_parts(package, r"META-INF/manifest\.xml"):
+        if manifest.find(".//{*}encryption-data") is not None:
+            raise encrypted()
+    sections = xml_parts(package, r"Contents/section\d+\.xml")
+    if not sections:
+        raise ValueError("no sections")
+    return FileText(require_text("\n\n".join(filter(None, map(_text, sections)))))
+
+
+def _text(element: Element) -> str:
+    return "\n\n".join(filter(None, _blocks(element)))
+
+
+def _blocks(element: Element) -> Iterator[str]:
+    for child in element:
+        match tag(child):
+            case "p":
+                runs = (_words(run) for run in child.iterfind("{*}run/{*}t"))
+                yield "".join(runs).strip()
+                yield from _blocks(child)
+            case "tbl":
+                yield from map(_text, child.iterfind("{*}caption"))
+                rows = child.iterfind("{*}tr")
+                yield merged_table([list(map(_cell, row.iterfind("{*}tc"))) for row in rows])
+            case "script" | "mainText":  # An equation; a word with a gloss above it.
+                yield (child.text or "").strip()
+            case "switch":  # The same object in several forms, for readers of different ages.
+                yield next(filter(None, map(_text, child)), "")
+            case _:
+                yield from _blocks(child)
+
+
+def _words(run: Element) -> str:
+    pieces = [run.text or ""]
+    for mark in run:
+        gap = {"lineBreak": "\n", "tab": " ", "nbSpace": " ", "fwSpace": " ", "hyphen": "-"}
+        pieces += [gap.get(tag(mark), ""), *mark.itertext(), mark.tail or ""]
+    return "".join(pieces)
+
+
+def _cell(cell: Element) -> Cell:
+    found = cell.find("{*}cellSpan")
+    spans = {} if found is None else found.attrib
+    return Cell(_text(cell), span(spans.get("rowSpan")), span(spans.get("colSpan")))

@@ -1,0 +1,65 @@
+"""Excel workbooks: a table a sheet, with the values that formulas last gave."""
+
+import io
+import re
+from collections.abc import Iterator
+from contextlib import closing
+from datetime import datetime, time
+from typing import Any
+
+from openpyxl import load_workbook
+
+from ingest.files.contents import FileText
+from ingest.files.package import open_package, require_text, xml_parts
+from ingest.files.tables import check_cells, pipe_table
+
+
+def read(data: bytes) -> FileText:
+    package = open_package(data)
+    blocks, cells = [], 0
+
+    def rows(sheet: Any) -> Iterator[list[str]]:
+        nonlocal cells
+        # Some programs declare a wrong size, which would cut the sheet short or pad it.
+        sheet.reset_dimensions()
+        for row in sheet.iter_rows():
+            cells += len(row) or 1
+            check_cells(cells)
+            yield [_shown(cell) for cell in row]
+
+    book = load_workbook(io.BytesIO(data), read_only=True, data_only=True, keep_links=False)
+    with closing(book):
+        for sheet in book.worksheets:
+            if table := pipe_table(rows(sheet)):
+                blocks.append(f"## {sheet.title}\n\n{table}")
+    remarks = [
+        "".join(run.text or "" for run in remark.iterfind(".//{*}t")).strip()
+        for part in xml_parts(package, r"xl/(comments/comment|comments|drawings/drawing)\d*\.xml")
+        for remark in (*part.iterfind(".//{*}comment"), *part.iterfind(".//{*}p"))
+    ]
+    if any(remarks):
+        blocks += ["## Comments and text boxes", *filter(None, remarks)]
+    return FileText(require_text("\n\n".join(blocks)))
+
+
+def _shown(cell: Any) -> str:
+    match value := cell.value:
+        case None:
+            return ""
+        case bool():
+            return str(value).upper()
+        case datetime() if value.time() == time():
+            return value.date().isoformat()
+        case int() | float():
+            return _number(value, cell.number_format or "")
+    # Excel writes a carriage return inside a cell this way.
+    return str(value).replace("_x000D_", "")
+
+
+def _number(value: float, style: str) -> str:
+    if "%" in re.sub(r'"[^"]*"|[\\_].', "", style):
+        return f"{value * 100:.15g}%"
+    if isinstance(value, int):
+        # Postal codes and staff numbers keep their zeros through a format such as 00000.
+        return str(value).zfill(len(style) if not style.strip("0") else 0)
+    return f"{value:.15g}"

@@ -1,0 +1,183 @@
+import codecs
+import subprocess
+import sys
+import unicodedata
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from ingest.files import MAX_FILE_BYTES, FileText, Unreadable, decode, read_file, readable
+
+KOREAN = "주차장은 지하 2층입니다.\n똠방각하, 월 30,000원\n"
+
+
+@pytest.mark.parametrize("newline", ["\n", "\r\n", "\r", "\r\r\n"])
+@pytest.mark.parametrize(
+    "encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp949"]
+)
+def test_every_encoding_and_newline_reads_the_same(encoding, newline):
+    assert decode(KOREAN.replace("\n", newline).encode(encoding)) == KOREAN
+
+
+@pytest.mark.parametrize(
+    ("text", "encoding"),
+    [
+        ("네", "cp949"),
+        ("※ see note", "cp949"),
+        ("Long English text. " * 9000 + "담당: 김하늘", "cp949"),
+        ("don’t", "cp1252"),
+        ("créée à Zürich – 5 €", "cp1252"),
+        ("a � b", "utf-8"),
+    ],
+    ids=range(6),
+)
+def test_short_evidence_tells_encodings_apart(text, encoding):
+    assert decode(text.encode(encoding)) == text
+
+
+def test_utf8_cut_in_the_middle_of_a_letter_keeps_the_rest():
+    assert decode("주차장은 지하 2층입니다".encode()[:-1]).startswith("주차장은 지하 2층입니")
+
+
+def test_repeated_marks_and_padding_are_dropped():
+    assert decode(codecs.BOM_UTF8 * 2 + b"hello\x1a") == "hello"
+    assert decode(b"hello" + b"\0" * 50) == "hello"
+
+
+def test_binary_data_is_refused():
+    with pytest.raises(Unreadable, match="binary"):
+        read_file("a.txt", b"\x89PNG\r\n\x1a\n" + bytes(range(256)) * 8)
+
+
+def test_decomposed_text_is_composed():
+    assert read_file("a.txt", unicodedata.normalize("NFD", "휴가").encode()).markdown == "휴가"
+
+
+@pytest.mark.parametrize(
+    ("text", "title", "markdown"),
+    [
+        ("# Leave\n\nAsk early.\n", "Leave", "Ask early."),
+        ("\n\n# C# notes ##\nBody", "C# notes", "Body"),
+        ("Leave\n=====\nBody", "Leave", "Body"),
+        ("Intro\n\n# Later", None, "Intro\n\n# Later"),
+        ("#hashtag", None, "#hashtag"),
+        ("---\ntitle: Leave\n---\n# Leave\nBody", "Leave", "Body"),
+        ("---\ntitle: Leave\n---\n# Rules\nBody", "Leave", "# Rules\nBody"),
+        ("---\ntitle: Leave: how to ask\n---\nBody", "Leave: how to ask", "Body"),
+        ("---\ntitle: 1.10\nowner: no\n---\nBody", "1.10", "owner: no\n\nBody"),
+        ("---\ntags: [a, b]\n---\n# Leave\nBody", "Leave", "tags: a, b\n\nBody"),
+        ("---\nask:\n- text: Book\nlayout: wide\nold: /x/\ndraft: true\n---\n", None, "ask: Book"),
+        ('+++\ntitle = "Leave"\n+++\nBody', "Leave", "Body"),
+        ("---\n---\nBody", None, "Body"),
+        ("---\nJust a rule\n---\nBody", None, "---\nJust a rule\n---\nBody"),
+        ("---\ntitle: never closed", None, "---\ntitle: never closed"),
+        ("", None, ""),
+    ],
+)
+def test_markdown_gives_its_title_and_keeps_what_people_read(text, title, markdown):
+    assert read_file("a.md", text.encode()) == FileText(markdown, title)
+
+
+def test_yaml_aliases_do_not_multiply():
+    levels = [f"k{n}: &k{n} [*k{n - 1}, *k{n - 1}]" for n in range(1, 60)]
+    text = "\n".join(["---", "k0: &k0 [word]", *levels, "---"])
+    assert len(read_file("a.md", text.encode()).markdown) < 5000
+
+
+TABLE = "| Name | Tags |\n| --- | --- |\n| 김하늘 | a, b |\n| Dana | c; d |"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        'Name,Tags\n김하늘,"a, b"\nDana,c; d\n',
+        'Name;Tags\n김하늘;a, b\nDana;"c; d"',
+        "Name\tTags\n김하늘\ta, b\nDana\tc; d\n",
+        'sep=;\nName;Tags\n김하늘;a, b\nDana;"c; d"',
+        ',,,\n,Name, Tags,\n\n,김하늘, "a,\nb",\n,Dana,c; d,\n,,,\n',
+    ],
+)
+def test_csv_reads_the_same_however_it_was_saved(text):
+    assert read_file("a.csv", text.encode()).markdown == TABLE
+
+
+def test_titles_above_the_headings_are_not_taken_for_headings():
+    text = 'Staff list\nAs of May\n\nName,Tags\n김하늘,"a, b"\nDana,c; d\n'
+    assert read_file("a.csv", text.encode()).markdown == f"Staff list\n\nAs of May\n\n{TABLE}"
+
+
+def test_headings_may_leave_the_corner_empty_and_cells_may_hold_pipes():
+    assert read_file("a.csv", b",Q1\nSales,a|b").markdown.splitlines() == [
+        "|  | Q1 |",
+        "| --- | --- |",
+        r"| Sales | a\|b |",
+    ]
+
+
+def test_a_very_long_cell_is_kept():
+    assert "x" * 200_000 in read_file("a.csv", b"a,b\n1," + b"x" * 200_000).markdown
+
+
+def test_a_table_too_large_to_fill_is_refused():
+    text = ",".join("h" * 3000) + "\n" + "x\n" * 3000
+    with pytest.raises(Unreadable, match="5,000,000 table cells"):
+        read_file("a.csv", text.encode())
+
+
+def test_html_keeps_structure_and_drops_code():
+    html = """<?xml version="1.0"?><html><head><title>Guide</title><style>p{}</style></head><body>
+        <h1>Guide</h1><script>run()</script><p>Use my_name &amp; <a href="https://x.test/">this</a>
+        <ol start=3><li>One<li>Two</ol><img alt="Map" src="data:image/png;base64,AAAA">
+        <details><summary>More</summary>Hidden</details><!-- remark -->"""
+    assert read_file("a.html", html.encode()) == FileText(
+        "Use my_name & [this](https://x.test/)\n\n3. One\n4. Two\n\nMap\n\nMore\n\nHidden", "Guide"
+    )
+
+
+def test_merged_cells_stand_under_each_of_their_headings():
+    html = """<table><caption>Fees</caption><tr><td>Site<td>Car<td>Bike
+        <tr><td rowspan=2>Seoul<td>5<td>1<tr><td colspan=2>free</table>"""
+    assert read_file("a.html", html.encode()).markdown == (
+        "Fees\n\n| Site | Car | Bike |\n| --- | --- | --- |\n"
+        "| Seoul | 5 | 1 |\n| Seoul | free | free |"
+    )
+
+
+def test_a_table_used_for_layout_does_not_swallow_the_table_inside():
+    html = "<table><tr><td>Menu<td><table><tr><th>A<th>B<tr><td>1<td>2</table></table>"
+    assert read_file("a.htm", html.encode()).markdown == (
+        "Menu\n\n| A | B |\n| --- | --- |\n| 1 | 2 |"
+    )
+
+
+def test_endless_nesting_is_refused_and_not_cut_off():
+    with pytest.raises(Unreadable, match="nested too deeply"):
+        read_file("a.html", b"<div>" * 2000 + b"deep")
+
+
+@pytest.mark.parametrize(
+    ("name", "reason"),
+    [("a.png", "type .png"), ("a.hwp", "as .hwpx"), ("README", "without a type")],
+)
+def test_other_types_are_refused_with_the_remedy(name, reason):
+    assert not readable(name)
+    with pytest.raises(Unreadable, match=reason):
+        read_file(name, b"text")
+
+
+def test_a_file_over_the_limit_is_refused():
+    assert readable("Big.TXT")
+    with pytest.raises(Unreadable, match="50 MB"):
+        read_file("Big.TXT", bytes(MAX_FILE_BYTES + 1))
+
+
+@settings(derandomize=True, max_examples=60, deadline=None)
+@given(st.text(st.characters(categories=["Lu", "Ll", "Lo", "Nd"]), min_size=1), st.booleans())
+def test_any_marked_unicode_text_comes_back(text, wide):
+    assert decode(text.encode("utf-16" if wide else "utf-8-sig")) == text
+
+
+def test_importing_the_readers_loads_no_parser():
+    code = "import sys, ingest.files; print({'bs4', 'yaml', 'pdfminer'} & set(sys.modules))"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"

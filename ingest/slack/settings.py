@@ -1,0 +1,48 @@
+"""The settings of the two Slack sources."""
+
+from datetime import date
+from pathlib import Path
+from typing import Annotated, Literal
+from urllib.parse import urlsplit
+
+from pydantic import AfterValidator, Field
+
+from index.settings import Strict
+
+
+def _web_address(text: str) -> str:
+    text = text.strip()
+    parts = urlsplit(text if "://" in text else f"https://{text}")
+    if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0:
+        raise ValueError("write a web address, such as https://acme.slack.com")
+    return parts.geturl()
+
+
+WebAddress = Annotated[str, AfterValidator(_web_address)]
+
+
+class ChannelChoice(Strict):
+    """What to index. Channels go by name or id; `channels` and `exclude` also take globs."""
+
+    channels: tuple[str, ...] = ("*",)
+    exclude: tuple[str, ...] = ()
+    private_channels: tuple[str, ...] = ()
+    bots: bool = True
+
+
+class SlackSettings(ChannelChoice):
+    kind: Literal["slack"] = "slack"
+    token_env: str = "SLACK_BOT_TOKEN"
+    base_url: WebAddress = "https://slack.com/api/"
+    # Replaces every method's own tier.
+    requests_per_minute: float | None = Field(default=None, gt=0)
+    since: date | None = None
+    join: bool = False
+    # The most threads that one sync reads again to find edited replies.
+    reread: int = Field(default=200, ge=0)
+
+
+class SlackExportSettings(ChannelChoice):
+    kind: Literal["slack-export"] = "slack-export"
+    path: Path
+    workspace_url: WebAddress | None = None

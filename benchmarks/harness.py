@@ -1,0 +1,44 @@
+"""What the benchmarks share: an index to fill, and vectors that cost nothing."""
+
+import zlib
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from index.embedding import SentenceEmbedder, Vectors
+from index.reader import Index
+from index.settings import EmbeddingSettings
+from ingest.engine import Sync
+from ingest.report import SourceReport
+from ingest.source import Source
+
+
+class CheapEmbedder:
+    """Vectors from a hash, in 32 latent dimensions as real ones roughly are."""
+
+    name = "cheap"
+    max_tokens = 512
+
+    def __init__(self) -> None:
+        self._basis = np.random.default_rng(0).standard_normal((32, 384), np.float32)
+
+    def count_tokens(self, text: str) -> int:
+        return len(text) // 4 + 2
+
+    def embed_passages(self, texts: Sequence[str]) -> Vectors:
+        return np.stack([self.embed_query(text) for text in texts])
+
+    def embed_query(self, text: str) -> Vectors:
+        latent = np.random.default_rng(zlib.crc32(text.encode())).standard_normal(32, np.float32)
+        vector = latent @ self._basis
+        return np.asarray(vector / np.linalg.norm(vector), np.float32)
+
+
+def open_index(folder: Path, cheap: bool = False) -> Index:
+    folder.mkdir(parents=True, exist_ok=True)
+    return Index(folder, CheapEmbedder() if cheap else SentenceEmbedder(EmbeddingSettings().model))
+
+
+def sync_once(index: Index, name: str, source: Source) -> SourceReport:
+    return Sync(index=index, sources={name: lambda: source}).run().sources[0]

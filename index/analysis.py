@@ -1,0 +1,90 @@
+"""Text to search terms: Korean morphemes, English stems, and character bigrams."""
+
+import re
+import unicodedata
+from dataclasses import dataclass
+from threading import Lock
+from typing import Any
+
+import Stemmer
+
+_HANGUL = "가-힣"
+_UNSPACED = "\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff"
+_LETTER = rf"[^\W_{_HANGUL}{_UNSPACED}]"
+_WORD = re.compile(rf"{_LETTER}+(?:[-_.,'’]{_LETTER}+)*")
+_JOINER = re.compile(r"[-_.,'’]")
+_SYLLABLES = re.compile(rf"[{_HANGUL}]+|[{_UNSPACED}]+")
+_HAS_HANGUL = re.compile(rf"[{_HANGUL}]")
+# Nouns, numerals, verb and adjective stems, and roots. Particles and endings carry no topic.
+_CONTENT_TAGS = ("NNG", "NNP", "NR", "VV", "VA", "XR")
+_STOP_WORDS = frozenset(
+    """a about after again all also am an and any are as at be because been before being between
+    both but by can could d did do does doing each for from had has have having he her here hers
+    him his how i if in into is it its just ll m me more most my no nor not of on only or other
+    our ours re s same she should so some such t than that the their theirs them then there these
+    they this those through to too ve very was we were what when where which while who whom whose
+    why will with would you your yours
+    하 되 있 없 어떻 어떠 어떡하 그렇 이렇 대하 위하 관하 알리 궁금하 궁금""".split()  # noqa: SIM905
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Terms:
+    words: tuple[str, ...]
+    grams: tuple[str, ...]
+
+
+class Analyzer:
+    """Safe to share between threads. Kiwi takes seconds to start, so it waits for Korean."""
+
+    def __init__(self) -> None:
+        self._lock = Lock()
+        self._stemmer = Stemmer.Stemmer("english")
+        self._kiwi: Any = None
+
+    def terms(self, text: str) -> Terms:
+        text = _fold(text)
+        return Terms((*self._stems(text), *self._morphemes(text)), _bigrams(text))
+
+    def quick_terms(self, text: str) -> set[str]:
+        """Stems and bigrams alone: enough to tell which sentence of a hit matched."""
+        text = _fold(text)
+        return {*self._stems(text), *_bigrams(text)}
+
+    def _stems(self, text: str) -> list[str]:
+        words, codes = [], []
+        for word in _WORD.findall(text):
+            parts = _JOINER.split(word) if not word.isalnum() else (word,)
+            words += [part for part in parts if part not in _STOP_WORDS]
+            # PAY-1042, ERR_TIMEOUT and 30,000 also count whole, which is far rarer.
+            if len(parts) > 1 and ("_" in word or any(map(str.isdigit, word))):
+                codes.append("".join(parts))
+        with self._lock:
+            return [*self._stemmer.stemWords(words), *codes]
+
+    def _morphemes(self, text: str) -> list[str]:
+        if not _HAS_HANGUL.search(text):
+            return []
+        with self._lock:
+            if self._kiwi is None:
+                from kiwipiepy import Kiwi
+
+                self._kiwi = Kiwi(num_workers=0, load_multi_dict=False, load_typo_dict=False)
+            tokens = self._kiwi.tokenize(text)
+        forms = (token.form for token in tokens if token.tag.startswith(_CONTENT_TAGS))
+        return [
+            part for form in forms for part in _SYLLABLES.findall(form) if part not in _STOP_WORDS
+        ]
+
+
+def is_korean(text: str) -> bool:
+    return bool(_HAS_HANGUL.search(_fold(text)))
+
+
+def _fold(text: str) -> str:
+    return unicodedata.normalize("NFKC", text).casefold()
+
+
+def _bigrams(text: str) -> tuple[str, ...]:
+    runs = _SYLLABLES.findall(text)
+    return tuple(run[i : i + 2] for run in runs for i in range(max(1, len(run) - 1)))

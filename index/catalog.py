@@ -1,0 +1,102 @@
+"""The SQLite file that holds the truth: its connections, transactions and version."""
+
+import sqlite3
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from threading import Lock
+from typing import Any
+
+from filelock import FileLock
+
+from index.errors import SunbaeError
+from index.schema import MIGRATIONS
+
+_BUSY_SECONDS = 120
+
+
+class Catalog:
+    """Safe to share between threads, and to open from several processes."""
+
+    def __init__(self, path: Path, migrations: Sequence[str] = MIGRATIONS) -> None:
+        self.path = path
+        self._idle: list[sqlite3.Connection] = []
+        # SQLite makes a second writer poll; a lock lets this process's threads queue instead.
+        self._writing = Lock()
+        self._migrate(migrations)
+
+    def one(self, sql: str, *parameters: object) -> Any:
+        with self._connection() as db:
+            return db.execute(sql, parameters).fetchone()
+
+    def all(self, sql: str, *parameters: object) -> list[Any]:
+        with self._connection() as db:
+            return db.execute(sql, parameters).fetchall()
+
+    def each(self, sql: str, *parameters: object) -> Iterator[Any]:
+        """The rows of one consistent snapshot, without holding them all in memory."""
+        with self._connection() as db:
+            cursor = db.execute(sql, parameters)
+            try:
+                yield from cursor
+            finally:
+                cursor.close()
+
+    def meta(self, key: str) -> str | None:
+        row = self.one("SELECT value FROM meta WHERE key = ?", key)
+        return str(row[0]) if row else None
+
+    @contextmanager
+    def transaction(self) -> Iterator[sqlite3.Connection]:
+        with self._writing, self._connection() as db, db:
+            db.execute("BEGIN IMMEDIATE")
+            yield db
+
+    def close(self) -> None:
+        while self._idle:
+            self._idle.pop().close()
+
+    @contextmanager
+    def _connection(self) -> Iterator[sqlite3.Connection]:
+        db = None
+        try:
+            try:
+                db = self._idle.pop()
+            except IndexError:
+                db = self._connect()
+            yield db
+        except (sqlite3.IntegrityError, sqlite3.ProgrammingError):
+            raise
+        except sqlite3.DatabaseError as error:
+            raise SunbaeError(
+                f"The catalog {self.path} cannot be used ({error}); check the disk's space and "
+                "the file's permissions, or move the file away and sync again."
+            ) from error
+        finally:
+            if db is not None:
+                self._idle.append(db)
+
+    def _connect(self) -> sqlite3.Connection:
+        db = sqlite3.connect(
+            self.path, timeout=_BUSY_SECONDS, isolation_level=None, check_same_thread=False
+        )
+        db.execute("PRAGMA foreign_keys = ON")
+        db.execute("PRAGMA synchronous = NORMAL")
+        return db
+
+    def _migrate(self, migrations: Sequence[str]) -> None:
+        version = self.one("PRAGMA user_version")[0]
+        if version > len(migrations):
+            self.close()
+            raise SunbaeError(
+                f"{self.path} was written by a newer Sunbae (format {version}); upgrade Sunbae."
+            )
+        if version == len(migrations):
+            return
+        with FileLock(f"{self.path}.lock"), self._connection() as db:
+            db.execute("PRAGMA journal_mode = WAL")
+            # Another process may have migrated while this one waited for the lock.
+            version = db.execute("PRAGMA user_version").fetchone()[0]
+            for number, script in enumerate(migrations[version:], start=version + 1):
+                with db:
+                    db.executescript(f"BEGIN; {script}; PRAGMA user_version = {number};")

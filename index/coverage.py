@@ -1,0 +1,56 @@
+"""What the index holds of each source, and what it had to leave out."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from index.catalog import Catalog
+
+
+@dataclass(frozen=True, slots=True)
+class Problem:
+    """Something skipped for a known reason, or that failed. An empty subject is the source."""
+
+    subject: str
+    outcome: Literal["skipped", "failed"]
+    reason: str
+    title: str = ""
+    url: str = ""
+    count: int = 1
+
+
+@dataclass(frozen=True, slots=True)
+class Coverage:
+    name: str
+    kind: str
+    documents: int
+    chunks: int
+    skipped: int
+    failed: int
+    # When a sync last read the source to its end, if only with some items failing.
+    last_success: str | None
+    # Chunks that only keywords can find until the next sync has embedded them.
+    unembedded: int
+
+
+def read_problems(catalog: Catalog, source: str) -> list[Problem]:
+    rows = catalog.all(
+        "SELECT subject, outcome, reason, title, url, count FROM problems "
+        "WHERE source = ? ORDER BY outcome, rowid",
+        source,
+    )
+    return [Problem(*row) for row in rows]
+
+
+def read_coverage(catalog: Catalog, name: str, kind: str) -> Coverage:
+    chunks = (
+        "SELECT count(*) FROM documents JOIN chunks ON document = documents.id WHERE source = ?1"
+    )
+    problems = "SELECT coalesce(sum(count), 0) FROM problems WHERE source = ?1 AND outcome ="
+    row = catalog.one(
+        f"""SELECT (SELECT count(*) FROM documents WHERE source = ?1), ({chunks}),
+                   ({problems} 'skipped'), ({problems} 'failed'),
+                   (SELECT max(finished) FROM runs WHERE source = ?1 AND outcome = 'done'),
+                   ({chunks} AND NOT EXISTS (SELECT 1 FROM vectors WHERE hash = chunks.hash))""",
+        name,
+    )
+    return Coverage(name, kind, *row)

@@ -1,0 +1,46 @@
+"""A hit: a document that a search found, with the passage that matched."""
+
+import re
+from dataclasses import dataclass
+
+from index.chunking import without_link_targets
+from index.document import Kind
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Hit:
+    id: str
+    source: str
+    kind: Kind
+    title: str
+    # The deep link of the part that matched.
+    url: str
+    # From 0 to 1.
+    score: float
+    last_edited_time: str
+    edit_time_known: bool
+    path: tuple[str, ...]
+    # The best chunk, whole, and where in it the best sentence starts.
+    passage: str
+    focus: int = 0
+
+    @property
+    def preview(self) -> str:
+        return self.excerpt(200)
+
+    def excerpt(self, length: int) -> str:
+        """At most `length` characters on one line, from the part that matched."""
+        text, rest = _flat(self.passage) or self.title, _flat(self.passage[self.focus :])
+        if len(text) > length and len(rest) < len(text):
+            start = len(text) - max(len(rest), length - 1)
+            text = "…" + text[start:]
+        return text if len(text) <= length else text[: max(length - 1, 0)].rstrip() + "…"[:length]
+
+    def to_json(self) -> dict[str, object]:
+        fields = ("id", "source", "title", "url", "score", "last_edited_time", "preview", "kind")
+        return {name: getattr(self, name) for name in fields}
+
+
+def _flat(markdown: str) -> str:
+    text = re.sub(r"\*\*|^#+ |</?aside>", "", without_link_targets(markdown), flags=re.MULTILINE)
+    return " ".join(text.split())

@@ -1,0 +1,138 @@
+"""Making Chroma follow the catalog: embed the queued chunks, and hand them over."""
+
+import json
+import logging
+from collections import Counter
+from collections.abc import Callable
+from threading import Event
+
+import numpy as np
+from filelock import FileLock
+
+from index.chroma import ChromaError, Point
+from index.chunking import Chunk
+from index.reader import Index
+from index.writer import Writer
+
+_BATCH = 256
+# Vectors are saved this often, which bounds what a crash loses and how long a stop takes.
+_GROUP = 16
+
+_QUEUED = """
+    SELECT chunks.id, chunks.hash, header, text, anchors, vector,
+           documents.id, source, kind, title, last_edited_time, url
+    FROM json_each(?) AS wanted
+    CROSS JOIN chunks ON chunks.id = wanted.value
+    CROSS JOIN documents ON documents.id = chunks.document
+    LEFT JOIN vectors ON vectors.hash = chunks.hash AND model = ?
+"""
+
+log = logging.getLogger(__name__)
+
+
+class Outbox:
+    def __init__(self, index: Index) -> None:
+        self._index = index
+        self._catalog = index.catalog
+        # One batch at a time across processes, so that no text is embedded twice.
+        self._lock = FileLock(index.folder / "outbox.lock")
+        # How many texts were embedded for each source.
+        self.embedded: Counter[str] = Counter()
+
+    def pending(self) -> int:
+        sql = "SELECT (SELECT max(turn) FROM outbox) - (SELECT min(turn) FROM outbox) + 1"
+        return int(self._catalog.one(sql)[0] or 0)
+
+    def adopt_model(self) -> None:
+        """Start over from the stored documents if the embedding model has changed."""
+        name = self._index.embedder.name
+        with self._lock:
+            stored = self._catalog.meta("model")
+            if stored == name:
+                return
+            if stored is not None:
+                Writer(self._index).rechunk()
+                self._index.chroma.clear()
+            with self._catalog.transaction() as db:
+                db.execute("INSERT OR REPLACE INTO meta VALUES ('model', ?)", (name,))
+
+    def mend(self) -> None:
+        """Queue everything again if Chroma is damaged, or does not hold what it was given."""
+        with self._lock:
+            expected, pending = self._catalog.one(
+                "SELECT chunks, (SELECT count(*) FROM outbox) FROM totals"
+            )
+            try:
+                if abs(self._index.chroma.count() - expected) <= pending:
+                    return
+            except ChromaError:
+                if not self._index.chroma.embedded:
+                    raise
+            log.warning("Chroma does not match the catalog; rebuilding it from the catalog.")
+            with self._catalog.transaction() as db:
+                db.execute("INSERT INTO outbox (chunk) SELECT id FROM chunks")
+            self._index.chroma.clear()
+
+    def deliver(self, stop: Event, advance: Callable[[int], None] = lambda _: None) -> bool:
+        """Deliver one batch, calling `advance` with chunks done. False if there was none."""
+        with self._lock:
+            batch = self._catalog.all(
+                "SELECT turn, chunk FROM outbox ORDER BY turn LIMIT ?", _BATCH
+            )
+            if not batch:
+                return False
+            ids = sorted({chunk for _, chunk in batch})
+            rows = self._catalog.all(_QUEUED, json.dumps(ids), self._index.embedder.name)
+            vectors = {row[1]: row[5] for row in rows if row[5] is not None}
+            missing = {r[1]: (Chunk(r[2], r[3]).passage, r[7]) for r in rows if r[5] is None}
+            hashes = list(missing)
+            for start in range(0, len(hashes), _GROUP):
+                if stop.is_set():
+                    return False
+                group = {hash: missing[hash] for hash in hashes[start : start + _GROUP]}
+                vectors |= self._embed(group)
+                advance(len(group))
+            points = [
+                Point(
+                    chunk,
+                    np.frombuffer(vectors[hash], np.float32),
+                    f"{header}\n{text}".strip(),
+                    {
+                        "page_id": id.partition(":")[2],
+                        "document_id": id,
+                        "permalink": next((link for _, link in json.loads(anchors)), "") or url,
+                        "last_edited_time": edited,
+                        "source": source,
+                        "kind": kind,
+                        "title": title[:500],
+                    },
+                )
+                for chunk, hash, header, text, anchors, _, id, source, kind, title, edited, url in rows
+            ]
+            self._index.chroma.write(points, sorted(set(ids) - {row[0] for row in rows}))
+            # A chunk that changed meanwhile was queued again, with a later turn.
+            with self._catalog.transaction() as db:
+                db.execute("DELETE FROM outbox WHERE turn <= ?", (batch[-1][0],))
+            advance(len(batch) - len(hashes))
+            return True
+
+    def prune(self) -> None:
+        """Drop the vectors of text that no document holds any more."""
+        with self._lock, self._catalog.transaction() as db:
+            db.execute(
+                "DELETE FROM vectors WHERE model <> ? "
+                "OR NOT EXISTS (SELECT 1 FROM chunks WHERE chunks.hash = vectors.hash)",
+                (self._index.embedder.name,),
+            )
+
+    def _embed(self, group: dict[str, tuple[str, str]]) -> dict[str, bytes]:
+        embedder = self._index.embedder
+        made = embedder.embed_passages([passage for passage, _ in group.values()])
+        vectors = {hash: vector.tobytes() for hash, vector in zip(group, made, strict=True)}
+        with self._catalog.transaction() as db:
+            db.executemany(
+                "INSERT OR REPLACE INTO vectors VALUES (?, ?, ?)",
+                [(hash, embedder.name, vector) for hash, vector in vectors.items()],
+            )
+        self.embedded.update(source for _, source in group.values())
+        return vectors

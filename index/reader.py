@@ -1,0 +1,89 @@
+"""The index as its readers see it."""
+
+import unicodedata
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+from typing import get_args
+
+from index.access import Viewer
+from index.analysis import Analyzer
+from index.catalog import Catalog
+from index.chroma import Chroma
+from index.coverage import Coverage, Problem, read_coverage, read_problems
+from index.document import Document, Kind
+from index.documents import find_document, read_documents
+from index.embedding import Embedder
+from index.errors import SunbaeError, UsageError
+from index.filters import Filters
+from index.hit import Hit
+from index.search import Search
+from index.settings import ChromaSettings
+
+MAX_QUERY_CHARACTERS = 10_000
+MAX_HITS = 1000
+
+
+class Index:
+    """The catalog and Chroma in one folder. Opening it loads no model and no Chroma client."""
+
+    def __init__(
+        self,
+        folder: Path,
+        embedder: Embedder,
+        chroma: ChromaSettings | None = None,
+        analyzer: Analyzer | None = None,
+    ) -> None:
+        self.folder = folder
+        self.embedder = embedder
+        self.analyzer = analyzer or Analyzer()
+        self.catalog = Catalog(folder / "catalog.sqlite")
+        self.chroma = Chroma(folder / "chroma", chroma or ChromaSettings())
+
+    def search(
+        self, query: str, *, viewer: Viewer, k: int = 5, filters: Filters | None = None
+    ) -> list[Hit]:
+        """The best `k` documents, one hit each. People are found only when asked for by kind."""
+        if len(query) > MAX_QUERY_CHARACTERS:
+            raise UsageError(
+                f"The question is over {MAX_QUERY_CHARACTERS:,} characters; shorten it."
+            )
+        if not 1 <= k <= MAX_HITS:
+            raise UsageError(f"k is {k}; ask for 1 to {MAX_HITS:,} hits.")
+        self.require_content()
+        query = unicodedata.normalize("NFC", query.encode(errors="replace").decode()).strip()
+        if not query:
+            return []
+        filters = filters or Filters()
+        if not filters.kinds:
+            filters = replace(filters, kinds=tuple(k for k in get_args(Kind) if k != "person"))
+        parts = (self.catalog, self.chroma, self.embedder, self.analyzer)
+        return Search(*parts, query, viewer, filters).hits(k)
+
+    def require_content(self) -> None:
+        """Raise unless there is something to search, embedded by the model in use."""
+        if not self.catalog.one("SELECT 1 FROM documents"):
+            raise SunbaeError("The index is empty; run `sunbae add PATH` or `sunbae sync` first.")
+        model = self.catalog.meta("model")
+        if model not in (None, self.embedder.name):
+            raise SunbaeError(
+                f"The index was embedded with {model}, not {self.embedder.name}; "
+                "run `sunbae sync` to embed it again."
+            )
+
+    def document(self, link: str, viewer: Viewer) -> Document | None:
+        """A document by its id, or by a link to it or to any part of it."""
+        return find_document(self.catalog, link, viewer)
+
+    def documents(self, viewer: Viewer, filters: Filters | None = None) -> Iterator[Document]:
+        return read_documents(self.catalog, viewer, filters or Filters())
+
+    def coverage(self, name: str, kind: str) -> Coverage:
+        return read_coverage(self.catalog, name, kind)
+
+    def problems(self, source: str) -> list[Problem]:
+        return read_problems(self.catalog, source)
+
+    def close(self) -> None:
+        self.chroma.close()
+        self.catalog.close()

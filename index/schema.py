@@ -1,0 +1,121 @@
+"""The catalog's tables. A released migration never changes: append a new one."""
+
+MIGRATIONS = (
+    """
+    CREATE TABLE meta (key TEXT PRIMARY KEY, value TEXT NOT NULL);
+
+    CREATE TABLE documents (
+        id TEXT PRIMARY KEY,
+        source TEXT NOT NULL,
+        live INTEGER NOT NULL,
+        kind TEXT NOT NULL,
+        title TEXT NOT NULL,
+        url TEXT NOT NULL,
+        parent TEXT,
+        channel TEXT,
+        audience TEXT,
+        last_edited_time TEXT NOT NULL,
+        fingerprint TEXT NOT NULL,
+        indexed_at TEXT NOT NULL
+    );
+    CREATE INDEX documents_by_source ON documents (source, kind);
+    CREATE INDEX documents_by_parent ON documents (parent);
+    CREATE INDEX documents_by_kind ON documents (kind);
+
+    -- The whole Document as JSON, apart so that filters read small rows.
+    CREATE TABLE contents (
+        document TEXT PRIMARY KEY REFERENCES documents ON DELETE CASCADE,
+        json TEXT NOT NULL
+    );
+    CREATE TABLE links (
+        link TEXT NOT NULL,
+        document TEXT NOT NULL REFERENCES documents ON DELETE CASCADE,
+        PRIMARY KEY (document, link)
+    ) WITHOUT ROWID;
+    CREATE INDEX links_by_link ON links (link);
+    CREATE TABLE authors (
+        document TEXT NOT NULL REFERENCES documents ON DELETE CASCADE,
+        id TEXT NOT NULL,
+        name TEXT NOT NULL,
+        PRIMARY KEY (document, id, name)
+    ) WITHOUT ROWID;
+    -- What a live source has seen deleted, so that an export cannot bring it back.
+    CREATE TABLE tombstones (id TEXT PRIMARY KEY, source TEXT NOT NULL) WITHOUT ROWID;
+    CREATE TABLE members (
+        audience TEXT NOT NULL,
+        member TEXT NOT NULL,
+        PRIMARY KEY (member, audience)
+    ) WITHOUT ROWID;
+
+    -- AUTOINCREMENT, because Chroma knows a chunk by this id and it must never be reused.
+    CREATE TABLE chunks (
+        id INTEGER PRIMARY KEY AUTOINCREMENT,
+        document TEXT NOT NULL REFERENCES documents ON DELETE CASCADE,
+        position INTEGER NOT NULL,
+        hash TEXT NOT NULL,
+        words INTEGER NOT NULL,
+        grams INTEGER NOT NULL,
+        header TEXT NOT NULL,
+        anchors TEXT NOT NULL,
+        text TEXT NOT NULL
+    );
+    CREATE INDEX chunks_by_document ON chunks (document, position);
+    CREATE INDEX chunks_by_hash ON chunks (hash);
+    CREATE TABLE vectors (
+        hash TEXT NOT NULL,
+        model TEXT NOT NULL,
+        vector BLOB NOT NULL,
+        PRIMARY KEY (hash, model)
+    );
+    -- Terms arrive analysed and separated by spaces; the rowid is the chunk's id.
+    CREATE VIRTUAL TABLE keywords USING fts5 (words, grams, tokenize = 'ascii');
+    CREATE VIRTUAL TABLE vocabulary USING fts5vocab (keywords, 'col');
+    CREATE TABLE totals (chunks INTEGER NOT NULL, words INTEGER NOT NULL, grams INTEGER NOT NULL);
+    INSERT INTO totals VALUES (0, 0, 0);
+    -- Chunks that Chroma has yet to take or drop.
+    CREATE TABLE outbox (turn INTEGER PRIMARY KEY AUTOINCREMENT, chunk INTEGER NOT NULL);
+
+    CREATE TRIGGER chunk_added AFTER INSERT ON chunks BEGIN
+        UPDATE totals SET chunks = chunks + 1, words = words + new.words, grams = grams + new.grams;
+    END;
+    CREATE TRIGGER chunk_removed AFTER DELETE ON chunks BEGIN
+        UPDATE totals SET chunks = chunks - 1, words = words - old.words, grams = grams - old.grams;
+        DELETE FROM keywords WHERE rowid = old.id;
+        INSERT INTO outbox (chunk) VALUES (old.id);
+    END;
+
+    CREATE TABLE cursors (
+        source TEXT NOT NULL,
+        key TEXT NOT NULL,
+        value TEXT NOT NULL,
+        PRIMARY KEY (source, key)
+    );
+    CREATE TABLE records (
+        scope TEXT NOT NULL,
+        key TEXT NOT NULL,
+        source TEXT NOT NULL,
+        value TEXT NOT NULL,
+        PRIMARY KEY (scope, key)
+    );
+    CREATE TABLE runs (
+        id INTEGER PRIMARY KEY AUTOINCREMENT,
+        source TEXT NOT NULL,
+        started TEXT NOT NULL,
+        finished TEXT,
+        outcome TEXT,
+        counts TEXT
+    );
+    CREATE INDEX runs_by_source ON runs (source);
+    CREATE TABLE problems (
+        source TEXT NOT NULL,
+        run INTEGER NOT NULL,
+        subject TEXT NOT NULL,
+        outcome TEXT NOT NULL,
+        reason TEXT NOT NULL,
+        title TEXT NOT NULL,
+        url TEXT NOT NULL,
+        count INTEGER NOT NULL
+    );
+    CREATE INDEX problems_by_subject ON problems (source, subject);
+    """,
+)

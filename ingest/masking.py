@@ -1,0 +1,111 @@
+"""Cleaning text before it is stored: one Unicode form, and no pasted secrets."""
+
+import re
+import unicodedata
+from collections.abc import Callable, Iterable, Sequence
+from datetime import date
+
+MASK = "[masked]"
+
+_UNSTORABLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ud800-\udfff\ufeff]")
+# Not \b: a Korean particle follows a pasted key without a space.
+_START = r"(?<![A-Za-z0-9])"
+_KEYS = re.compile(
+    _START
+    + r"""(?:
+      xox[a-z](?:\.xox[a-z])?-[A-Za-z0-9%-]{10,} | xapp-\d-[A-Za-z0-9-]{10,}     # Slack
+    | (?:ntn|secret)_[A-Za-z0-9]{32,}                                            # Notion
+    | (?:AKIA|ASIA)[A-Z0-9]{16}(?![A-Za-z0-9]) | AIza[\w-]{35} | ya29\.[\w.-]{20,}  # AWS, Google
+    | sk-(?=[\w-]{0,80}[A-Za-z0-9]{20})[\w-]{20,} | (?:hf|gsk)_[A-Za-z0-9]{30,}  # model providers
+    | gh[pousr]_[A-Za-z0-9]{30,} | github_pat_\w{30,} | glpat-[\w-]{20,}         # code hosts
+    | [sr]k_(?:live|test)_[A-Za-z0-9]{16,}                                       # Stripe
+    | (?<![_-])eyJ[\w-]{10,}\.eyJ[\w-]{10,}\.[\w-]{10,}                          # signed web tokens
+    )""",
+    re.VERBOSE | re.ASCII,
+)
+_PRIVATE_KEY = re.compile(
+    r"-----BEGIN [A-Z ]{0,30}PRIVATE KEY(?: BLOCK)?-----"
+    r"(?:(?:(?!-----).){0,20000}-----END [A-Z ]{0,40}-----|(?:\s+[A-Za-z0-9+/=]{20,})*)",
+    re.DOTALL,
+)
+# These are known by what stands before them, which stays readable.
+_LABELLED = (
+    re.compile(r"://[^\s/:@]{0,200}:(?P<secret>(?!\[masked\])[^\s/?#<>|]{1,200})@"),
+    re.compile(r"hooks\.slack\.com/(?:services|workflows|triggers)/(?P<secret>[A-Za-z0-9/]{20,})"),
+    re.compile(
+        r"(?:secret_?access_?key|AccountKey)[\"']?\s{0,3}[=:]\s{0,3}[\"']?"
+        r"(?P<secret>[A-Za-z0-9+/=]{40,})",
+        re.IGNORECASE,
+    ),
+    re.compile(r"X-Amz-(?:Signature|Credential|Security-Token)=(?P<secret>[\w%/+=.-]{16,})"),
+)
+# Digits inside an id, a decimal or a link are not a person's number.
+_BEFORE, _AFTER = r"(?<![A-Za-z0-9_/=#-])(?<!\d\.)", r"(?![A-Za-z0-9_]|[.-][0-9A-Za-z])"
+_RESIDENT = re.compile(_BEFORE + r"(\d\d)(\d\d)(\d\d)( ?[-–] ?| ?)([1-8])\d{6}" + _AFTER)
+_CARD = re.compile(
+    _BEFORE + r"(?:[2-69]\d{3}([ -]?)\d{4}\1\d{4}\1\d{4}|3\d{3}([ -]?)\d{6}\2\d{4,5})" + _AFTER
+)
+
+
+class Cleaner:
+    """Call it on any text. `masked` counts the distinct secrets that it has hidden."""
+
+    def __init__(
+        self, patterns: Sequence[re.Pattern[str]] = (), tokens: Iterable[str] = ()
+    ) -> None:
+        own = [re.compile(re.escape(token)) for token in tokens if len(token) >= 8]
+        self._rules: list[tuple[re.Pattern[str], Callable[[re.Match[str]], bool]]] = [
+            *((p, bool) for p in (*own, _PRIVATE_KEY, _KEYS, *_LABELLED, *patterns)),
+            (_CARD, _is_card),
+            (_RESIDENT, _is_resident_number),
+        ]
+        self._seen: set[int] = set()
+
+    @property
+    def masked(self) -> int:
+        return len(self._seen)
+
+    def __call__(self, text: str) -> str:
+        if not text.isascii():
+            text = unicodedata.normalize("NFC", text)
+        text = _UNSTORABLE.sub(lambda m: " " if m[0].isspace() else "", text)
+        for pattern, confirm in self._rules:
+            if pattern.search(text):
+                text = self._mask(text, pattern, confirm)
+        return text
+
+    def _mask(
+        self, text: str, pattern: re.Pattern[str], confirm: Callable[[re.Match[str]], bool]
+    ) -> str:
+        group = "secret" if "secret" in pattern.groupindex else 0
+
+        def replace(match: re.Match[str]) -> str:
+            if not match[group] or match[group] == MASK or not confirm(match):
+                return match[0]
+            self._seen.add(hash(match[group]))
+            start, end = match.span(group)
+            return text[match.start() : start] + MASK + text[end : match.end()]
+
+        return pattern.sub(replace, text)
+
+
+def _digits(match: re.Match[str]) -> list[int]:
+    return [int(character) for character in match[0] if character.isdigit()]
+
+
+def _is_card(match: re.Match[str]) -> bool:
+    digits = _digits(match)[::-1]
+    return (sum(digits[::2]) + sum(sum(divmod(2 * d, 10)) for d in digits[1::2])) % 10 == 0
+
+
+def _is_resident_number(match: re.Match[str]) -> bool:
+    year, month, day, separator, century = match.groups()
+    try:
+        date((1900 if century in "1256" else 2000) + int(year), int(month), int(day))
+    except ValueError:
+        return False
+    # Numbers issued since October 2020 have no check digit, but thirteen bare digits are too
+    # often a time in milliseconds to mask without one.
+    *digits, check = _digits(match)
+    total = sum(d * w for d, w in zip(digits, (2, 3, 4, 5, 6, 7, 8, 9, 2, 3, 4, 5), strict=True))
+    return bool(separator) or (11 - total % 11) % 10 == check

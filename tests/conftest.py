@@ -1,0 +1,66 @@
+from pathlib import Path
+from threading import Event
+
+import pytest
+from hypothesis import settings
+
+from index.analysis import Analyzer
+from index.embedding import SentenceEmbedder
+from index.reader import Index
+from index.settings import EmbeddingSettings
+from ingest.engine import Sync
+
+ROOT = Path(__file__).parent.parent
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def shared():
+    folder = ROOT.parent / "shared" / "data"
+    if not folder.is_dir():
+        pytest.skip("needs the real data in ../shared/data")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def embedder():
+    return SentenceEmbedder(EmbeddingSettings().model)
+
+
+@pytest.fixture(scope="session")
+def analyzer():
+    return Analyzer()
+
+
+@pytest.fixture
+def index(tmp_path_factory, embedder, analyzer):
+    opened = Index(tmp_path_factory.mktemp("index"), embedder, analyzer=analyzer)
+    yield opened
+    opened.close()
+
+
+def _sync_of(index, source, name, full, only, stop):
+    sources = {name: lambda: source}
+    return Sync(index=index, sources=sources, full=full, only=only, stop=stop or Event())
+
+
+@pytest.fixture
+def sync(index):
+    """Runs the whole engine on one source."""
+
+    def run(source, name="test", full=False, only=None, stop=None):
+        return _sync_of(index, source, name, full, only, stop).run().sources[0]
+
+    return run
+
+
+@pytest.fixture
+def crawl(index):
+    """Stores one source in the catalog without embedding it."""
+
+    def run(source, name="test", full=False, only=None, stop=None):
+        return _sync_of(index, source, name, full, only, stop).read(name)[1]
+
+    return run

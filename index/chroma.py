@@ -114,7 +114,7 @@ class Chroma:
         if self._collection is None:
             import chromadb
 
-            quiet = chromadb.Settings(anonymized_telemetry=False)
+            quiet = chromadb.config.Settings(anonymized_telemetry=False)
             if self._settings.url is None:
                 self._client = chromadb.PersistentClient(self._folder, quiet)
             else:

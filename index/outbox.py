@@ -5,6 +5,7 @@ import logging
 from collections import Counter
 from collections.abc import Callable
 from threading import Event
+from typing import NamedTuple
 
 import numpy as np
 from filelock import FileLock
@@ -16,11 +17,11 @@ from index.writer import Writer
 
 _BATCH = 256
 # Vectors are saved this often, which bounds what a crash loses and how long a stop takes.
-_GROUP = 16
+_GROUP = 32
 
 _QUEUED = """
-    SELECT chunks.id, chunks.hash, header, text, anchors, vector,
-           documents.id, source, kind, title, last_edited_time, url
+    SELECT chunks.id, chunks.hash, header, text, vector, documents.id, source, kind, title,
+           last_edited_time, coalesce(nullif(json_extract(anchors, '$[0][1]'), ''), url)
     FROM json_each(?) AS wanted
     CROSS JOIN chunks ON chunks.id = wanted.value
     CROSS JOIN documents ON documents.id = chunks.document
@@ -28,6 +29,33 @@ _QUEUED = """
 """
 
 log = logging.getLogger(__name__)
+
+
+class _Queued(NamedTuple):
+    chunk: int
+    hash: str
+    header: str
+    text: str
+    vector: bytes | None
+    document: str
+    source: str
+    kind: str
+    title: str
+    last_edited_time: str
+    permalink: str
+
+    def point(self, vector: bytes) -> Point:
+        metadata = {
+            "page_id": self.document.partition(":")[2],
+            "document_id": self.document,
+            "permalink": self.permalink,
+            "last_edited_time": self.last_edited_time,
+            "source": self.source,
+            "kind": self.kind,
+            "title": self.title[:500],
+        }
+        text = f"{self.header}\n{self.text}".strip()
+        return Point(self.chunk, np.frombuffer(vector, np.float32), text, metadata)
 
 
 class Outbox:
@@ -82,38 +110,22 @@ class Outbox:
             if not batch:
                 return False
             ids = sorted({chunk for _, chunk in batch})
-            rows = self._catalog.all(_QUEUED, json.dumps(ids), self._index.embedder.name)
-            vectors = {row[1]: row[5] for row in rows if row[5] is not None}
-            missing = {r[1]: (Chunk(r[2], r[3]).passage, r[7]) for r in rows if r[5] is None}
-            hashes = list(missing)
-            for start in range(0, len(hashes), _GROUP):
+            found = self._catalog.all(_QUEUED, json.dumps(ids), self._index.embedder.name)
+            rows = [_Queued(*row) for row in found]
+            vectors = {row.hash: row.vector for row in rows if row.vector is not None}
+            missing = list({row.hash: row for row in rows if row.vector is None}.values())
+            for start in range(0, len(missing), _GROUP):
                 if stop.is_set():
                     return False
-                group = {hash: missing[hash] for hash in hashes[start : start + _GROUP]}
+                group = missing[start : start + _GROUP]
                 vectors |= self._embed(group)
                 advance(len(group))
-            points = [
-                Point(
-                    chunk,
-                    np.frombuffer(vectors[hash], np.float32),
-                    f"{header}\n{text}".strip(),
-                    {
-                        "page_id": id.partition(":")[2],
-                        "document_id": id,
-                        "permalink": next((link for _, link in json.loads(anchors)), "") or url,
-                        "last_edited_time": edited,
-                        "source": source,
-                        "kind": kind,
-                        "title": title[:500],
-                    },
-                )
-                for chunk, hash, header, text, anchors, _, id, source, kind, title, edited, url in rows
-            ]
-            self._index.chroma.write(points, sorted(set(ids) - {row[0] for row in rows}))
+            points = [row.point(vectors[row.hash]) for row in rows]
+            self._index.chroma.write(points, sorted(set(ids) - {row.chunk for row in rows}))
             # A chunk that changed meanwhile was queued again, with a later turn.
             with self._catalog.transaction() as db:
                 db.execute("DELETE FROM outbox WHERE turn <= ?", (batch[-1][0],))
-            advance(len(batch) - len(hashes))
+            advance(len(batch) - len(missing))
             return True
 
     def prune(self) -> None:
@@ -125,14 +137,14 @@ class Outbox:
                 (self._index.embedder.name,),
             )
 
-    def _embed(self, group: dict[str, tuple[str, str]]) -> dict[str, bytes]:
+    def _embed(self, group: list[_Queued]) -> dict[str, bytes]:
         embedder = self._index.embedder
-        made = embedder.embed_passages([passage for passage, _ in group.values()])
-        vectors = {hash: vector.tobytes() for hash, vector in zip(group, made, strict=True)}
+        made = embedder.embed_passages([Chunk(row.header, row.text).passage for row in group])
+        vectors = {row.hash: vector.tobytes() for row, vector in zip(group, made, strict=True)}
         with self._catalog.transaction() as db:
             db.executemany(
                 "INSERT OR REPLACE INTO vectors VALUES (?, ?, ?)",
                 [(hash, embedder.name, vector) for hash, vector in vectors.items()],
             )
-        self.embedded.update(source for _, source in group.values())
+        self.embedded.update(row.source for row in group)
         return vectors

@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass
 
 from markdown_it import MarkdownIt
+from markdown_it.token import Token
 
 from index.document import Section
 
@@ -37,17 +38,17 @@ def outline(sections: tuple[Section, ...]) -> tuple[str, list[Block]]:
         lines = [0, *(match.end() for match in _LINE_END.finditer(text)), len(text)]
         tokens = parser.parse(text)
         # Link definitions make no token, so a section of only those is one plain block.
-        tops = [(i, t) for i, t in enumerate(tokens) if t.level == 0 and t.map] or [(0, None)]
-        for number, (i, token) in enumerate(tops):
-            line = token.map[0] if token and token.map else 0
+        tops = [(i, t) for i, t in enumerate(tokens) if t.level == 0 and t.map]
+        for number, (i, token) in enumerate(tops or [(0, Token("definition", "", 0))]):
+            line = token.map[0] if token.map else 0
             start = lines[line] if number else 0
             rank, head = BLOCK if number else SECTION, ""
-            is_heading = token is not None and token.type == "heading_open"
-            if token and is_heading:
+            is_heading = token.type == "heading_open"
+            if is_heading:
                 rank = int(token.tag[1])
                 above = {level: name for level, name in above.items() if level < rank}
                 above[rank] = tokens[i + 1].content.strip("*_ ")
-            elif token and token.type == "table_open":
+            elif token.type == "table_open":
                 head = text[lines[line] : lines[line + 2]]
             own_link = not number and section.url and section.url != previous_url
             blocks.append(

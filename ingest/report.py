@@ -50,9 +50,8 @@ class SyncReport:
 
     @property
     def exit_status(self) -> int:
-        if all(source.error for source in self.sources):
-            if not any(source.added or source.updated for source in self.sources):
-                return 2 if all(source.misconfigured for source in self.sources) else 1
+        if all(s.error and not (s.added or s.updated or s.deleted) for s in self.sources):
+            return 2 if all(source.misconfigured for source in self.sources) else 1
         return 3 if any(source.failed for source in self.sources) else 0
 
     def to_json(self) -> dict[str, object]:

@@ -1,0 +1,70 @@
+"""Turning text into vectors with any sentence-transformers model."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from threading import RLock
+from typing import Protocol
+
+from index.embedding.engines import Engine, OnnxEngine, TorchEngine, Vectors, has_gpu
+from index.embedding.prepared import Prepared, load_prepared
+
+__all__ = ["Embedder", "SentenceEmbedder", "Vectors"]
+
+
+class Embedder(Protocol):
+    """Gives unit vectors. Safe to share between threads, and cheap until it is first used."""
+
+    @property
+    def name(self) -> str: ...
+
+    @property
+    def max_tokens(self) -> int: ...
+
+    def count_tokens(self, text: str) -> int: ...
+
+    def embed_passages(self, texts: Sequence[str]) -> Vectors: ...
+
+    def embed_query(self, text: str) -> Vectors: ...
+
+
+class SentenceEmbedder:
+    def __init__(self, name: str) -> None:
+        self.name = name
+        self._loading = RLock()
+
+    @property
+    def max_tokens(self) -> int:
+        return self._model().card.max_tokens
+
+    def count_tokens(self, text: str) -> int:
+        model = self._model()
+        return model.count_tokens(model.card.passage_prompt + text)
+
+    def embed_passages(self, texts: Sequence[str]) -> Vectors:
+        with self._loading:
+            engine = self._bulk_engine
+        return engine.embed(texts, self._model().card.passage_prompt)
+
+    def embed_query(self, text: str) -> Vectors:
+        with self._loading:
+            engine = self._engine
+        vector: Vectors = engine.embed([text], self._model().card.query_prompt)[0]
+        return vector
+
+    def _model(self) -> Prepared:
+        with self._loading:
+            return self._prepared
+
+    @cached_property
+    def _prepared(self) -> Prepared:
+        return load_prepared(self.name)
+
+    @cached_property
+    def _engine(self) -> Engine:
+        model = self._prepared
+        return OnnxEngine(model) if model.graph.exists() else TorchEngine(model)
+
+    @cached_property
+    def _bulk_engine(self) -> Engine:
+        exported = self._prepared.graph.exists()
+        return TorchEngine(self._prepared) if exported and has_gpu() else self._engine

@@ -1,0 +1,84 @@
+"""The two ways to run a prepared model: ONNX Runtime on the processor, and PyTorch."""
+
+import os
+import shutil
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from importlib.metadata import version
+from threading import Lock
+from typing import Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from index.embedding.prepared import Prepared
+
+Vectors = NDArray[np.float32]
+
+
+class Engine(Protocol):
+    def embed(self, texts: Sequence[str], prompt: str) -> Vectors: ...
+
+
+class OnnxEngine:
+    """One text at a time on each core: no padding, and no core waits for another."""
+
+    def __init__(self, prepared: Prepared) -> None:
+        import onnxruntime
+
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = 1
+        options.log_severity_level = 3
+        self._session = onnxruntime.InferenceSession(
+            prepared.graph, options, providers=["CPUExecutionProvider"]
+        )
+        self._prepared = prepared
+
+    def embed(self, texts: Sequence[str], prompt: str) -> Vectors:
+        if len(texts) == 1:
+            return self._one(prompt + texts[0])[None]
+        longest_first = sorted(set(texts), key=len, reverse=True)
+        with ThreadPoolExecutor(_cores()) as pool:
+            made = pool.map(self._one, (prompt + text for text in longest_first))
+            vectors = dict(zip(longest_first, made, strict=True))
+        return np.stack([vectors[text] for text in texts])
+
+    def _one(self, text: str) -> Vectors:
+        ids = np.array([self._prepared.token_ids(text)], np.int64)
+        vector = self._session.run(None, {"ids": ids})[0][0]
+        return np.asarray(vector / (np.linalg.norm(vector) or 1), np.float32)
+
+
+class TorchEngine:
+    """For a GPU, and for a model that will not export."""
+
+    def __init__(self, prepared: Prepared) -> None:
+        from sentence_transformers import SentenceTransformer
+
+        # Many models load as bfloat16, which most processors emulate at a fifth of the speed.
+        self._model = SentenceTransformer(prepared.name).float()
+        self._lock = Lock()
+
+    def embed(self, texts: Sequence[str], prompt: str) -> Vectors:
+        with self._lock:
+            vectors = self._model.encode(
+                list(texts),
+                prompt=prompt,
+                batch_size=1 if self._model.device.type == "cpu" else 32,
+                normalize_embeddings=True,
+                show_progress_bar=False,
+            )
+        return np.asarray(vectors, np.float32)
+
+
+def has_gpu() -> bool:
+    # Asked in this order, a machine without one never imports PyTorch.
+    if not shutil.which("nvidia-smi") or version("torch").endswith("+cpu"):
+        return False
+    import torch
+
+    return bool(torch.cuda.is_available())
+
+
+def _cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

@@ -1,0 +1,110 @@
+"""Preparing a sentence-transformers model, once: `python -m index.embedding.export NAME FOLDER`.
+
+It runs as a process of its own, so that PyTorch never enters the one that syncs or answers.
+"""
+
+import sys
+import tempfile
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import onnx
+import torch
+from onnxruntime.quantization import QuantType, quantize_dynamic
+from sentence_transformers import SentenceTransformer
+
+from index.embedding.engines import OnnxEngine
+from index.embedding.prepared import Card, Prepared, has_vnni
+
+# An export is used only if its vectors for these are this close to the model's own.
+_MIN_COSINE = 0.98
+_PROBES = (
+    "VPN",
+    "How do I get a Laptop repaired?",
+    "회의실 예약은 캘린더에서 하고, 끝나면 화이트보드를 지워 주세요.",
+    "Invoices over 5,000 euros need two approvals and are paid within 30 days. " * 12,
+)
+
+
+class _Whole(torch.nn.Module):  # type: ignore[misc]
+    """The model with its pooling, for one unpadded text."""
+
+    def __init__(self, model: Any) -> None:
+        super().__init__()
+        self.model = model
+
+    def forward(self, ids: Any) -> Any:
+        features = {"input_ids": ids, "attention_mask": torch.ones_like(ids)}
+        return self.model(features)["sentence_embedding"]
+
+
+def prepare(name: str, folder: Path) -> None:
+    model = SentenceTransformer(name, device="cpu").float().eval()
+    getattr(model.tokenizer, "backend_tokenizer", model.tokenizer).save(
+        str(folder / "tokenizer.json")
+    )
+    default = model.prompts.get(model.default_prompt_name, "")
+    passage_prompts = (model.prompts.get(key) for key in ("document", "passage", "corpus"))
+    card = Card(
+        # A longer chunk would blur its vector and swamp a prompt, whatever the model can read.
+        max_tokens=int(min(model.max_seq_length or 512, 512)),
+        query_prompt=model.prompts.get("query") or default,
+        passage_prompt=next(filter(None, passage_prompts), default),
+    )
+    card.write(folder)
+    try:
+        with tempfile.TemporaryDirectory(dir=folder) as scratch:
+            _export(model, Prepared(name, folder), Path(scratch))
+    except Exception as error:
+        print(f"{name} will run on PyTorch, as it could not be exported: {error}", file=sys.stderr)
+        for file in folder.glob("model.onnx*"):
+            file.unlink()
+
+
+def _export(model: Any, prepared: Prepared, scratch: Path) -> None:
+    exact, small = scratch / "exact.onnx", scratch / "small.onnx"
+    example = torch.tensor([prepared.token_ids(_PROBES[1])])
+    with torch.no_grad():
+        torch.onnx.export(
+            _Whole(model).eval(),
+            (example,),
+            str(exact),
+            input_names=["ids"],
+            output_names=["vector"],
+            dynamic_axes={"ids": {1: "length"}},
+            opset_version=17,
+            dynamo=False,
+        )
+    quantize_dynamic(
+        exact,
+        small,
+        op_types_to_quantize=["MatMul"],
+        per_channel=True,
+        # Without VNNI, products of full 8-bit values overflow.
+        reduce_range=not has_vnni(),
+        weight_type=QuantType.QInt8,
+        use_external_data_format=True,
+    )
+    for candidate in (small, exact):
+        graph = onnx.load(candidate)
+        weights = prepared.graph.with_suffix(".onnx.data")
+        weights.unlink(missing_ok=True)
+        # Weights in a file of their own are mapped, not read: it starts at once and stays small.
+        onnx.save(graph, prepared.graph, save_as_external_data=True, location=weights.name)
+        if _is_faithful(model, prepared):
+            return
+    raise ValueError("its vectors differ from the model's")
+
+
+def _is_faithful(model: Any, prepared: Prepared) -> bool:
+    engine, card = OnnxEngine(prepared), prepared.card
+    for prompt in {card.query_prompt, card.passage_prompt}:
+        expected = model.encode(list(_PROBES), prompt=prompt, normalize_embeddings=True)
+        if not np.all((engine.embed(_PROBES, prompt) * expected).sum(axis=1) >= _MIN_COSINE):
+            return False
+    return True
+
+
+if __name__ == "__main__":
+    prepare(sys.argv[1], Path(sys.argv[2]))

@@ -1,0 +1,103 @@
+"""A model as it is kept in the user's cache: its tokenizer, its card and, if it exports, ONNX."""
+
+import hashlib
+import json
+import logging
+import os
+import shutil
+import subprocess
+import sys
+from dataclasses import asdict, dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock
+from platformdirs import user_cache_path
+
+from index.errors import SunbaeError
+
+# Raise it when the export changes, and every cache prepares its models again.
+_RECIPE = 1
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True, slots=True)
+class Card:
+    max_tokens: int
+    query_prompt: str
+    passage_prompt: str
+
+    def write(self, folder: Path) -> None:
+        (folder / "card.json").write_text(json.dumps(asdict(self)))
+
+
+class Prepared:
+    def __init__(self, name: str, folder: Path) -> None:
+        self.name = name
+        self.folder = folder
+        self.graph = folder / "model.onnx"
+        self.card = Card(**json.loads((folder / "card.json").read_text()))
+
+    @cached_property
+    def tokenizer(self) -> Any:
+        from tokenizers import Tokenizer
+
+        tokenizer = Tokenizer.from_file(str(self.folder / "tokenizer.json"))
+        tokenizer.no_truncation()
+        tokenizer.no_padding()
+        return tokenizer
+
+    def count_tokens(self, text: str) -> int:
+        # The batch call lets go of the interpreter lock; the single one does not.
+        return len(self.tokenizer.encode_batch_fast([text])[0])
+
+    def token_ids(self, text: str) -> list[int]:
+        """Within the model's limit. Only a question can be over it: chunks are cut to fit."""
+        ids: list[int] = self.tokenizer.encode_batch_fast([text])[0].ids
+        limit = self.card.max_tokens
+        return ids if len(ids) <= limit else [*ids[: limit - 1], ids[-1]]
+
+
+def has_vnni() -> bool:
+    cpu = Path("/proc/cpuinfo")
+    return cpu.exists() and "vnni" in cpu.read_text()
+
+
+def load_prepared(name: str) -> Prepared:
+    """The model from the cache, after downloading and preparing it if this is its first use."""
+    key = hashlib.sha256(f"{name} {_RECIPE} {has_vnni()}".encode()).hexdigest()[:12]
+    folder = user_cache_path("sunbae") / "models" / f"{Path(name).name}-{key}"
+    if not (folder / "card.json").exists():
+        folder.parent.mkdir(parents=True, exist_ok=True)
+        with FileLock(f"{folder}.lock"):
+            if not (folder / "card.json").exists():
+                _prepare(name, folder)
+    return Prepared(name, folder)
+
+
+def _prepare(name: str, folder: Path) -> None:
+    log.info("Downloading and preparing %s. This happens once and takes a minute or two.", name)
+    partial = Path(f"{folder}.partial")
+    for old in (partial, folder):
+        shutil.rmtree(old, ignore_errors=True)
+    partial.mkdir()
+    packages = str(Path(__file__).parents[2])
+    done = subprocess.run(
+        [sys.executable, "-P", "-m", "index.embedding.export", name, str(partial)],
+        env=os.environ | {"PYTHONPATH": packages},
+        capture_output=True,
+        text=True,
+        errors="replace",
+    )
+    log.debug("%s", done.stderr)
+    if done.returncode:
+        shutil.rmtree(partial)
+        errors = [line for line in done.stderr.splitlines() if "Error: " in line]
+        cause = errors[-1].partition("Error: ")[2][:160] if errors else "its preparation was killed"
+        raise SunbaeError(
+            f"The embedding model {name} cannot be loaded ({cause.rstrip('.')}); check "
+            "[embedding] model and the connection to huggingface.co."
+        )
+    partial.rename(folder)

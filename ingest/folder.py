@@ -1,0 +1,93 @@
+"""A folder of files as a source."""
+
+import os
+import unicodedata
+from collections.abc import Iterator
+from datetime import UTC, datetime
+from pathlib import Path
+
+from index.document import Document, Section
+from index.errors import UsageError
+from ingest.files import Unreadable, check_file, read_file
+from ingest.source import Checkpoint, Complete, Event, Failed, Progress, Run, Skipped, Unchanged
+
+
+class FolderSource:
+    """Every readable file below a folder, hidden ones aside. One file will do as a folder."""
+
+    live = False
+    requests = 0
+
+    def __init__(self, name: str, path: Path) -> None:
+        self._name = name
+        self._path = path.resolve()
+        self._top = self._path.parent if self._path.is_file() else self._path
+
+    def read(self, run: Run) -> Iterator[Event]:
+        if not self._path.exists():
+            raise UsageError(f"{self._path} does not exist; check the path of {self._name}.")
+        closed: list[OSError] = []
+        files = {self._id(file): file for file in self._walk(closed)}
+        versions = dict(run.ledger.cursors())
+        for done, (id, file) in enumerate(files.items(), start=1):
+            yield from self._read(id, file, None if run.full else versions.get(id))
+            yield Progress(done, len(files), "files")
+        for error in closed:
+            folder = Path(error.filename)
+            reason = f"The folder cannot be listed ({error.strerror}); check its permissions."
+            yield Failed(self._id(folder), reason, self._relative(folder), folder.as_uri())
+        # What lies in a folder that cannot be listed is not known to be gone.
+        unknown = tuple(self._id(Path(error.filename)).removesuffix(".") for error in closed)
+        for id in versions.keys() - files.keys():
+            yield Unchanged(id) if id.startswith(unknown) else Checkpoint(id, None)
+        yield Complete()
+
+    def _walk(self, closed: list[OSError]) -> Iterator[Path]:
+        if self._path.is_file():
+            yield self._path
+            return
+        for folder, subfolders, names in os.walk(self._path, onerror=closed.append):
+            subfolders[:] = sorted(name for name in subfolders if not name.startswith("."))
+            links = [name for name in subfolders if Path(folder, name).is_symlink()]
+            # "~$" marks the lock file that Office keeps beside an open document.
+            shown = (name for name in sorted(names) if not name.startswith((".", "~$")))
+            yield from (Path(folder, name) for name in (*shown, *links))
+
+    def _read(self, id: str, file: Path, known: str | None) -> Iterator[Event]:
+        relative, url = self._relative(file), file.as_uri()
+        try:
+            if file.is_symlink() or not file.is_file():
+                raise Unreadable("Links and special files are not followed; add the target itself.")
+            stat = file.stat()
+            version = f"{url} {stat.st_size} {stat.st_mtime_ns} {stat.st_ctime_ns}"
+            if version == known:
+                yield Unchanged(id)
+                return
+            check_file(file.name, stat.st_size)
+            text = read_file(file.name, file.read_bytes())
+        except Unreadable as error:
+            yield Checkpoint(id, None)
+            # Under another subject than the document's, so that its former text is swept away.
+            yield Skipped(f"skipped:{id}", str(error), relative, url)
+        except OSError as error:
+            reason = f"The file cannot be read ({error.strerror}); check its permissions."
+            yield Failed(id, reason, relative, url)
+        else:
+            yield Document(
+                id=id,
+                source=self._name,
+                kind="file",
+                title=text.title or Path(relative).stem,
+                url=url,
+                last_edited_time=datetime.fromtimestamp(stat.st_mtime, UTC),
+                sections=(Section(text.markdown, url),),
+                path=Path(relative).parts[:-1],
+            )
+            yield Checkpoint(id, version)
+
+    def _relative(self, file: Path) -> str:
+        name = os.fsencode(file.relative_to(self._top).as_posix()).decode(errors="backslashreplace")
+        return unicodedata.normalize("NFC", name)
+
+    def _id(self, file: Path) -> str:
+        return f"file:{self._name}:{self._relative(file)}"

@@ -1,0 +1,55 @@
+"""The settings of the sources, and the source that each kind stands for."""
+
+import re
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from index.settings import Strict
+from ingest.notion.export.settings import NotionExportSettings
+from ingest.notion.settings import NotionSettings
+from ingest.slack.settings import SlackExportSettings, SlackSettings
+from ingest.source import Source
+
+
+class FolderSettings(Strict):
+    kind: Literal["folder"] = "folder"
+    path: Path
+
+
+class MaskingSettings(Strict):
+    # Regular expressions for the company's own secrets.
+    patterns: tuple[re.Pattern[str], ...] = ()
+
+
+SourceSettings = Annotated[
+    NotionSettings | SlackSettings | NotionExportSettings | SlackExportSettings | FolderSettings,
+    Field(discriminator="kind"),
+]
+
+
+def open_source(name: str, settings: SourceSettings, environ: Mapping[str, str]) -> Source:
+    # Imported here, so that a command loads only the clients that it uses.
+    match settings:
+        case NotionSettings():
+            from ingest.notion.source import NotionSource
+
+            return NotionSource(name, settings, environ)
+        case SlackSettings():
+            from ingest.slack.source import SlackSource
+
+            return SlackSource(name, settings, environ)
+        case NotionExportSettings():
+            from ingest.notion.export.source import NotionExportSource
+
+            return NotionExportSource(name, settings, environ)
+        case SlackExportSettings():
+            from ingest.slack.export import SlackExportSource
+
+            return SlackExportSource(name, settings, environ)
+        case FolderSettings():
+            from ingest.folder import FolderSource
+
+            return FolderSource(name, settings.path)

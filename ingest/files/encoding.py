@@ -2,6 +2,7 @@
 
 import codecs
 import re
+import unicodedata
 
 from ingest.files.contents import Unreadable
 
@@ -12,7 +13,9 @@ _MARKS = (
     (codecs.BOM_UTF16_BE, "utf-16"),
     (codecs.BOM_UTF8, "utf-8"),
 )
+_UTF16 = ("utf-16-le", "utf-16-be")
 _SAMPLE = 2**16
+_ASCII = re.compile(r"[\n -~]")
 _CONTROL = re.compile(r"[\x00-\x08\x0e-\x19\x1c-\x1f]")
 _HIGH_PAIR = re.compile(rb"[\x80-\xff].?", re.DOTALL)
 # The everyday syllables and the symbols of CP949. Its other codes are what "don’t" and "créée"
@@ -21,25 +24,29 @@ _KOREAN_PAIR = re.compile(rb"[\xa1-\xc8][\xa1-\xfe]")
 
 
 def decode(data: bytes) -> str:
-    """UTF-8, UTF-16, CP949 or Windows-1252, with Unix newlines. Binary data is `Unreadable`."""
+    """UTF-8, UTF-16, CP949 or Windows-1252, as NFC with Unix newlines; binary is `Unreadable`."""
     text = data.decode(_encoding(data), errors="replace")
     if _is_binary(text[:_SAMPLE]):
         raise Unreadable("The file holds binary data, not text; check its name's ending.")
     text = text.replace("\0", "").lstrip("\ufeff").rstrip("\x1a")
-    return re.sub(r"\r{1,2}\n|\r", "\n", text)
+    return unicodedata.normalize("NFC", re.sub(r"\r{1,2}\n|\r", "\n", text))
 
 
 def _encoding(data: bytes) -> str:
     for mark, encoding in _MARKS:
         if data.startswith(mark):
             return encoding
-    head = data[:_SAMPLE]
-    if head.rstrip(b"\0").count(0) * 100 > len(head):
-        return "utf-16-le" if head[1::2].count(0) >= head[::2].count(0) else "utf-16-be"
     # A few damaged bytes, as at the end of a cut file, do not make UTF-8 something else.
     text = data.decode(errors="replace")
     damaged = text.count("\ufffd") - data.count("\ufffd".encode())
-    if damaged * 5 <= len(text) - len(text.encode("ascii", errors="ignore")):
+    utf8 = damaged * 5 <= len(text) - len(text.encode("ascii", errors="ignore"))
+    # Without a mark, UTF-16 shows in the zero half of each space and Latin letter.
+    head = data[:_SAMPLE]
+    if head.rstrip(b"\0").count(0) * (5 if utf8 else 100) > len(head):
+        counts = {e: len(_ASCII.findall(head.decode(e, "replace"))) for e in _UTF16}
+        if any(counts.values()):
+            return max(_UTF16, key=counts.__getitem__)
+    if utf8:
         return "utf-8"
     first = re.search(rb"[\x80-\xff]", data)
     start = first.start() if first else 0
@@ -50,4 +57,4 @@ def _encoding(data: bytes) -> str:
 
 def _is_binary(text: str) -> bool:
     text = text.rstrip("\0")
-    return len(_CONTROL.findall(text)) * 100 > max(len(text), 100)
+    return len(_CONTROL.findall(text)) * 100 > max(len(text), 500)

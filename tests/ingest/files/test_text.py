@@ -29,8 +29,9 @@ def test_every_encoding_and_newline_reads_the_same(encoding, newline):
         ("don’t", "cp1252"),
         ("créée à Zürich – 5 €", "cp1252"),
         ("a � b", "utf-8"),
+        ("가가 대가", "utf-16-le"),
     ],
-    ids=range(6),
+    ids=range(7),
 )
 def test_short_evidence_tells_encodings_apart(text, encoding):
     assert decode(text.encode(encoding)) == text
@@ -43,6 +44,10 @@ def test_utf8_cut_in_the_middle_of_a_letter_keeps_the_rest():
 def test_repeated_marks_and_padding_are_dropped():
     assert decode(codecs.BOM_UTF8 * 2 + b"hello\x1a") == "hello"
     assert decode(b"hello" + b"\0" * 50) == "hello"
+
+
+def test_a_stray_nul_does_not_turn_utf8_into_utf16():
+    assert decode("주차는 지하 2층\0\nOpen".encode()) == "주차는 지하 2층\nOpen"
 
 
 def test_binary_data_is_refused():

@@ -3,10 +3,14 @@
 Nothing is unpacked under its own name, so an entry cannot be written outside a scratch file.
 """
 
+import errno
 import hashlib
+import io
+import lzma
 import os
 import re
 import shutil
+import struct
 import tempfile
 import unicodedata
 import zipfile
@@ -28,8 +32,14 @@ MAX_NESTING = 2
 
 # Notion wraps a large export in parts. Any other ZIP inside an export is an attachment.
 _PART = re.compile(r"[^/]*Export[^/]*-Part-\d+\.zip", re.IGNORECASE)
-_DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, UnicodeDecodeError)
+_PAGE = re.compile(r"[0-9a-f]{32}(?:_all)?\.(?:md|csv|html)$")
+_DAMAGE = (
+    *(zipfile.BadZipFile, zlib.error, lzma.LZMAError, struct.error),
+    *(EOFError, OSError, RuntimeError, ValueError),
+)
+_ENCRYPTED_FLAG = 0x1
 _UTF8_FLAG = 0x800
+_LITTER = ("__MACOSX", ".DS_Store", ".git", "Thumbs.db", "desktop.ini")
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,8 +60,12 @@ class Entry:
                 "export; split it or leave it out."
             )
         try:
-            with self.open() as file:
-                return file.read()
+            # In pieces: one read would inflate all of an entry that understates its size.
+            with self.open() as file, io.BytesIO() as content:
+                shutil.copyfileobj(file, content)
+                return content.getvalue()
+        except PermissionError as error:
+            raise SunbaeError(f"{self.path} cannot be read; check its permissions.") from error
         except _DAMAGE as error:
             raise SunbaeError(
                 f"{self.path} cannot be read ({error}); download the export again."
@@ -60,16 +74,25 @@ class Entry:
 
 @contextmanager
 def open_archive(path: Path) -> Iterator[list[Entry]]:
-    """The export's files in path order, without hidden files and macOS metadata."""
-    if not path.exists():
+    """The export's files in path order, without `.git` and what macOS and Windows add."""
+    if not os.path.exists(path):  # noqa: PTH110 (Path.exists raises on a forbidden or long path)
         raise UsageError(f"{path} does not exist; check the path.")
+    if not path.is_dir() and not path.is_file():
+        raise UsageError(f"{path} is neither a ZIP nor a folder; check the path.")
     with ExitStack() as stack:
         try:
             found = _folder(path) if path.is_dir() else _zip(stack.enter_context(path.open("rb")))
             entries = _Unwrapper(path, stack).unwrap(found, depth=0)
         except PermissionError as error:
             raise SunbaeError(f"{error.filename} cannot be read; check its permissions.") from error
+        except _Encrypted:
+            raise SunbaeError(f"{path} has a password; unpack it and add the folder.") from None
         except _DAMAGE as error:
+            if isinstance(error, OSError) and error.errno == errno.ENOSPC:
+                raise SunbaeError(
+                    f"{tempfile.gettempdir()} has no room for the parts of {path}; "
+                    "free some, or set TMPDIR."
+                ) from error
             raise SunbaeError(
                 f"{path} is not a readable ZIP ({error}); download the export again."
             ) from error
@@ -84,6 +107,10 @@ def fingerprint(entries: list[Entry]) -> str:
     return digest.hexdigest()
 
 
+class _Encrypted(Exception):
+    pass
+
+
 class _Unwrapper:
     """Replaces parts by their files, and keeps the whole export within the limits."""
 
@@ -92,7 +119,8 @@ class _Unwrapper:
         self._count = self._bytes = 0
 
     def unwrap(self, found: Iterator[Entry], depth: int) -> list[Entry]:
-        entries, parts = [], []
+        entries: list[Entry] = []
+        parts: list[Entry] = []
         for entry in found:
             self._count += 1
             self._bytes += entry.size
@@ -100,12 +128,12 @@ class _Unwrapper:
                 raise self._too_much(f"more than {MAX_ENTRIES:,} files")
             if self._bytes > MAX_UNPACKED_BYTES:
                 raise self._too_much(f"more than {MAX_UNPACKED_BYTES >> 30} GB unpacked")
-            if not any(_is_litter(name) for name in entry.path.parts):
+            if entry.path.name and not any(_is_litter(name) for name in entry.path.parts):
                 (parts if _PART.fullmatch(entry.path.name) else entries).append(entry)
-        # A part that someone attached to a page lies below a page; a real one does not.
-        top = min((len(e.path.parts) for e in entries if e.path.suffix == ".md"), default=None)
+        # A part that someone attached lies below a page or, in a flat part, beside it.
+        top = min((len(e.path.parts) for e in entries if _PAGE.search(e.path.name)), default=None)
         for part in parts:
-            if top is not None and len(part.path.parts) > top:
+            if top is not None and len(part.path.parts) + bool(depth) > top:
                 entries.append(part)
             elif depth == MAX_NESTING:
                 raise self._too_much(f"ZIPs nested more than {MAX_NESTING} deep")
@@ -122,7 +150,7 @@ class _Unwrapper:
 
 def _is_litter(name: str) -> bool:
     # Not every name with a leading dot: a page may be called ".NET".
-    return name in ("__MACOSX", ".DS_Store", ".git", "Thumbs.db") or name.startswith("._")
+    return name in _LITTER or name.startswith("._")
 
 
 def _clean_path(name: str) -> PurePosixPath:
@@ -140,12 +168,16 @@ def _folder(top: Path) -> Iterator[Entry]:
             if file.is_file() and not file.is_symlink():
                 stat = file.stat()
                 yield Entry(
-                    _clean_path(file.relative_to(top).as_posix()),
+                    _clean_path("/".join(map(_disk_name, file.relative_to(top).parts))),
                     stat.st_size,
                     datetime.fromtimestamp(stat.st_mtime, UTC),
                     f"{stat.st_size}:{stat.st_mtime_ns}:{stat.st_ctime_ns}",
-                    partial(file.open, "rb"),
+                    partial(_open, file),
                 )
+
+
+def _open(file: Path) -> IO[bytes]:
+    return file.open("rb")
 
 
 def _zip(file: IO[bytes]) -> Iterator[Entry]:
@@ -154,6 +186,8 @@ def _zip(file: IO[bytes]) -> Iterator[Entry]:
         name = _zip_name(info).replace("\\", "/")
         if name.endswith("/"):
             continue
+        if info.flag_bits & _ENCRYPTED_FLAG:
+            raise _Encrypted
         try:
             modified = datetime(*info.date_time, tzinfo=UTC)
         except ValueError:
@@ -167,7 +201,18 @@ def _zip(file: IO[bytes]) -> Iterator[Entry]:
 def _zip_name(info: zipfile.ZipInfo) -> str:
     # Without the flag Python assumes CP437, but the name is UTF-8 or, from Korean Windows, CP949.
     if not info.flag_bits & _UTF8_FLAG:
-        for encoding in ("utf-8", "cp949"):
-            with suppress(UnicodeError):
-                return info.filename.encode("cp437").decode(encoding)
+        with suppress(UnicodeError):
+            return _decoded(info.filename.encode("cp437")) or info.filename
     return info.filename
+
+
+def _disk_name(name: str) -> str:
+    # `unzip` leaves a CP949 name's bytes as they are.
+    return _decoded(os.fsencode(name)) or name
+
+
+def _decoded(name: bytes) -> str | None:
+    for encoding in ("utf-8", "cp949"):
+        with suppress(UnicodeError):
+            return name.decode(encoding)
+    return None

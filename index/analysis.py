@@ -24,7 +24,7 @@ _STOP_WORDS = frozenset(
     our ours re s same she should so some such t than that the their theirs them then there these
     they this those through to too ve very was we were what when where which while who whom whose
     why will with would you your yours
-    하 되 있 없 어떻 어떠 어떡하 그렇 이렇 대하 위하 관하 알리 궁금하 궁금""".split()  # noqa: SIM905
+    하 되 있 없 어떻 어떠 어떡하 그렇 이렇 대하 위하 관하 알리 궁금하 궁금""".split()
 )
 
 

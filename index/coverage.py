@@ -1,9 +1,14 @@
 """What the index holds of each source, and what it had to leave out."""
 
+import json
 from dataclasses import dataclass
 from typing import Literal
 
+from index.access import Viewer
 from index.catalog import Catalog
+from index.document import Document
+from index.documents import find_document
+from index.links import link_ids
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,6 +35,36 @@ class Coverage:
     last_success: str | None
     # Chunks that only keywords can find until the next sync has embedded them.
     unembedded: int
+
+
+@dataclass(frozen=True, slots=True)
+class Story:
+    """What became of one page or message."""
+
+    document: Document | None
+    indexed_at: str | None
+    chunks: int
+    deleted: bool
+    problems: tuple[Problem, ...]
+
+
+def read_story(catalog: Catalog, link: str) -> Story:
+    document = find_document(catalog, link, Viewer.operator())
+    ids = [document.id] if document else list(link_ids(link))
+    # A message that is not indexed may be explained by its channel.
+    channels = [] if document else [i.rpartition(":")[0] for i in ids if i.startswith("slack:")]
+    rows = catalog.all(
+        "SELECT subject, outcome, reason, title, url, count FROM problems "
+        "WHERE subject IN (SELECT value FROM json_each(?)) OR url = ?",
+        *(json.dumps([*ids, *channels]), link),
+    )
+    indexed_at, chunks, deleted = catalog.one(
+        "SELECT (SELECT indexed_at FROM documents WHERE id = ?1), "
+        "(SELECT count(*) FROM chunks WHERE document = ?1), "
+        "EXISTS (SELECT 1 FROM tombstones WHERE id = ?1)",
+        ids[0],
+    )
+    return Story(document, indexed_at, chunks, bool(deleted), tuple(Problem(*r) for r in rows))
 
 
 def read_problems(catalog: Catalog, source: str) -> list[Problem]:

@@ -3,9 +3,10 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
-from typing import Literal
+from typing import Literal, get_args
 
 Kind = Literal["page", "row", "database", "file", "thread", "conversation", "person"]
+KINDS: tuple[Kind, ...] = get_args(Kind)
 PropertyType = Literal[
     "text", "number", "checkbox", "date", "select", "multi_select", "people", "relation"
 ]

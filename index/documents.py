@@ -43,6 +43,15 @@ def find_document(catalog: Catalog, link: str, viewer: Viewer) -> Document | Non
     return None
 
 
+def newest_documents(
+    catalog: Catalog, viewer: Viewer, filters: Filters, count: int
+) -> list[Document]:
+    condition, parameters = filters.condition(viewer)
+    sql = f"SELECT id FROM documents WHERE {condition} ORDER BY last_edited_time DESC, id LIMIT ?"
+    found = (read_document(catalog, id, viewer) for (id,) in catalog.all(sql, *parameters, count))
+    return [document for document in found if document]
+
+
 def read_documents(catalog: Catalog, viewer: Viewer, filters: Filters) -> Iterator[Document]:
     condition, parameters = filters.condition(viewer)
     for (text,) in catalog.each(f"{_SELECT} WHERE {condition} ORDER BY documents.id", *parameters):

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 
 from index.chunking import without_link_targets
-from index.document import Kind
+from index.document import Document, Kind, timestamp
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -23,6 +23,24 @@ class Hit:
     # The best chunk, whole, and where in it the best sentence starts.
     passage: str
     focus: int = 0
+    # What the score is made of, by name.
+    signals: tuple[tuple[str, float], ...] = ()
+
+    @classmethod
+    def of(cls, document: Document, passage: str, url: str = "") -> "Hit":
+        """A document that was looked up rather than searched for."""
+        return cls(
+            id=document.id,
+            source=document.source,
+            kind=document.kind,
+            title=document.title,
+            url=url or document.url,
+            score=1.0,
+            last_edited_time=timestamp(document.last_edited_time),
+            edit_time_known=document.edit_time_known,
+            path=document.path,
+            passage=passage,
+        )
 
     @property
     def preview(self) -> str:
@@ -36,9 +54,10 @@ class Hit:
             text = "…" + text[start:]
         return text if len(text) <= length else text[: max(length - 1, 0)].rstrip() + "…"[:length]
 
-    def to_json(self) -> dict[str, object]:
+    def to_json(self, explain: bool = False) -> dict[str, object]:
         fields = ("id", "source", "title", "url", "score", "last_edited_time", "preview", "kind")
-        return {name: getattr(self, name) for name in fields}
+        signals = {"signals": dict(self.signals)} if explain else {}
+        return {name: getattr(self, name) for name in fields} | signals
 
 
 def _flat(markdown: str) -> str:

@@ -15,3 +15,6 @@ class Signals:
     @property
     def score(self) -> float:
         return 1 / (1 + math.exp(-(10 * (self.meaning - 0.72) + 2 * self.words + 2 * self.grams)))
+
+
+RELEVANT = 0.5

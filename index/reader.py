@@ -4,15 +4,14 @@ import unicodedata
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
-from typing import get_args
 
 from index.access import Viewer
 from index.analysis import Analyzer
 from index.catalog import Catalog
 from index.chroma import Chroma
-from index.coverage import Coverage, Problem, read_coverage, read_problems
-from index.document import Document, Kind
-from index.documents import find_document, read_documents
+from index.coverage import Coverage, Problem, Story, read_coverage, read_problems, read_story
+from index.document import KINDS, Document
+from index.documents import find_document, newest_documents, read_documents
 from index.embedding import Embedder
 from index.errors import SunbaeError, UsageError
 from index.filters import Filters
@@ -44,24 +43,21 @@ class Index:
         self, query: str, *, viewer: Viewer, k: int = 5, filters: Filters | None = None
     ) -> list[Hit]:
         """The best `k` documents, one hit each. People are found only when asked for by kind."""
-        if len(query) > MAX_QUERY_CHARACTERS:
-            raise UsageError(
-                f"The question is over {MAX_QUERY_CHARACTERS:,} characters; shorten it."
-            )
         if not 1 <= k <= MAX_HITS:
             raise UsageError(f"k is {k}; ask for 1 to {MAX_HITS:,} hits.")
-        self.require_content()
-        query = unicodedata.normalize("NFC", query.encode(errors="replace").decode()).strip()
+        query = self.checked_query(query)
         if not query:
             return []
         filters = filters or Filters()
         if not filters.kinds:
-            filters = replace(filters, kinds=tuple(k for k in get_args(Kind) if k != "person"))
+            filters = replace(filters, kinds=tuple(k for k in KINDS if k != "person"))
         parts = (self.catalog, self.chroma, self.embedder, self.analyzer)
         return Search(*parts, query, viewer, filters).hits(k)
 
-    def require_content(self) -> None:
-        """Raise unless there is something to search, embedded by the model in use."""
+    def checked_query(self, query: str) -> str:
+        """The query in the index's Unicode form. Raises if it, or the index, cannot be searched."""
+        if len(query) > MAX_QUERY_CHARACTERS:
+            raise UsageError(f"The query is over {MAX_QUERY_CHARACTERS:,} characters; shorten it.")
         if not self.catalog.one("SELECT 1 FROM documents"):
             raise SunbaeError("The index is empty; run `sunbae add PATH` or `sunbae sync` first.")
         model = self.catalog.meta("model")
@@ -70,6 +66,7 @@ class Index:
                 f"The index was embedded with {model}, not {self.embedder.name}; "
                 "run `sunbae sync` to embed it again."
             )
+        return unicodedata.normalize("NFC", query.encode(errors="replace").decode()).strip()
 
     def document(self, link: str, viewer: Viewer) -> Document | None:
         """A document by its id, or by a link to it or to any part of it."""
@@ -77,6 +74,34 @@ class Index:
 
     def documents(self, viewer: Viewer, filters: Filters | None = None) -> Iterator[Document]:
         return read_documents(self.catalog, viewer, filters or Filters())
+
+    def newest(self, viewer: Viewer, filters: Filters, count: int) -> list[Document]:
+        return newest_documents(self.catalog, viewer, filters, count)
+
+    def has(self, viewer: Viewer, filters: Filters) -> bool:
+        condition, parameters = filters.condition(viewer)
+        return bool(self.catalog.one(f"SELECT 1 FROM documents WHERE {condition}", *parameters))
+
+    def count(self, viewer: Viewer, filters: Filters) -> int:
+        condition, parameters = filters.condition(viewer)
+        sql = f"SELECT count(*) FROM documents WHERE {condition}"
+        return int(self.catalog.one(sql, *parameters)[0])
+
+    def channels(self, viewer: Viewer, filters: Filters) -> list[str]:
+        """The names of the channels that hold matching documents, the fullest first."""
+        condition, parameters = filters.condition(viewer)
+        rows = self.catalog.all(
+            f"SELECT channel FROM documents WHERE channel IS NOT NULL AND {condition} "
+            "GROUP BY channel ORDER BY count(*) DESC, channel",
+            *parameters,
+        )
+        return [name for (name,) in rows]
+
+    def sources(self) -> list[str]:
+        return [name for (name,) in self.catalog.all("SELECT DISTINCT source FROM documents")]
+
+    def story(self, link: str) -> Story:
+        return read_story(self.catalog, link)
 
     def coverage(self, name: str, kind: str) -> Coverage:
         return read_coverage(self.catalog, name, kind)

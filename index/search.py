@@ -4,7 +4,7 @@ import heapq
 import json
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from itertools import islice
 
 import numpy as np
@@ -145,6 +145,7 @@ class Search:
             path=tuple(path or ()),
             passage=text,
             focus=focus,
+            signals=tuple((n, round(v, 4)) for n, v in asdict(candidate.signals).items()),
         )
 
     def _focus(self, text: str) -> int:

@@ -1,0 +1,1 @@
+"""The ReAct agent: tools, evidence, models, and answers that can be checked."""

@@ -1,0 +1,45 @@
+"""An answer, with its sources and the steps that led to it."""
+
+from dataclasses import asdict, dataclass, field
+from typing import Any, Literal
+
+from index.hit import Hit
+
+
+@dataclass(frozen=True, slots=True)
+class Step:
+    tool: str
+    args: dict[str, Any]
+    observation: str
+
+
+@dataclass(frozen=True, slots=True)
+class Usage:
+    calls: int = 0
+    prompt_tokens: int = 0
+    completion_tokens: int = 0
+    seconds: float = 0.0
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Answer:
+    # Markdown, in which [1] stands for the first of `sources`.
+    answer: str
+    status: Literal["answered", "not_found"]
+    mode: Literal["react", "quotes"]
+    sources: tuple[Hit, ...] = ()
+    steps: tuple[Step, ...] = ()
+    usage: Usage = field(default_factory=Usage)
+    # Why quotes stand in for a model's answer.
+    notice: str | None = None
+
+    def to_json(self) -> dict[str, object]:
+        return {
+            "answer": self.answer,
+            "status": self.status,
+            "mode": self.mode,
+            "sources": [hit.to_json() for hit in self.sources],
+            "steps": [asdict(step) for step in self.steps],
+            "usage": asdict(self.usage),
+            "notice": self.notice,
+        }

@@ -1,0 +1,169 @@
+"""From a model's draft to an answer in which every claim has a source that bears it out.
+
+The model cites keys and code turns them into numbers, so no link reaches the user that a tool
+did not return. A sentence without a key gets the evidence that shares its words.
+"""
+
+import re
+from dataclasses import dataclass
+
+from agent import numbers
+from agent.evidence import Casebook, Evidence
+from index.analysis import Analyzer, is_korean
+from index.hit import Hit
+
+_CODE = re.compile(r"(```.*?(?:```|\Z)|`[^`\n]+`)", re.DOTALL)
+_LINK = re.compile(
+    r"!?\[((?:[^\[\]]|\[[^\[\]]*\])*)\]\(\s*<?((?:[^()\s]|\([^()\s]*\))*?)>?(?:\s+\"[^\"]*\")?\s*\)"
+)
+_URL = re.compile(
+    r"<?((?:[a-z][a-z0-9+]{1,15}://|www\.|mailto:)[^\s<>`|가-힣]*[^\s<>`|.,;:!?)\]'\"가-힣])>?",
+    re.IGNORECASE,
+)
+_KEYS = re.compile(
+    r" *(?:[\[(【]{1,2}\^?(?:(?:source|evidence):? ?)?(E\d+(?:[,; ]+E?\d+)*)[\])】]{1,2}"
+    r"|(?<![A-Za-z_])\[\^?(\d{1,3}(?:[, ]+\d{1,3})*)\])",
+    re.IGNORECASE,
+)
+# Stands for a citation while the text is being checked; no draft can hold it.
+_MARK = re.compile("\ue000(E\\d+)\ue001")
+_MARKS = "(?: *\ue000E\\d+\ue001)*"
+_SENTENCE = re.compile(rf"\S.*?(?:[.!?。](?={_MARKS}(?:\s|$))(?<!\b[A-Za-z]\.){_MARKS}|$)")
+_BULLET = re.compile(r"\s*(?:[-*>]|#+|\d+[.)])\s+")
+_SOURCE_LIST = re.compile(r"^\W*(?:sources?|references?|출처)\W*(?::|$).*", re.I | re.M | re.S)
+_NAME = re.compile(r"(?<=[a-z,;] )[A-Z][A-Za-z]+|[가-힣]{2,4}(?= ?[님씨](?![가-힣]{3}))")
+_ORDINARY_NAMES = re.compile(r"\w+days?|Slack|Notion|Korean|English|고객|담당자|팀장|대표|회원")
+# The share of a sentence's words that evidence must hold to be attached to it.
+_MIN_OVERLAP = 0.5
+# A sentence with fewer words, such as "Yes.", claims nothing by itself.
+_MIN_CLAIM_TERMS = 3
+
+
+@dataclass(frozen=True, slots=True)
+class Checked:
+    text: str
+    sources: tuple[Hit, ...]
+    # What is wrong with the draft, in words for the model. Empty if it may be shown.
+    faults: tuple[str, ...]
+
+
+def check(draft: str, question: str, casebook: Casebook, analyzer: Analyzer) -> Checked:
+    return _Checker(question, casebook, analyzer).check(draft)
+
+
+class _Checker:
+    def __init__(self, question: str, casebook: Casebook, analyzer: Analyzer) -> None:
+        self._question, self._casebook, self._analyzer = question, casebook, analyzer
+        self._evidence = casebook.best_first()
+        self._terms = {e.key: analyzer.quick_terms(e.text) for e in self._evidence}
+        self._sources: dict[str, Hit] = {}
+        self._faults: list[str] = []
+
+    def check(self, draft: str) -> Checked:
+        pieces = _CODE.split(re.sub("[\ue000\ue001]", "", draft))
+        marked = "".join(
+            _URL.sub(lambda url: url[0] if self._is_quoted(url[1]) else "…", piece)
+            if n % 2
+            else self._mark(piece)
+            for n, piece in enumerate(pieces)
+        )
+        # The model's own list of sources gives way to ours, but its keys still count.
+        body = _SOURCE_LIST.sub("", marked).strip() or marked
+        listed = self._cited(marked[len(body) :])
+        paragraphs = [self._paragraph(text, listed) for text in re.split(r"\n\s*\n", body)]
+        if not self._sources:
+            self._faults.append("The answer cites no evidence.")
+        text = "\n\n".join(filter(str.strip, paragraphs))
+        return Checked(text, tuple(self._sources.values()), tuple(self._faults))
+
+    def _mark(self, text: str) -> str:
+        """Citations become marks, and links that are not the evidence's disappear."""
+
+        def link(match: re.Match[str]) -> str:
+            label, url = match.groups()
+            is_key = re.fullmatch(r"\[?E?\d+\]?", label)
+            return (
+                f"[{label.strip('[]')}]"
+                if is_key
+                else f"{label} {url if _URL.fullmatch(url) else ''}".rstrip()
+            )
+
+        def url(match: re.Match[str]) -> str:
+            for evidence in self._evidence:
+                if match[1] in (evidence.hit.url, evidence.hit.url.split("#")[0]):
+                    return f"[{evidence.key}]"
+            # An address written on a page may be the answer, but it is shown as text, not linked.
+            return f"`{match[1]}`" if self._is_quoted(match[1]) else ""
+
+        def keys(match: re.Match[str]) -> str:
+            named = (f"E{int(n)}" for n in re.findall(r"\d{1,6}", match[1] or match[2]))
+            return "".join(f"\ue000{key}\ue001" for key in named if self._casebook.get(key))
+
+        text = _KEYS.sub(keys, _URL.sub(url, _LINK.sub(link, text)))
+        text = re.sub(r" ?\(\s*\)", "", text)
+        return re.sub(r"(?<=\])(?=[(:])|(?=<[A-Za-z/!@#])", r"\\", text)
+
+    def _is_quoted(self, url: str) -> bool:
+        return any(url in evidence.hit.passage for evidence in self._evidence)
+
+    def _cited(self, text: str) -> list[Evidence]:
+        return [e for key in dict.fromkeys(_MARK.findall(text)) if (e := self._casebook.get(key))]
+
+    def _paragraph(self, text: str, listed: list[Evidence]) -> str:
+        nearby = self._cited(text) or listed
+        if text.lstrip().startswith("```"):
+            return _MARK.sub("", text)
+        lines = []
+        for line in text.split("\n"):
+            bullet = _BULLET.match(line)
+            start = bullet.end() if bullet else 0
+            lines.append(
+                line[:start] + _SENTENCE.sub(lambda m: self._sentence(m[0], nearby), line[start:])
+            )
+        return "\n".join(lines)
+
+    def _sentence(self, marked: str, nearby: list[Evidence]) -> str:
+        sentence = re.sub(r" +(?=[.,!?]\s*$)", "", _MARK.sub("", marked)).strip()
+        terms = self._analyzer.quick_terms(sentence)
+        figures = numbers.claimed(sentence)
+        cited = self._cited(marked)
+        if not cited and not figures and (len(terms) < _MIN_CLAIM_TERMS or sentence.endswith(":")):
+            return sentence
+        # A wrong key is mended like a missing one, if other evidence says just this.
+        if not cited or self._missing(sentence, cited):
+            cited = (
+                self._closest(sentence, terms, nearby or self._evidence)
+                or self._closest(sentence, terms, self._evidence)
+                or cited
+                or nearby
+            )
+        if not cited:
+            self._faults.append(f"No evidence supports “{sentence}”")
+        elif missing := self._missing(sentence, cited):
+            self._faults.append(f"The cited evidence lacks {', '.join(missing)} for “{sentence}”")
+        for evidence in cited:
+            self._sources.setdefault(evidence.hit.id, evidence.hit)
+        order = list(self._sources)
+        marks = "".join(f"[{n}]" for n in sorted({order.index(e.hit.id) + 1 for e in cited}))
+        return f"{sentence} {marks}".strip()
+
+    def _closest(self, sentence: str, terms: set[str], among: list[Evidence]) -> list[Evidence]:
+        bearing = [e for e in among if not self._missing(sentence, [e])]
+        best = max(bearing, key=lambda e: len(terms & self._terms[e.key]), default=None)
+        enough = best and len(terms & self._terms[best.key]) >= _MIN_OVERLAP * len(terms)
+        return [best] if best and enough else []
+
+    def _missing(self, sentence: str, cited: list[Evidence]) -> list[str]:
+        """The figures and names of a sentence that its evidence does not hold."""
+        text = "\n".join(evidence.text for evidence in cited)
+        missing = [f"{n:f}" for n in sorted(numbers.claimed(sentence) - numbers.offered(text))]
+        if is_korean(sentence) != is_korean(text):
+            return missing  # A translated name cannot be compared.
+        known = f"{text}\n{self._question}"
+        known_terms = self._analyzer.quick_terms(known)
+        return missing + [
+            name
+            for name in dict.fromkeys(_NAME.findall(sentence))
+            if not (_ORDINARY_NAMES.fullmatch(name) or numbers.is_month(name))
+            and not self._analyzer.quick_terms(name) <= known_terms
+        ]

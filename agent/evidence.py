@@ -1,0 +1,48 @@
+"""What the tools have shown for one question, each piece under a key that a model can cite."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+from index.hit import Hit
+
+
+@dataclass(frozen=True, slots=True)
+class Evidence:
+    key: str
+    hit: Hit
+    # False for what a tool looked up or computed, which has no score of its own.
+    searched: bool
+
+    @property
+    def text(self) -> str:
+        """Everything that a claim citing this may rest on."""
+        hit = self.hit
+        edited = hit.last_edited_time[:10] if hit.edit_time_known else ""
+        return "\n".join((*hit.path, hit.title, edited, hit.passage))
+
+
+class Casebook:
+    def __init__(self) -> None:
+        self._evidence: dict[str, Evidence] = {}
+        self._keys: dict[tuple[str, str], str] = {}
+
+    def add(self, hit: Hit, searched: bool = False) -> Evidence:
+        """A passage keeps its key however often it is found."""
+        key = self._keys.setdefault((hit.id, hit.passage), f"E{len(self._keys) + 1}")
+        evidence = Evidence(key, hit, searched)
+        earlier = self._evidence.setdefault(key, evidence)
+        if searched and earlier.searched and hit.score > earlier.hit.score:
+            self._evidence[key] = replace(earlier, hit=hit)
+        return evidence
+
+    def get(self, key: str) -> Evidence | None:
+        return self._evidence.get(key.strip(" []").upper())
+
+    def best_first(self) -> list[Evidence]:
+        """What the model chose to look up, the latest first, and then the hits by score."""
+        looked_up = [evidence for evidence in self if not evidence.searched]
+        found = sorted((e for e in self if e.searched), key=lambda e: -e.hit.score)
+        return [*reversed(looked_up), *found]
+
+    def __iter__(self) -> Iterator[Evidence]:
+        return iter(self._evidence.values())

@@ -1,0 +1,87 @@
+"""A small Hugging Face chat model in this process."""
+
+import logging
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from pathlib import Path
+from threading import Lock
+from typing import Any
+
+import psutil
+
+from agent.models import LOCAL_MODEL, STOP, Message, ModelDown, Reply
+
+# What the default model peaks at in float32. Most processors run bfloat16 far too slowly.
+_NEEDED_BYTES = 11 * 10**9
+# A small model that has not finished by now is repeating itself.
+_MAX_NEW_TOKENS = 256
+
+log = logging.getLogger(__name__)
+
+
+def available_memory() -> int:
+    """Free memory, within a container's limit if there is one."""
+    limits = [int(psutil.virtual_memory().available)]
+    for name in ("memory.max", "memory/memory.limit_in_bytes"):
+        with suppress(OSError, ValueError):
+            limits.append(int(Path("/sys/fs/cgroup", name).read_text()))
+    return min(limits)
+
+
+class LocalModel:
+    def __init__(
+        self, name: str, context_window: int, memory: Callable[[], int] = available_memory
+    ) -> None:
+        self.context_window = context_window
+        self._name = name
+        self._memory = memory
+        self._lock = Lock()
+        self._loaded: tuple[Any, Any] | None = None
+
+    def reply(self, messages: Sequence[Message], seconds: float) -> Reply:
+        with self._lock:
+            self._loaded = self._loaded or self._load()
+            tokenizer, model = self._loaded
+            prompt = tokenizer.apply_chat_template(
+                [{"role": m.role, "content": m.content} for m in messages],
+                add_generation_prompt=True,
+                return_tensors="pt",
+                return_dict=True,
+            ).to(model.device)
+            length = prompt["input_ids"].shape[1]
+            written = model.generate(
+                **prompt,
+                max_new_tokens=_MAX_NEW_TOKENS,
+                max_time=seconds,
+                do_sample=False,
+                stop_strings=[STOP],
+                tokenizer=tokenizer,
+            )[0, length:]
+            return Reply(tokenizer.decode(written, skip_special_tokens=True), length, len(written))
+
+    def _load(self) -> tuple[Any, Any]:
+        free = self._memory()
+        if self._name == LOCAL_MODEL and free < _NEEDED_BYTES:
+            raise ModelDown(
+                f"The local model needs {_NEEDED_BYTES / 1e9:.0f} GB of memory and only "
+                f"{free / 1e9:.1f} GB is free; free some, or set [llm] to an endpoint."
+            )
+        log.info("Loading %s; its first use downloads it.", self._name)
+        import torch
+        import transformers
+
+        transformers.logging.set_verbosity_error()
+        transformers.logging.disable_progress_bar()
+        try:
+            tokenizer = transformers.AutoTokenizer.from_pretrained(self._name)
+            model = transformers.AutoModelForCausalLM.from_pretrained(
+                self._name, dtype=torch.float32
+            )
+        except Exception as error:  # The hub, the disk and the model's own code each have theirs.
+            raise ModelDown(
+                f"{self._name} cannot be loaded ({type(error).__name__}); check its name and "
+                "the connection to huggingface.co."
+            ) from error
+        if not tokenizer.chat_template:
+            raise ModelDown(f"{self._name} is not a chat model; choose an instruction-tuned one.")
+        return tokenizer, model.to("cuda" if torch.cuda.is_available() else "cpu")

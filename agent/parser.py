@@ -1,0 +1,72 @@
+"""Reading a model's reply as an action or an answer, forgiving what small models get wrong."""
+
+import ast
+import json
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+_THINKING = re.compile(r"<think>.*?(?:</think>|\Z)", re.DOTALL)
+_KEYWORD = r"(?:^[ \t*`]*|(?<=[.!?] )){}\**:\**[ \t]*"
+_OBSERVATION = re.compile(_KEYWORD.format("Observation"), re.MULTILINE)
+_THOUGHT = re.compile(_KEYWORD.format("Thought"), re.MULTILINE)
+_ANSWER = re.compile(_KEYWORD.format("(?:Final )?Answer"), re.MULTILINE)
+_ACTION = re.compile(_KEYWORD.format("Action") + r"`?(?!None\b)([\w-]+)", re.MULTILINE)
+_DECLINED = re.compile(
+    r"\W*(?:NOT[ _]FOUND\b(?!\W+(?:error|means))|I (?:do not|don['’]t) know\b"
+    r"|(?:I['’]m sorry, but )?I (?:could not|couldn['’]t|cannot|can['’]t) (?:find|answer)"
+    r"|There is no (?:information|mention)"
+    r"|The (?:\w+ )?(?:passages?|results?|evidence|text) (?:\w+ )?(?:do|does) not)",
+    re.IGNORECASE,
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Action:
+    thought: str
+    tool: str
+    args: dict[str, Any]
+
+
+def parse_reply(reply: str) -> Action | str:
+    """An action, or the answer's text. Raises `ValueError`, worded for the model, for neither."""
+    # Only tools observe. What follows a model's own "Observation:" is made up.
+    text = _OBSERVATION.split(_THINKING.sub("", reply))[0].strip()
+    action, answer = _ACTION.search(text), _ANSWER.search(text)
+    if action and not (answer and answer.start() < action.start()):
+        thought = _THOUGHT.sub("", text[: action.start()]).strip(" \n`")
+        return Action(thought, action[1], _arguments(text[action.end() :]))
+    if answer:
+        fenced = text.startswith("```")
+        text = text[answer.end() :].removesuffix("```" if fenced else "")
+        text = _ACTION.split(_THOUGHT.split(text)[0])[0].strip()
+    elif _THOUGHT.match(text):
+        text = ""
+    if not text:
+        raise ValueError("Your reply had neither an Action nor an Answer.")
+    return text
+
+
+def declines(answer: str) -> bool:
+    return bool(_DECLINED.match(answer)) and not re.search(r"\[E\d+", answer)
+
+
+def _arguments(text: str) -> dict[str, Any]:
+    text = _ACTION.split(text)[0]
+    start = text.find("{")
+    if start < 0 and not re.sub(r"Action Input:|[\s()`*]", "", text):
+        return {}
+    readers: tuple[Callable[[], Any], ...] = (
+        lambda: json.JSONDecoder(strict=False).raw_decode(text, start)[0],
+        lambda: ast.literal_eval(text[start : text.rfind("}") + 1]),
+    )
+    for read in readers if start >= 0 else ():
+        try:
+            # The round trip refuses what JSON cannot hold, such as a set or half a character.
+            args = json.loads(json.dumps(read(), ensure_ascii=False, allow_nan=False).encode())
+        except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+            continue
+        if isinstance(args, dict):
+            return args
+    raise ValueError('Action Input must be one JSON object, such as {"query": "parking"}.')

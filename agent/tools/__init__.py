@@ -1,0 +1,23 @@
+"""The agent's tools. They only read, and each is built for one viewer and one question."""
+
+from agent.tools.databases import list_databases, query_database
+from agent.tools.documents import read_document, search_document
+from agent.tools.people import find_experts, get_person
+from agent.tools.slack import get_slack_thread_conversations, search_slack
+from agent.tools.tool import Desk, Tool
+
+__all__ = ["Desk", "Tool", "make_tools"]
+
+
+def make_tools(desk: Desk) -> dict[str, Tool]:
+    factories = (
+        search_document,
+        read_document,
+        search_slack,
+        get_slack_thread_conversations,
+        list_databases,
+        query_database,
+        get_person,
+        find_experts,
+    )
+    return {tool.name: tool for tool in (factory(desk) for factory in factories)}

@@ -1,0 +1,147 @@
+"""Exact answers from Notion's databases, computed over all of their rows."""
+
+from dataclasses import replace
+
+from agent.evidence import Evidence
+from agent.observations import Observation, link
+from agent.tools.table import Condition, Table
+from agent.tools.tool import Count, Desk, Page, Tool
+from index.document import Document, Property
+from index.errors import SunbaeError
+from index.filters import Filters
+from index.hit import Hit
+
+DATABASES = Filters(kinds=("database",))
+_PER_PAGE = 15
+_MAX_OPTIONS = 20
+_MAX_GROUPS = 50
+_MAX_CELL = 120
+
+
+class DatabasesObservation(Observation):
+    total: int
+    databases: tuple[Evidence, ...]
+
+    def render(self) -> str:
+        more = f" {_PER_PAGE} to a page." if self.total > len(self.databases) else ""
+        listed = (
+            f"\n[{e.key}] {link(e.hit)} | ID: {e.hit.id}\n{e.hit.passage}" for e in self.databases
+        )
+        return "\n".join((f"{self.label}: Found {self.total} results.{more}", *listed))
+
+
+class QueryObservation(Observation):
+    count: int
+    sum: float | None
+    groups: dict[str, int]
+    # The figures, as evidence that links to the database.
+    result: Evidence
+    rows: tuple[Evidence, ...]
+
+    def render(self) -> str:
+        some = f" The first {len(self.rows)} are listed." if self.count > len(self.rows) else ""
+        return "\n".join(
+            (
+                f"{self.label}: Found {self.count} results.{some}\n",
+                f"[{self.result.key}] {link(self.result.hit)}\n{self.result.hit.passage}\n",
+                *(f"[{e.key}] [{e.hit.title}]({e.hit.url}) {e.hit.passage}" for e in self.rows),
+            )
+        ).rstrip()
+
+
+def list_databases(desk: Desk) -> Tool:
+    def run(page: Page = 1) -> Observation:
+        """List the databases, with their columns, options and row counts."""
+        databases = sorted(desk.index.documents(desk.viewer, DATABASES), key=lambda d: d.title)
+        shown = []
+        for database in databases[(page - 1) * _PER_PAGE : page * _PER_PAGE]:
+            count = desk.index.count(desk.viewer, _rows_of(database))
+            columns = "; ".join(("title (text)", *map(_describe, database.properties)))
+            shown.append(desk.casebook.add(Hit.of(database, f"{count} rows. Columns: {columns}")))
+        return DatabasesObservation(
+            tool="list_databases",
+            status="ok" if shown else "empty",
+            total=len(databases),
+            databases=tuple(shown),
+        )
+
+    return Tool("list_databases", run, DATABASES)
+
+
+def query_database(desk: Desk) -> Tool:
+    def run(
+        database: str,
+        filters: tuple[Condition, ...] = (),
+        group_by: str | None = None,
+        sum: str | None = None,
+        sort: str | None = None,
+        descending: bool = False,
+        limit: Count = 20,
+    ) -> Observation:
+        """Count, list or total a database's rows exactly; use it for "how many" and "which".
+        Each filter is {"column", "op", "value"}, with op one of = != contains > >= < <= empty
+        not_empty. group_by, sum and sort are optional and name a column."""
+        found = _find(desk, database)
+        every = desk.index.documents(desk.viewer, _rows_of(found))
+        table = Table(found, [replace(row, sections=()) for row in every])
+        rows = table.ordered(table.where(filters), sort or "title", descending)
+        groups = table.grouped(rows, group_by) if group_by else {}
+
+        def summed(some: list[Document]) -> str:
+            total = sum and Property(sum, "number", table.total(some, sum))
+            return f", sum of {total.name} {total.text}" if total else ""
+
+        asked = " and ".join(
+            f"{c.column} {c.op} {'' if c.value is None else c.value}".strip() for c in filters
+        )
+        lines = [f"{len(rows)} of {len(table.rows)} rows{asked and ' have '}{asked}{summed(rows)}."]
+        lines += [f"{group_by} {name}: {len(some)}{summed(some)}" for name, some in groups.items()]
+        if len(groups) > _MAX_GROUPS:
+            lines[_MAX_GROUPS + 1 :] = [f"and {len(groups) - _MAX_GROUPS} smaller groups"]
+        add = desk.casebook.add
+        return QueryObservation(
+            tool="query_database",
+            status="ok" if rows else "empty",
+            count=len(rows),
+            sum=table.total(rows, sum) if sum else None,
+            groups={name: len(some) for name, some in groups.items()},
+            result=add(Hit.of(found, "\n".join(lines))),
+            rows=tuple(add(Hit.of(row, _cells(row))) for row in rows[:limit]),
+        )
+
+    return Tool("query_database", run, DATABASES)
+
+
+def _find(desk: Desk, reference: str) -> Document:
+    evidence = desk.casebook.get(reference)
+    linked = desk.index.document(evidence.hit.id if evidence else reference, desk.viewer)
+    if linked and linked.kind == "database":
+        return linked
+    databases = list(desk.index.documents(desk.viewer, DATABASES))
+    named = [d for d in databases if d.title.casefold() == reference.strip().casefold()]
+    if len(named) == 1:
+        return named[0]
+    known = "; ".join(
+        f"{' > '.join((*d.path, d.title))} ({d.id})" for d in (named or databases)[:50]
+    )
+    fault = "Several databases are" if named else "No database is"
+    raise SunbaeError(f"{fault} called {reference!r}. Use the id of one of: {known or 'none'}.")
+
+
+def _rows_of(database: Document) -> Filters:
+    return Filters(parent=database.id, kinds=("row",))
+
+
+def _describe(column: Property) -> str:
+    options = column.value if isinstance(column.value, tuple) else ()
+    listed = ", ".join(options[:_MAX_OPTIONS]) + (", …" if len(options) > _MAX_OPTIONS else "")
+    return f"{column.name} ({column.type}{': ' if options else ''}{listed})"
+
+
+def _cells(row: Document) -> str:
+    texts = ((p.name, " ".join(p.text.split())) for p in row.properties)
+    return "; ".join(
+        f"{name}: {text if len(text) <= _MAX_CELL else text[:_MAX_CELL] + '…'}"
+        for name, text in texts
+        if text
+    )

@@ -1,0 +1,64 @@
+"""Searching and reading pages, rows and files."""
+
+from agent.observations import Observation, ReadObservation
+from agent.tools.tool import Count, Desk, Length, Page, Tool
+from index.document import Document
+from index.errors import SunbaeError
+from index.filters import Filters
+from index.hit import Hit
+
+DOCUMENTS = Filters(kinds=("page", "row", "database", "file"))
+_PAGE_CHARACTERS = 4000
+
+
+def search_document(desk: Desk) -> Tool:
+    def run(query: str, k: Count = 5, preview_length: Length = 200) -> Observation:
+        """Search pages, database rows and files. Read a result before you rely on its preview."""
+        return desk.search("search_document", query, k, preview_length, DOCUMENTS)
+
+    return Tool("search_document", run, DOCUMENTS)
+
+
+def read_document(desk: Desk) -> Tool:
+    def run(page_id: str, page: Page = 1) -> Observation:
+        """Read a whole document, by its page id, evidence key or link."""
+        return read(desk, "read_document", look_up(desk, page_id), page)
+
+    return Tool("read_document", run, DOCUMENTS)
+
+
+def look_up(desk: Desk, reference: str) -> Document:
+    evidence = desk.casebook.get(reference)
+    document = desk.index.document(evidence.hit.id if evidence else reference, desk.viewer)
+    if document is None:
+        # The same words for what is forbidden as for what does not exist.
+        raise SunbaeError("Nothing in the index has that id or link; take one from a search.")
+    return document
+
+
+def read(desk: Desk, tool: str, document: Document, page: int) -> ReadObservation:
+    pages = _pages(document)
+    if page > len(pages):
+        raise SunbaeError(f"There is no page {page}; the last is {len(pages)}.")
+    url, text = pages[page - 1]
+    part = desk.casebook.add(Hit.of(document, text, url if page > 1 else document.url))
+    return ReadObservation(tool=tool, part=part, page=page, pages=len(pages))
+
+
+def _pages(document: Document) -> list[tuple[str, str]]:
+    """Each page's link and text. Pages end between sections, or else between lines."""
+    pages = [(document.url, "")]
+    for section in document.content:
+        text = section.text
+        while text:
+            cut = len(text)
+            if cut > _PAGE_CHARACTERS:
+                cut = text.rfind("\n", _PAGE_CHARACTERS // 2, _PAGE_CHARACTERS) + 1
+                cut = cut or _PAGE_CHARACTERS
+            piece, text = text[:cut], text[cut:]
+            url, filled = pages[-1]
+            if filled and len(filled) + len(piece) > _PAGE_CHARACTERS:
+                pages.append((section.url, piece))
+            else:
+                pages[-1] = (url, f"{filled}\n\n{piece}" if filled else piece)
+    return pages

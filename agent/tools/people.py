@@ -1,0 +1,188 @@
+"""Who someone is, and who knows about a topic."""
+
+import re
+import unicodedata
+from collections import defaultdict
+from dataclasses import replace
+
+from agent.evidence import Evidence
+from agent.observations import Observation, link
+from agent.tools.tool import Count, Desk, Tool
+from index.document import Document, Person
+from index.errors import SunbaeError
+from index.filters import Filters
+from index.hit import Hit
+from index.ranking import RELEVANT
+
+PEOPLE = Filters(kinds=("person",))
+_TALK = Filters(kinds=("thread", "conversation"))
+_WRITING = Filters(kinds=("page", "row", "file"))
+_RECENT = 5
+_MAX_NAMESAKES = 20
+# Whoever opens a thread is usually asking, and so says less about who knows.
+_ASKER_WEIGHT = 0.25
+
+
+class PersonObservation(Observation):
+    profiles: tuple[Evidence, ...] = ()
+    messages: tuple[Evidence, ...] = ()
+    pages: tuple[Evidence, ...] = ()
+
+    def render(self) -> str:
+        count = len(self.profiles)
+        advice = " Several people match; ask again with a handle or id." if count > 1 else ""
+        lines = [f"{self.label}: Found {count} results.{advice}"]
+        lines += [f"\n[{e.key}] {link(e.hit)}\n{e.hit.passage}" for e in self.profiles]
+        for heading, items in (("Recent messages", self.messages), ("Pages edited", self.pages)):
+            lines += [f"\n{heading}:"] if items else []
+            lines += [f"[{e.key}] {link(e.hit)}: {e.hit.preview}" for e in items]
+        return "\n".join(lines)
+
+
+class ExpertsObservation(Observation):
+    experts: tuple[tuple[str, tuple[Evidence, ...]], ...]
+
+    def render(self) -> str:
+        lines = [f"{self.label}: Found {len(self.experts)} results."]
+        for name, proofs in self.experts:
+            lines.append(f"\n{name}")
+            lines += [f"[{e.key}] {link(e.hit)}: {e.hit.excerpt(300)}" for e in proofs]
+        return "\n".join(lines)
+
+
+def get_person(desk: Desk) -> Tool:
+    def run(name: str) -> Observation:
+        """Look up a colleague by name, handle, mention or "me": profile, channels, recent work."""
+        found = matching_people(desk, name)[:_MAX_NAMESAKES]
+        if len(found) != 1:
+            profiles = tuple(desk.casebook.add(Hit.of(p, _profile(p))) for p in found)
+            status = "ok" if found else "empty"
+            return PersonObservation(tool="get_person", status=status, profiles=profiles)
+        return _portrait(desk, found[0])
+
+    return Tool("get_person", run, PEOPLE)
+
+
+def find_experts(desk: Desk) -> Tool:
+    def run(topic: str, k: Count = 3) -> Observation:
+        """Find whom to ask about a topic: who wrote and answered about it."""
+        weights: defaultdict[str, float] = defaultdict(float)
+        names: dict[str, str] = {}
+        proofs: defaultdict[str, list[Hit]] = defaultdict(list)
+        profiles = {
+            p.authors[0].id: p for p in desk.index.documents(desk.viewer, PEOPLE) if p.authors
+        }
+        hits = desk.index.search(topic, viewer=desk.viewer, k=30)
+        for hit in hits:
+            document = desk.index.document(hit.id, desk.viewer)
+            if document is None or hit.score < max(RELEVANT, hits[0].score * 0.6):
+                continue
+            for person, weight, proof in _contributions(document, hit):
+                profile = profiles.get(person.id) or _only_namesake(profiles, person)
+                if person.id.startswith("B") or (profile and _has_left(profile)):
+                    continue
+                who = profile.id if profile else person.name
+                names[who] = profile.title if profile else person.name
+                weights[who] += weight * hit.score
+                proofs[who].append(proof)
+        best = sorted(weights, key=lambda who: -weights[who])[:k]
+        experts = tuple((names[w], tuple(map(desk.casebook.add, proofs[w][:3]))) for w in best)
+        return ExpertsObservation(
+            tool="find_experts", status="ok" if best else "empty", experts=experts
+        )
+
+    return Tool("find_experts", run, Filters(kinds=("person", "thread", "page")))
+
+
+def matching_people(desk: Desk, name: str) -> list[Document]:
+    """Everyone whom a name could mean. An id beats a handle, that a name, and that a part."""
+    wanted = _fold(name.strip("<> ").split("|")[0].lstrip("@"))
+    if wanted in ("me", "myself", "i", "나", "저"):
+        if desk.viewer.user is None:
+            raise SunbaeError("It is not known who asks; on the command line, pass --as.")
+        wanted = _fold(desk.viewer.user)
+    wanted = re.sub(r"(?<=..)\s?(님|씨)$", "", wanted)
+    people = list(desk.index.documents(desk.viewer, PEOPLE))
+    closeness = [_closeness(person, wanted, name.startswith("@")) for person in people]
+    best = max(closeness, default=0)
+    return [person for person, level in zip(people, closeness, strict=True) if level == best > 0]
+
+
+def _closeness(profile: Document, wanted: str, is_handle: bool) -> int:
+    fields = {p.name: _fold(p.text) for p in profile.properties}
+    handle = fields.get("Handle", "")
+    names = [n for n in (_fold(profile.title), fields.get("Display name"), handle) if n]
+    if wanted in (_fold(author.id) for author in profile.authors):
+        return 4
+    if is_handle and wanted == handle:
+        return 3
+    if wanted == _fold(profile.title) and (" " in wanted or not wanted.isascii()):
+        return 2
+    parts = {part for name in names for part in re.findall(r"\w+", name)}
+    # A Korean given name follows the family name without a space.
+    parts |= {part[1:] for part in parts if len(part) > 2 and not part.isascii()}
+    words = re.findall(r"\w+", wanted)
+    return int(bool(words) and parts.issuperset(words))
+
+
+def _portrait(desk: Desk, profile: Document) -> PersonObservation:
+    index, viewer, add = desk.index, desk.viewer, desk.casebook.add
+    ids = tuple(author.id for author in profile.authors)
+    talk = replace(_TALK, authors=ids)
+    channels = ", ".join(f"#{name}" for name in index.channels(viewer, talk)[:20])
+    said = [
+        (section.time or document.last_edited_time, Hit.of(document, section.text, section.url))
+        for document in index.newest(viewer, talk, 4 * _RECENT)
+        for section in document.sections
+        if section.author and section.author.id in ids
+    ]
+    said.sort(key=lambda pair: pair[0], reverse=True)
+    # Notion knows people by other ids, so its pages go by name, unless that would be a guess.
+    names = (profile.title,) if len(matching_people(desk, profile.title)) == 1 else ()
+    pages = index.newest(viewer, replace(_WRITING, authors=(*ids, *names)), _RECENT)
+    text = _profile(profile) + (f"\nWrites in: {channels}" if channels else "")
+    return PersonObservation(
+        tool="get_person",
+        profiles=(add(Hit.of(profile, text)),),
+        messages=tuple(add(hit) for _, hit in said[:_RECENT]),
+        pages=tuple(add(Hit.of(page, f"Edited by {profile.title}.")) for page in pages),
+    )
+
+
+def _contributions(document: Document, hit: Hit) -> list[tuple[Person, float, Hit]]:
+    if document.kind not in _TALK.kinds:
+        return [
+            (
+                author,
+                1.0,
+                replace(
+                    hit, passage=f"Written by {author.name}: {hit.passage[hit.focus :]}", focus=0
+                ),
+            )
+            for author in document.authors
+        ]
+    # Of a long conversation, only those who spoke in the part that matched.
+    spoken = [s for s in document.sections if s.text[:80] in hit.passage or s.url == hit.url]
+    longest = {s.author: s for s in sorted(spoken, key=lambda s: len(s.text)) if s.author}
+    asker = document.sections[0].author if len(document.authors) > 1 else None
+    return [
+        (author, _ASKER_WEIGHT if author == asker else 1.0, Hit.of(document, s.text, s.url))
+        for author, s in longest.items()
+    ]
+
+
+def _only_namesake(profiles: dict[str, Document], person: Person) -> Document | None:
+    named = [profile for profile in profiles.values() if profile.title == person.name]
+    return named[0] if len(named) == 1 else None
+
+
+def _has_left(profile: Document) -> bool:
+    return any(p.name == "Status" and "deactivated" in p.text.lower() for p in profile.properties)
+
+
+def _profile(profile: Document) -> str:
+    return "\n".join((*(f"Id: {author.id}" for author in profile.authors), profile.body))
+
+
+def _fold(text: str) -> str:
+    return unicodedata.normalize("NFKC", text).casefold().strip()

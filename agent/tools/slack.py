@@ -1,0 +1,58 @@
+"""Searching Slack and reading its threads."""
+
+from dataclasses import replace
+from datetime import UTC, date, datetime, time
+
+from agent.observations import Observation
+from agent.tools.documents import look_up, read
+from agent.tools.people import matching_people
+from agent.tools.tool import Count, Desk, Length, Page, Tool
+from index.errors import SunbaeError
+from index.filters import Filters
+
+SLACK = Filters(services=("slack",), kinds=("thread", "conversation", "file"))
+
+
+def search_slack(desk: Desk) -> Tool:
+    def run(
+        query: str,
+        k: Count = 5,
+        preview_length: Length = 200,
+        channel: str | None = None,
+        author: str | None = None,
+        after: date | None = None,
+        before: date | None = None,
+    ) -> Observation:
+        """Search Slack messages and files. Chat is informal, so try related words, in both Korean
+        and English. The last four arguments are optional filters; dates are YYYY-MM-DD."""
+        filters = replace(
+            SLACK,
+            channel=_channel(desk, channel) if channel else None,
+            authors=_authors(desk, author) if author else (),
+            after=datetime.combine(after, time(), UTC) if after else None,
+            before=datetime.combine(before, time(), UTC) if before else None,
+        )
+        return desk.search("search_slack", query, k, preview_length, filters)
+
+    return Tool("search_slack", run, SLACK)
+
+
+def get_slack_thread_conversations(desk: Desk) -> Tool:
+    def run(permalink: str, page: Page = 1) -> Observation:
+        """Read a whole Slack thread, by the link or evidence key of any message in it."""
+        return read(desk, "get_slack_thread_conversations", look_up(desk, permalink), page)
+
+    return Tool("get_slack_thread_conversations", run, SLACK)
+
+
+def _channel(desk: Desk, channel: str) -> str:
+    name = channel.strip("<> ").split("|")[0]
+    if not desk.index.has(desk.viewer, replace(SLACK, channel=name)):
+        known = ", ".join(f"#{name}" for name in desk.index.channels(desk.viewer, SLACK)[:50])
+        raise SunbaeError(f"No channel {channel} is indexed. Channels: {known or 'none'}.")
+    return name
+
+
+def _authors(desk: Desk, author: str) -> tuple[str, ...]:
+    ids = (person.id for profile in matching_people(desk, author) for person in profile.authors)
+    return (author, *ids)

@@ -1,0 +1,75 @@
+"""A tool: a typed function whose docstring is the model's manual, and that never raises."""
+
+import inspect
+import json
+import logging
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Annotated, Any
+
+from pydantic import ConfigDict, Field, ValidationError, validate_call
+
+from agent.evidence import Casebook
+from agent.observations import Observation, Refusal, SearchObservation
+from index.access import Viewer
+from index.errors import SunbaeError
+from index.filters import Filters
+from index.reader import Index
+
+Count = Annotated[int, Field(ge=1, le=50)]
+Length = Annotated[int, Field(ge=1, le=5000)]
+Page = Annotated[int, Field(ge=1)]
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True, slots=True)
+class Desk:
+    """What the tools work with."""
+
+    index: Index
+    viewer: Viewer
+    casebook: Casebook = field(default_factory=Casebook)
+
+    def search(
+        self, tool: str, query: str, k: int, preview_length: int, filters: Filters
+    ) -> SearchObservation:
+        hits = self.index.search(query, viewer=self.viewer, k=k, filters=filters)
+        results = [self.casebook.add(hit, searched=True) for hit in hits]
+        return SearchObservation.of(tool, query, results, preview_length)
+
+
+class Tool:
+    """`needs` describes the documents without which the tool is not worth offering."""
+
+    def __init__(self, name: str, run: Callable[..., Observation], needs: Filters) -> None:
+        self.name = name
+        self.needs = needs
+        self.description = " ".join((run.__doc__ or "").split())
+        self._parameters = inspect.signature(run).parameters
+        self._run = validate_call(config=ConfigDict(coerce_numbers_to_str=True))(run)
+
+    @property
+    def signature(self) -> str:
+        shown = (
+            name if p.default in (p.empty, None, ()) else f"{name}={json.dumps(p.default)}"
+            for name, p in self._parameters.items()
+        )
+        return f"{self.name}({', '.join(shown)})"
+
+    def with_defaults(self, args: Mapping[str, Any]) -> dict[str, Any]:
+        """The same for two calls that mean the same."""
+        parameters = self._parameters.items()
+        return {name: p.default for name, p in parameters if p.default is not p.empty} | dict(args)
+
+    def __call__(self, /, **args: Any) -> Observation:
+        try:
+            return self._run(**args)
+        except ValidationError as error:
+            faults = (f"{'.'.join(map(str, e['loc']))}: {e['msg']}" for e in error.errors())
+            return Refusal(tool=self.name, message=f"{'; '.join(faults)}. Call {self.signature}.")
+        except SunbaeError as error:
+            return Refusal(tool=self.name, message=str(error))
+        except Exception:
+            log.debug("%s failed", self.name, exc_info=True)
+            return Refusal(tool=self.name, message="The tool failed; try another.")

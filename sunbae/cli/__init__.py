@@ -1,0 +1,71 @@
+"""The command line. Commands import what they need when they run, so that it starts quickly."""
+
+import logging
+import os
+import sys
+from typing import Annotated
+
+import typer
+
+from index.errors import SunbaeError, UsageError
+from sunbae.cli import inspecting, querying, setup, syncing
+from sunbae.cli.options import HomeOption
+from sunbae.cli.terminal import note
+
+_PACKAGES = ("agent", "index", "ingest", "scheduler", "sunbae")
+
+log = logging.getLogger(__name__)
+
+
+def _root(
+    context: typer.Context,
+    home: HomeOption = None,
+    verbose: Annotated[bool, typer.Option("--verbose", help="Log details and tracebacks.")] = False,
+) -> None:
+    """Answers from your company's Notion and Slack, with a link for every claim."""
+    context.obj = home
+    # Only our own loggers: the libraries' debug logs hold requests, and so tokens.
+    logging.getLogger().addHandler(logging.NullHandler())
+    for package in _PACKAGES:
+        logging.getLogger(package).setLevel(logging.DEBUG if verbose else logging.INFO)
+        logging.getLogger(package).handlers = [_Notes()]
+
+
+class _Notes(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        note(self.format(record))
+
+
+def build() -> typer.Typer:
+    cli = typer.Typer(
+        add_completion=False,
+        no_args_is_help=True,
+        rich_markup_mode=None,
+        pretty_exceptions_enable=False,
+    )
+    cli.callback()(_root)
+    commands = (setup.init, syncing.add, syncing.sync, querying.search, querying.ask)
+    for command in (*commands, inspecting.inspect, inspecting.dump, syncing.schedule):
+        cli.command()(command)
+    return cli
+
+
+def main(*command: str) -> None:
+    """Run the command line, or one command of it, and exit with its status."""
+    for stream in (sys.stdin, sys.stdout, sys.stderr):
+        # Under cron or systemd the locale may be ASCII, which cannot hold Korean.
+        if hasattr(stream, "reconfigure"):
+            stream.reconfigure(encoding="utf-8", errors="replace")
+    try:
+        build()([*command, *sys.argv[1:]], prog_name="sunbae")
+    except SunbaeError as error:
+        log.debug("The cause:", exc_info=True)
+        note(str(error))
+        sys.exit(2 if isinstance(error, UsageError) else 1)
+    except OSError as error:
+        log.debug("The cause:", exc_info=True)
+        file = os.fspath(error.filename or "A file")
+        note(
+            f"{file} cannot be used ({error.strerror}); check its permissions and the disk's space."
+        )
+        sys.exit(1)

@@ -1,0 +1,54 @@
+"""Progress bars for a sync, or a line now and then where there is no terminal."""
+
+import time
+from threading import Lock
+
+from rich import progress as rich
+from rich.console import Console
+
+from ingest.source import Progress
+from sunbae.cli.terminal import note, printable
+
+_SECONDS_BETWEEN_LINES = 15
+
+
+class Bars:
+    def __init__(self) -> None:
+        console = Console(stderr=True)
+        self._bars = rich.Progress(
+            rich.TextColumn("{task.description}", markup=False),
+            rich.BarColumn(),
+            rich.MofNCompleteColumn(),
+            rich.TextColumn("{task.fields[label]}", markup=False),
+            rich.TimeRemainingColumn(elapsed_when_finished=True),
+            console=console,
+            redirect_stdout=False,
+            speed_estimate_period=300,
+        )
+        self._drawn = console.is_terminal
+        self._tasks: dict[str, rich.TaskID] = {}
+        self._written: dict[str, float] = {}
+        self._lock = Lock()
+
+    def advance(self, name: str, progress: Progress) -> None:
+        label = printable(progress.label)
+        with self._lock:
+            now = time.monotonic()
+            if name not in self._tasks:
+                self._tasks[name] = self._bars.add_task(name, total=None, label=label)
+                self._written[name] = now
+            self._bars.update(
+                self._tasks[name], completed=progress.done, total=progress.total, label=label
+            )
+            if not self._drawn and now - self._written[name] >= _SECONDS_BETWEEN_LINES:
+                self._written[name] = now
+                note(f"{name}: {progress.done} of {progress.total or '?'} {label}")
+
+    def __enter__(self) -> "Bars":
+        if self._drawn:
+            self._bars.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if self._drawn:
+            self._bars.stop()

@@ -1,0 +1,30 @@
+"""The options that several commands take."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+import sunbae
+
+if TYPE_CHECKING:
+    from sunbae.app import Sunbae
+
+HomeOption = Annotated[
+    Path | None,
+    typer.Option(
+        "--home",
+        metavar="DIR",
+        help="The folder of the settings and the index. Default: SUNBAE_HOME, or your data folder.",
+    ),
+]
+JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+AsOption = Annotated[
+    str | None,
+    typer.Option("--as", metavar="SLACK_USER_ID", help="See only what this person may see."),
+]
+
+
+def open_home(context: typer.Context, home: Path | None) -> "Sunbae":
+    """`--home` may stand before the command or after it."""
+    return sunbae.open(home or context.obj)

@@ -1,0 +1,155 @@
+"""`add`, `sync` and `schedule`."""
+
+import logging
+import signal
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import datetime
+from pathlib import Path
+from threading import Event
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+import sunbae
+from sunbae.cli.options import HomeOption, JsonOption, open_home
+from sunbae.cli.problems import problem_lines
+from sunbae.cli.terminal import note, show, show_json, show_table
+
+if TYPE_CHECKING:
+    from ingest.report import SyncReport
+    from sunbae.app import Sunbae
+
+log = logging.getLogger(__name__)
+
+
+def add(
+    context: typer.Context,
+    path: Annotated[
+        Path, typer.Argument(help="A Notion or Slack export, zipped or not, or a folder.")
+    ],
+    name: Annotated[str | None, typer.Option(help="The source's name.")] = None,
+    workspace_url: Annotated[
+        str | None, typer.Option(help="A Slack export's address, such as https://acme.slack.com.")
+    ] = None,
+    json: JsonOption = False,
+    home: HomeOption = None,
+) -> None:
+    """Add an export or a folder as a source, and sync it."""
+    from sunbae.adding import plan_addition
+
+    with open_home(context, home) as app:
+        addition = plan_addition(app, path, name)
+    earlier = app.settings.sources.get(addition.name)
+    values = {"kind": addition.kind, "path": str(addition.path)}
+    if addition.kind == "slack-export":
+        address = workspace_url or getattr(earlier, "workspace_url", None) or _ask_address()
+        values |= {"workspace_url": address} if address else {}
+    elif workspace_url:
+        note("--workspace-url is only for a Slack export, so it is ignored.")
+    app.home.set_source(addition.name, values)
+    with sunbae.open(app.home.folder) as app, _stop_on_signal() as stop:
+        report = _sync_with_bars(app, [addition.name], False, stop)
+    if report.exit_status in (1, 2) and not stop.is_set():
+        # Nothing could be read, so no source is left behind to fail every night.
+        before = {"path": str(earlier.path)} if earlier and hasattr(earlier, "path") else None
+        app.home.set_source(addition.name, before)
+    _finish(report, json)
+
+
+def sync(
+    context: typer.Context,
+    sources: Annotated[
+        list[str] | None, typer.Argument(help="Sources' names, or one Notion link. Default: all.")
+    ] = None,
+    full: Annotated[bool, typer.Option("--full", help="Read everything again.")] = False,
+    json: JsonOption = False,
+    home: HomeOption = None,
+) -> None:
+    """Bring the index up to date now."""
+    with open_home(context, home) as app, _stop_on_signal() as stop:
+        report = _sync_with_bars(app, sources or [], full, stop)
+    _finish(report, json)
+
+
+def schedule(context: typer.Context, home: HomeOption = None) -> None:
+    """Sync on the schedule until stopped, and at once if a sync is overdue."""
+    from scheduler import run_schedule
+
+    with open_home(context, home) as app:
+        app.require_sources()
+        times = [c.last_success for c in app.coverage() if c.name in app.settings.sources]
+    oldest = min(time or "" for time in times)
+
+    def job() -> None:
+        try:
+            # Opened anew, so that changed settings and tokens count without a restart.
+            with sunbae.open(app.home.folder) as current:
+                report = current.sync(stop=stop)
+            show(f"Synced at {datetime.now().astimezone():%Y-%m-%d %H:%M:%S %Z}")
+            _show_report(report)
+        except Exception as error:  # Tonight's failure must not end tomorrow's sync.
+            log.debug("The cause:", exc_info=True)
+            note(f"The sync failed: {error}")
+
+    with _stop_on_signal() as stop:
+        last_success = datetime.fromisoformat(oldest) if oldest else None
+        run_schedule(app.settings.schedule, job, last_success, stop)
+
+
+def _ask_address() -> str | None:
+    if sys.stdin.isatty():
+        question = "The workspace's address, for links (such as https://acme.slack.com)"
+        if address := typer.prompt(question, default="", show_default=False, err=True).strip():
+            return str(address)
+    note(
+        "Links will go through slack.com; add the export again with --workspace-url for exact ones."
+    )
+    return None
+
+
+@contextmanager
+def _stop_on_signal() -> Iterator[Event]:
+    """Ctrl-C or SIGTERM ends the current batch first. A second one ends the process."""
+    stop = Event()
+    signals = (signal.SIGINT, signal.SIGTERM)
+
+    def handle(*_: object) -> None:
+        for number in signals:
+            signal.signal(number, signal.SIG_DFL)
+        stop.set()
+
+    before = [signal.signal(number, handle) for number in signals]
+    try:
+        yield stop
+    finally:
+        for number, handler in zip(signals, before, strict=True):
+            signal.signal(number, handler)
+
+
+def _sync_with_bars(app: "Sunbae", sources: list[str], full: bool, stop: Event) -> "SyncReport":
+    from sunbae.cli.bars import Bars
+
+    with Bars() as bars:
+        return app.sync(*sources, full=full, stop=stop, progress=bars.advance)
+
+
+def _finish(report: "SyncReport", json: bool) -> None:
+    if json:
+        show_json(report.to_json())
+    _show_report(report, table=not json)
+    raise typer.Exit(report.exit_status)
+
+
+def _show_report(report: "SyncReport", table: bool = True) -> None:
+    from ingest.report import COUNTS
+
+    if table and report.exit_status in (0, 3):
+        rows = [(s.name, *(getattr(s, count) for count in COUNTS)) for s in report.sources]
+        show_table(("source", *COUNTS), rows)
+    for source in report.sources:
+        for line in problem_lines(source.name, source.problems):
+            note(line)
+        if source.error:
+            note(f"{source.name}: {source.error}")

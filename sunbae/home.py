@@ -1,0 +1,105 @@
+"""The home: the folder with the settings, the tokens and the index."""
+
+import io
+import os
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+import tomlkit
+from dotenv import dotenv_values
+from filelock import FileLock
+from platformdirs import user_data_path
+
+from index.errors import UsageError
+from ingest.files import Unreadable, decode
+from sunbae.settings import Settings, parse_settings
+
+_TEMPLATE = """\
+# Sunbae's settings. Tokens belong in the environment, or in .env beside this file.
+
+# With no [llm] and no OPENROUTER_API_KEY or OPENAI_API_KEY, answers are quotes.
+# [llm]
+# base_url = "http://127.0.0.1:11434/v1"
+# model = "a model that the endpoint serves"
+
+# [schedule]
+# cron = "0 3 * * *"
+# timezone = "Asia/Seoul"
+"""
+
+
+@dataclass(frozen=True, slots=True)
+class Home:
+    folder: Path
+
+    @classmethod
+    def at(cls, folder: str | os.PathLike[str] | None) -> "Home":
+        chosen = Path(folder or os.environ.get("SUNBAE_HOME") or user_data_path("sunbae"))
+        chosen = chosen.expanduser().absolute()
+        try:
+            # It will hold private channels and tokens, so only its owner may enter.
+            chosen.mkdir(mode=0o700, parents=True, exist_ok=True)
+        except OSError as error:
+            raise UsageError(
+                f"{chosen} cannot be the home ({error.strerror}); give --home a writable folder."
+            ) from None
+        return cls(chosen)
+
+    @property
+    def settings_file(self) -> Path:
+        return self.folder / "sunbae.toml"
+
+    @property
+    def env_file(self) -> Path:
+        return self.folder / ".env"
+
+    def settings(self) -> Settings:
+        return parse_settings(_read(self.settings_file), self.settings_file)
+
+    def environ(self) -> Mapping[str, str]:
+        """The environment, with the home's .env for what it lacks."""
+        saved = dotenv_values(stream=io.StringIO(_read(self.env_file)), interpolate=False)
+        return {name: value for name, value in (*saved.items(), *os.environ.items()) if value}
+
+    def set_source(self, name: str, values: Mapping[str, object] | None) -> None:
+        """Add or change a source's settings, or with None remove them. Comments are kept."""
+        with self._editing() as document:
+            sources = document.setdefault("sources", tomlkit.table(is_super_table=True))
+            if values is None:
+                sources.pop(name, None)
+            elif name in sources:
+                sources[name].update(values)
+            else:
+                sources[name] = values
+
+    def create_settings(self) -> None:
+        with self._editing():
+            pass
+
+    @contextmanager
+    def _editing(self) -> Iterator[tomlkit.TOMLDocument]:
+        file = self.settings_file.resolve()
+        with FileLock(self.folder / "settings.lock"):
+            self.settings()
+            document = tomlkit.parse(_read(file) or _TEMPLATE)
+            yield document
+            text = tomlkit.dumps(document)
+            parse_settings(text, file)
+            draft = file.with_suffix(".draft")
+            draft.write_text(text, encoding="utf-8")
+            draft.replace(file)
+
+
+def _read(file: Path) -> str:
+    try:
+        return decode(file.read_bytes())
+    except FileNotFoundError:
+        return ""
+    except OSError as error:
+        raise UsageError(
+            f"{file} cannot be read ({error.strerror}); check its permissions."
+        ) from None
+    except Unreadable:
+        raise UsageError(f"{file} is not text; save it as UTF-8.") from None

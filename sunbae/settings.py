@@ -1,0 +1,91 @@
+"""`sunbae.toml`: every package's settings together, and a plain sentence for a wrong one."""
+
+import difflib
+import tomllib
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Annotated, Any, get_args
+
+from pydantic import BaseModel, Field, ValidationError
+from pydantic_core import ErrorDetails
+
+from agent.settings import AgentSettings, LlmSettings
+from index.errors import UsageError
+from index.settings import ChromaSettings, EmbeddingSettings, Strict
+from ingest.settings import MaskingSettings, SourceSettings
+from scheduler import ScheduleSettings
+
+SOURCE_NAME = r"^\w[\w .-]{0,63}$"
+NAME_RULE = "a source's name takes up to 64 letters, digits, spaces, dots and dashes"
+
+
+class Settings(Strict):
+    sources: dict[Annotated[str, Field(pattern=SOURCE_NAME)], SourceSettings] = Field(default={})
+    llm: LlmSettings = LlmSettings()
+    agent: AgentSettings = AgentSettings()
+    schedule: ScheduleSettings = ScheduleSettings()
+    embedding: EmbeddingSettings = EmbeddingSettings()
+    chroma: ChromaSettings = ChromaSettings()
+    masking: MaskingSettings = MaskingSettings()
+
+
+def parse_settings(text: str, file: Path) -> Settings:
+    """Paths in the text count from the file's folder."""
+    try:
+        raw = tomllib.loads(text)
+        settings = Settings.model_validate(raw)
+    except tomllib.TOMLDecodeError as error:
+        raise UsageError(f"{file} is not valid TOML: {error}; correct that line.") from None
+    except ValidationError as error:
+        # A misspelt key is also a missing one, and the misspelling says more.
+        first = min(error.errors(), key=lambda details: details["type"] != "extra_forbidden")
+        raise UsageError(f"{file}: {_explain(first)}") from None
+    sources = {
+        name: source.model_copy(update={"path": file.parent / source.path.expanduser()})
+        if hasattr(source, "path")
+        else source
+        for name, source in settings.sources.items()
+    }
+    return settings.model_copy(update={"sources": sources})
+
+
+def suggestion(word: str, known: Iterable[str]) -> str:
+    known = list(known)
+    nearest = difflib.get_close_matches(word, known, n=1)
+    return f"did you mean {nearest[0]}?" if nearest else f"choose from {', '.join(known)}."
+
+
+def _kinds() -> dict[str, type[BaseModel]]:
+    return {m.model_fields["kind"].default: m for m in get_args(get_args(SourceSettings)[0])}
+
+
+def _explain(error: ErrorDetails) -> str:
+    place = [str(part) for part in error["loc"]]
+    model: Any = Settings
+    if place[0] == "sources" and len(place) > 2:
+        model = _kinds().get(place.pop(2))
+    elif len(place) > 1:
+        model = Settings.model_fields[place[0]].annotation
+    key = ".".join(place)
+    match error["type"]:
+        case "extra_forbidden" if place[-1].endswith(("token", "key")):
+            return f"{key} is not a setting; put secrets in the environment or in .env."
+        case "extra_forbidden":
+            return f"{key} is not a setting; {suggestion(place[-1], model.model_fields)}"
+        case "union_tag_invalid":
+            kind = str(error["ctx"]["tag"])
+            return f"{key} has the unknown kind {kind}; {suggestion(kind, _kinds())}"
+        case "union_tag_not_found":
+            return f"{key} has no kind; set kind to one of {', '.join(_kinds())}."
+        case "missing":
+            return f"{key} is missing; add it."
+        case "string_pattern_mismatch" if model is None:
+            return f"{key} is wrong: {NAME_RULE}."
+        case "string_pattern_mismatch":
+            return f"{key} is wrong: write an address that starts with http:// or https://."
+        case "tuple_type":
+            return f'{key} is wrong: write a list, such as ["one", "two"].'
+        case "model_type" | "model_attributes_type" | "dict_type":
+            return f"{key} is wrong: write it as a table, under a heading such as [{key}]."
+    message = error["msg"].removeprefix("Value error, ")
+    return f"{key} is wrong: {message[0].lower()}{message[1:]}."

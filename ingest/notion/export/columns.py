@@ -158,7 +158,8 @@ def _plain(cell: str, url: Callable[[str], str]) -> str:
         return ", ".join(PurePosixPath(spelled_out(file)).name for file in files)
 
     def mention(found: re.Match[str]) -> str:
-        return f" ({url(id)})" if (id := linked_page(found[1])) else found[0]
+        page = linked_page(found[1])
+        return f" ({url(page)})" if page else found[0]
 
     return unsigned(re.sub(r" \((\S+\.(?:md|csv))\)", mention, cell))
 

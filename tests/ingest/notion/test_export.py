@@ -1,11 +1,13 @@
 import csv
 import io
+import json
 import shutil
 import unicodedata
 import zipfile
 from collections import Counter
 from dataclasses import replace
 from datetime import UTC, datetime
+from pathlib import Path
 from urllib.parse import quote
 
 import pytest
@@ -367,6 +369,16 @@ def test_an_export_is_told_from_a_folder(tmp_path, names, expected):
     (tmp_path / "e.zip").write_bytes(zipped(dict.fromkeys(names, "")))
     with open_archive(tmp_path / "e.zip") as entries:
         assert is_notion_export(entries) is expected
+
+
+def test_the_sample_company_holds_the_answers_to_its_questions(crawl, held):
+    sample = Path(__file__).parents[3] / "data" / "sample"
+    assert crawl(source(sample / "notion")).problems == ()
+    assert Counter(d.kind for d in held()) == {"page": 31, "row": 18, "database": 2, "file": 1}
+    text = {document.id: document.text for document in held()}
+    for question in map(json.loads, (sample / "questions.jsonl").read_text("utf-8").splitlines()):
+        if found := [text[id] for id in question["sources"] if id.startswith("notion:")]:
+            assert all(word in " ".join(found) for word in question["words"]), question
 
 
 def test_a_real_handbook_is_read_with_its_links(shared, crawl, held):

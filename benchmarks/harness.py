@@ -19,6 +19,7 @@ class CheapEmbedder:
 
     name = "cheap"
     max_tokens = 512
+    unrelated = 0.0
 
     def __init__(self) -> None:
         self._basis = np.random.default_rng(0).standard_normal((32, 384), np.float32)

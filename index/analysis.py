@@ -43,12 +43,12 @@ class Analyzer:
         self._kiwi: Any = None
 
     def terms(self, text: str) -> Terms:
-        text = _fold(text)
+        text = fold(text)
         return Terms((*self._stems(text), *self._morphemes(text)), _bigrams(text))
 
     def quick_terms(self, text: str) -> set[str]:
         """Stems and bigrams alone: enough to tell which sentence of a hit matched."""
-        text = _fold(text)
+        text = fold(text)
         return {*self._stems(text), *_bigrams(text)}
 
     def _stems(self, text: str) -> list[str]:
@@ -78,13 +78,19 @@ class Analyzer:
 
 
 def is_korean(text: str) -> bool:
-    return bool(_HAS_HANGUL.search(_fold(text)))
+    return bool(_HAS_HANGUL.search(fold(text)))
 
 
-def _fold(text: str) -> str:
+def fold(text: str) -> str:
+    """One form for comparing: no case, and no decomposed or full-width characters."""
     return unicodedata.normalize("NFKC", text).casefold()
 
 
 def _bigrams(text: str) -> tuple[str, ...]:
     runs = _SYLLABLES.findall(text)
     return tuple(run[i : i + 2] for run in runs for i in range(max(1, len(run) - 1)))
+
+
+def plain_words(text: str) -> str:
+    """The folded words alone, with one space between them."""
+    return " ".join(re.findall(r"[^\W_]+", fold(text)))

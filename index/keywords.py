@@ -1,18 +1,30 @@
-"""Keyword search: FTS5 finds candidates, and BM25 says how much of a question each one covers."""
+"""Keywords: FTS5 queries that find candidates, and BM25 on one scale for every question."""
 
 import json
 import math
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 from index.analysis import Terms
 from index.catalog import Catalog
 
 _K1, _B = 1.2, 0.75
 # FTS5's time grows with the rows that it ranks, so only the rarest terms choose candidates.
-_MAX_POSTINGS = 20_000
+_MAX_POSTINGS = 10_000
 _MAX_TERMS = 64
+
+
+@dataclass(frozen=True, slots=True)
+class Tally:
+    """How often a question's terms stand in some text, and how many terms the text has."""
+
+    counts: Counter[str]
+    length: int
+
+    def __add__(self, other: "Tally") -> "Tally":
+        return Tally(self.counts + other.counts, self.length + other.length)
 
 
 @dataclass(frozen=True, slots=True)
@@ -20,30 +32,44 @@ class Field:
     """A question's terms in one column of the keyword index."""
 
     name: str
-    # In how many chunks each term stands.
+    # In how many chunks each term stands, if in any.
     frequencies: dict[str, int]
     weights: dict[str, float]
     mean_length: float
 
-    def coverage(self, stored: str) -> float:
-        """BM25, as a share of what a chunk with every term once would get."""
-        if not self.weights:
-            return 0.0
-        terms = stored.split()
-        counts = Counter(term for term in terms if term in self.weights)
-        damping = _K1 * (1 - _B + _B * len(terms) / self.mean_length)
-        score = sum(self.weights[t] * n * (_K1 + 1) / (n + damping) for t, n in counts.items())
-        return score / sum(self.weights.values())
+    def tally(self, terms: Sequence[str]) -> Tally:
+        return Tally(Counter(filter(self.weights.__contains__, terms)), len(terms))
+
+    def score(self, tally: Tally, chunks: float = 1) -> float:
+        """BM25 for a text that is usually this many chunks long."""
+        damping = _K1 * (1 - _B + _B * tally.length / (self.mean_length * chunks))
+        counts = tally.counts.items()
+        return self.scaled(sum(self.weights[t] * n * (_K1 + 1) / (n + damping) for t, n in counts))
+
+    def scaled(self, score: float) -> float:
+        # Between BM25 itself, which grows with a question's length, and its share of the
+        # question, which forgets that more matched words are more evidence. Terms that no chunk
+        # holds count against every match, so a question in another language goes by meaning.
+        return score / math.sqrt(sum(self.weights.values())) if score else 0.0
 
 
-class KeywordQuery:
+class Keywords:
     def __init__(self, catalog: Catalog, terms: Terms) -> None:
-        self._catalog = catalog
-        chunks, words, grams = catalog.one("SELECT chunks, words, grams FROM totals")
-        self.words = self._field("words", terms.words, chunks, words)
-        self.grams = self._field("grams", terms.grams, chunks, grams)
+        documents, chunks, words, grams = catalog.one("SELECT * FROM totals")
+        self.words = _field(catalog, "words", terms.words, chunks, words)
+        self.grams = _field(catalog, "grams", terms.grams, chunks, grams)
+        # How many chunks a chunk and its neighbours are, on average.
+        self.window = 3 - 2 * documents / chunks if chunks else 1.0
+        self._pairs = set(pairwise(terms.words))
 
-    def candidates(self, condition: str, parameters: Sequence[str], count: int) -> list[int]:
+    def pairs(self, words: Sequence[str]) -> float:
+        """Weighs the question's words that stand next to each other here too."""
+        weights = self.words.weights
+        shared = self._pairs.intersection(pairwise(words))
+        return self.words.scaled(sum(weights[a] + weights[b] for a, b in shared) / 2)
+
+    def query(self) -> str:
+        """An FTS5 query for any of the rarest terms, or nothing if no chunk has one."""
         known = sorted(
             (frequency, f'{field.name}:"{term}"')
             for field in (self.words, self.grams)
@@ -56,26 +82,25 @@ class KeywordQuery:
             if chosen and postings > _MAX_POSTINGS:
                 break
             chosen.append(term)
-        if not chosen:
-            return []
-        rows = self._catalog.all(
-            "SELECT chunks.id FROM keywords CROSS JOIN chunks ON chunks.id = keywords.rowid "
-            "CROSS JOIN documents ON documents.id = chunks.document "
-            f"WHERE keywords MATCH ? AND {condition} ORDER BY bm25(keywords) LIMIT ?",
-            *(" OR ".join(chosen), *parameters, count),
-        )
-        return [row[0] for row in rows]
+        return " OR ".join(chosen)
 
-    def _field(self, name: str, terms: Sequence[str], chunks: int, total: int) -> Field:
-        unique = list(dict.fromkeys(terms))
-        frequencies = dict(
-            self._catalog.all(
-                "SELECT term, doc FROM json_each(?) CROSS JOIN vocabulary "
-                "WHERE term = value AND col = ?",
-                *(json.dumps(unique), name),
-            )
-        )
-        weights = {
-            term: math.log((chunks + 1) / (frequencies.get(term, 0) + 0.5)) for term in unique
-        }
-        return Field(name, frequencies, weights, max(total, 1) / max(chunks, 1))
+
+def phrase_query(terms: Terms) -> str:
+    """An FTS5 query for the chunks that may hold a phrase."""
+    if terms.grams:
+        # Morphemes depend on what stands around them; bigrams do not.
+        return " AND ".join(f'grams:"{gram}"' for gram in terms.grams if len(gram) == 2)
+    in_order = f'words:"{" ".join(terms.words)}"'
+    has_code = any(character.isdigit() for character in in_order)
+    return " AND ".join(f'words:"{word}"' for word in terms.words) if has_code else in_order
+
+
+def _field(catalog: Catalog, name: str, terms: Sequence[str], chunks: int, total: int) -> Field:
+    unique = list(dict.fromkeys(terms))
+    sql = "SELECT term, doc FROM json_each(?) CROSS JOIN vocabulary WHERE term = value AND col = ?"
+    frequencies = dict(catalog.all(sql, json.dumps(unique), name))
+    # The counts are read a moment apart, and a sync may have run between them.
+    weights = {
+        t: math.log((chunks + 1) / (min(frequencies.get(t, 0), chunks) + 0.5)) for t in unique
+    }
+    return Field(name, frequencies, weights, max(total, 1) / max(chunks, 1))

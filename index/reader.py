@@ -7,6 +7,7 @@ from pathlib import Path
 
 from index.access import Viewer
 from index.analysis import Analyzer
+from index.candidates import Scope
 from index.catalog import Catalog
 from index.chroma import Chroma
 from index.coverage import Coverage, Problem, Story, read_coverage, read_problems, read_story
@@ -16,8 +17,8 @@ from index.embedding import Embedder
 from index.errors import SunbaeError, UsageError
 from index.filters import Filters
 from index.hit import Hit
-from index.search import Search
-from index.settings import ChromaSettings
+from index.search import Searcher
+from index.settings import ChromaSettings, SearchSettings
 
 MAX_QUERY_CHARACTERS = 10_000
 MAX_HITS = 1000
@@ -31,6 +32,7 @@ class Index:
         folder: Path,
         embedder: Embedder,
         chroma: ChromaSettings | None = None,
+        search: SearchSettings | None = None,
         analyzer: Analyzer | None = None,
     ) -> None:
         self.folder = folder
@@ -38,6 +40,9 @@ class Index:
         self.analyzer = analyzer or Analyzer()
         self.catalog = Catalog(folder / "catalog.sqlite")
         self.chroma = Chroma(folder / "chroma", chroma or ChromaSettings())
+        self._searcher = Searcher(
+            self.catalog, self.chroma, embedder, self.analyzer, search or SearchSettings()
+        )
 
     def search(
         self, query: str, *, viewer: Viewer, k: int = 5, filters: Filters | None = None
@@ -51,8 +56,7 @@ class Index:
         filters = filters or Filters()
         if not filters.kinds:
             filters = replace(filters, kinds=tuple(k for k in KINDS if k != "person"))
-        parts = (self.catalog, self.chroma, self.embedder, self.analyzer)
-        return Search(*parts, query, viewer, filters).hits(k)
+        return self._searcher.search(query, Scope(*filters.condition(viewer)), k)
 
     def checked_query(self, query: str) -> str:
         """The query in the index's Unicode form. Raises if it, or the index, cannot be searched."""

@@ -70,16 +70,23 @@ MIGRATIONS = (
     -- Terms arrive analysed and separated by spaces; the rowid is the chunk's id.
     CREATE VIRTUAL TABLE keywords USING fts5 (words, grams, tokenize = 'ascii');
     CREATE VIRTUAL TABLE vocabulary USING fts5vocab (keywords, 'col');
-    CREATE TABLE totals (chunks INTEGER NOT NULL, words INTEGER NOT NULL, grams INTEGER NOT NULL);
-    INSERT INTO totals VALUES (0, 0, 0);
+    CREATE TABLE totals (
+        documents INTEGER NOT NULL,
+        chunks INTEGER NOT NULL,
+        words INTEGER NOT NULL,
+        grams INTEGER NOT NULL
+    );
+    INSERT INTO totals VALUES (0, 0, 0, 0);
     -- Chunks that Chroma has yet to take or drop.
     CREATE TABLE outbox (turn INTEGER PRIMARY KEY AUTOINCREMENT, chunk INTEGER NOT NULL);
 
     CREATE TRIGGER chunk_added AFTER INSERT ON chunks BEGIN
-        UPDATE totals SET chunks = chunks + 1, words = words + new.words, grams = grams + new.grams;
+        UPDATE totals SET documents = documents + (new.position = 0), chunks = chunks + 1,
+            words = words + new.words, grams = grams + new.grams;
     END;
     CREATE TRIGGER chunk_removed AFTER DELETE ON chunks BEGIN
-        UPDATE totals SET chunks = chunks - 1, words = words - old.words, grams = grams - old.grams;
+        UPDATE totals SET documents = documents - (old.position = 0), chunks = chunks - 1,
+            words = words - old.words, grams = grams - old.grams;
         DELETE FROM keywords WHERE rowid = old.id;
         INSERT INTO outbox (chunk) VALUES (old.id);
     END;

@@ -1,6 +1,6 @@
 """The index's settings, and the strictness that every package's settings share."""
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, Field
 
 
 class Strict(BaseModel):
@@ -14,5 +14,12 @@ class EmbeddingSettings(Strict):
 
 
 class ChromaSettings(Strict):
-    url: str | None = None
+    url: str | None = Field(default=None, pattern=r"^https?://[^/\s]")
     collection: str = "sunbae"
+
+
+class SearchSettings(Strict):
+    # The company's own terms, each with the other names that it goes by.
+    glossary: dict[str, str | tuple[str, ...]] = Field(default={})
+    # A sentence-transformers cross-encoder that reorders the best hits.
+    reranker: str | None = None

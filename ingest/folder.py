@@ -83,6 +83,8 @@ class FolderSource:
                 sections=(Section(text.markdown, url),),
                 path=Path(relative).parts[:-1],
             )
+            if text.left_out:
+                yield Skipped(id, text.left_out, relative, url)
             yield Checkpoint(id, version)
 
     def _relative(self, file: Path) -> str:

@@ -51,7 +51,7 @@ class Sunbae:
         self.settings = home.settings()
         self._environ = home.environ()
         embedder = SentenceEmbedder(self.settings.embedding.model)
-        self.index = Index(home.folder, embedder, self.settings.chroma)
+        self.index = Index(home.folder, embedder, self.settings.chroma, self.settings.search)
         self._models: dict[str | None, Model | None] = {}
 
     def sync(

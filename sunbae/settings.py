@@ -11,7 +11,7 @@ from pydantic_core import ErrorDetails
 
 from agent.settings import AgentSettings, LlmSettings
 from index.errors import UsageError
-from index.settings import ChromaSettings, EmbeddingSettings, Strict
+from index.settings import ChromaSettings, EmbeddingSettings, SearchSettings, Strict
 from ingest.settings import MaskingSettings, SourceSettings
 from scheduler import ScheduleSettings
 
@@ -25,6 +25,7 @@ class Settings(Strict):
     agent: AgentSettings = AgentSettings()
     schedule: ScheduleSettings = ScheduleSettings()
     embedding: EmbeddingSettings = EmbeddingSettings()
+    search: SearchSettings = SearchSettings()
     chroma: ChromaSettings = ChromaSettings()
     masking: MaskingSettings = MaskingSettings()
 

@@ -20,6 +20,10 @@ class Embedder(Protocol):
     @property
     def max_tokens(self) -> int: ...
 
+    @property
+    def unrelated(self) -> float:
+        """The cosine that this model gives to texts with nothing in common."""
+
     def count_tokens(self, text: str) -> int: ...
 
     def embed_passages(self, texts: Sequence[str]) -> Vectors: ...
@@ -35,6 +39,10 @@ class SentenceEmbedder:
     @property
     def max_tokens(self) -> int:
         return self._model().card.max_tokens
+
+    @property
+    def unrelated(self) -> float:
+        return self._model().card.unrelated
 
     def count_tokens(self, text: str) -> int:
         model = self._model()

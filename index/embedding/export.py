@@ -21,9 +21,19 @@ from index.embedding.prepared import Card, Prepared, has_vnni
 _MIN_COSINE = 0.98
 _PROBES = (
     "VPN",
-    "How do I get a Laptop repaired?",
+    "The service restarts when its health check fails three times. Its logs are kept for a week.",
     "회의실 예약은 캘린더에서 하고, 끝나면 화이트보드를 지워 주세요.",
+    "The tenant shall return the keys at the end of the lease, and the deposit is then repaid.",
+    "신규 입사자는 첫 주에 보안 교육을 들어야 합니다.",
     "Invoices over 5,000 euros need two approvals and are paid within 30 days. " * 12,
+)
+# Questions that none of the probes answers.
+_STRAY_QUESTIONS = (
+    "When does the bakery open?",
+    "How do bees make honey?",
+    "Who won the chess final?",
+    "김치찌개는 어떻게 끓여요?",
+    "제주도 날씨가 어때요?",
 )
 
 
@@ -46,11 +56,16 @@ def prepare(name: str, folder: Path) -> None:
     )
     default = model.prompts.get(model.default_prompt_name, "")
     passage_prompts = (model.prompts.get(key) for key in ("document", "passage", "corpus"))
+    query_prompt = model.prompts.get("query") or default
+    passage_prompt = next(filter(None, passage_prompts), default)
+    questions = model.encode(list(_STRAY_QUESTIONS), prompt=query_prompt, normalize_embeddings=True)
+    passages = model.encode(list(_PROBES), prompt=passage_prompt, normalize_embeddings=True)
     card = Card(
         # A longer chunk would blur its vector and swamp a prompt, whatever the model can read.
         max_tokens=int(min(model.max_seq_length or 512, 512)),
-        query_prompt=model.prompts.get("query") or default,
-        passage_prompt=next(filter(None, passage_prompts), default),
+        query_prompt=query_prompt,
+        passage_prompt=passage_prompt,
+        unrelated=round(float(np.median(questions @ passages.T)), 2),
     )
     card.write(folder)
     try:

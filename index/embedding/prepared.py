@@ -18,7 +18,7 @@ from platformdirs import user_cache_path
 from index.errors import SunbaeError
 
 # Raise it when the export changes, and every cache prepares its models again.
-_RECIPE = 1
+_RECIPE = 2
 
 log = logging.getLogger(__name__)
 
@@ -28,6 +28,8 @@ class Card:
     max_tokens: int
     query_prompt: str
     passage_prompt: str
+    # The cosine of texts that have nothing in common: near 0 for some models, 0.75 for others.
+    unrelated: float
 
     def write(self, folder: Path) -> None:
         (folder / "card.json").write_text(json.dumps(asdict(self)))

@@ -1,0 +1,130 @@
+"""Finding the chunks worth ranking. The catalog has the last word on each of them."""
+
+import heapq
+import json
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from typing import NamedTuple
+
+import numpy as np
+
+from index.catalog import Catalog
+from index.chroma import Chroma
+from index.document import Kind
+from index.embedding import Vectors
+
+_CHUNKS = """json_each(?) AS wanted CROSS JOIN chunks ON chunks.id = wanted.value
+    CROSS JOIN documents ON documents.id = chunks.document"""
+_VECTORS = "vectors ON vectors.hash = chunks.hash AND model = ?"
+# How many more chunks to ask Chroma for, each time that the scope leaves too few.
+_WIDENINGS = (2, 20)
+
+
+class Scope(NamedTuple):
+    """SQL over `documents` for what a search may return."""
+
+    condition: str
+    parameters: Sequence[str]
+
+
+class Candidate(NamedTuple):
+    chunk: int
+    document: str
+    position: int
+    source: str
+    kind: Kind
+    title: str
+    url: str
+    last_edited_time: str
+    header: str
+    text: str
+    anchors: str
+    words: str
+    grams: str
+    # None until the chunk is embedded.
+    vector: bytes | None
+
+
+@dataclass(frozen=True, slots=True)
+class Candidates:
+    catalog: Catalog
+    chroma: Chroma
+    model: str
+    scope: Scope
+
+    def by_meaning(self, vector: Vectors, count: int, documents: int) -> list[int]:
+        """About `count` near chunks, from at least this many documents if there are so many."""
+        condition, parameters = self.scope
+        # Chroma's own filters are slow when broad, so ask for more and filter in the catalog.
+        for widening in _WIDENINGS:
+            nearest = self.chroma.nearest(vector, widening * count)
+            allowed = self.catalog.all(
+                f"SELECT chunks.id, documents.id FROM {_CHUNKS} WHERE {condition} "
+                "ORDER BY wanted.key",
+                *(json.dumps(nearest), *parameters),
+            )
+            firsts: dict[str, int] = {}
+            for chunk, document in allowed:
+                firsts.setdefault(document, chunk)
+            if len(firsts) >= documents:
+                return [*(row[0] for row in allowed[:count]), *islice(firsts.values(), documents)]
+            if len(nearest) < widening * count:
+                break
+        return self._by_exact_meaning(vector, count)
+
+    def by_keywords(self, query: str, count: int) -> list[int]:
+        condition, parameters = self.scope
+        if not query:
+            return []
+        rows = self.catalog.all(
+            "SELECT chunks.id FROM keywords CROSS JOIN chunks ON chunks.id = keywords.rowid "
+            "CROSS JOIN documents ON documents.id = chunks.document "
+            f"WHERE keywords MATCH ? AND {condition} ORDER BY bm25(keywords) LIMIT ?",
+            *(query, *parameters, count),
+        )
+        return [chunk for (chunk,) in rows]
+
+    def load(self, chunks: Iterable[int]) -> list[Candidate]:
+        condition, parameters = self.scope
+        rows = self.catalog.all(
+            "SELECT chunks.id, documents.id, position, source, kind, title, url, last_edited_time, "
+            f"header, text, anchors, keywords.words, keywords.grams, vector FROM {_CHUNKS} "
+            f"CROSS JOIN keywords ON keywords.rowid = chunks.id LEFT JOIN {_VECTORS} "
+            f"WHERE {condition}",
+            *(json.dumps(sorted(set(chunks))), self.model, *parameters),
+        )
+        return [Candidate(*row) for row in rows]
+
+    def neighbours(self, candidates: Sequence[Candidate]) -> list[tuple[int, str, str]]:
+        """For each chunk just before or after a candidate: the candidate, its words and grams."""
+        return self.catalog.all(
+            "SELECT own.id, keywords.words, keywords.grams FROM json_each(?) AS wanted "
+            "CROSS JOIN chunks AS own ON own.id = wanted.value "
+            "CROSS JOIN chunks AS near ON near.document = own.document "
+            "AND near.position IN (own.position - 1, own.position + 1) "
+            "CROSS JOIN keywords ON keywords.rowid = near.id",
+            json.dumps([candidate.chunk for candidate in candidates]),
+        )
+
+    def _by_exact_meaning(self, vector: Vectors, count: int) -> list[int]:
+        """Each document's nearest chunk, from the catalog: quick when the scope is narrow."""
+        condition, parameters = self.scope
+        rows = self.catalog.each(
+            "SELECT documents.id, chunks.id, vector FROM documents "
+            f"CROSS JOIN chunks ON chunks.document = documents.id CROSS JOIN {_VECTORS} "
+            f"WHERE {condition}",
+            *(self.model, *parameters),
+        )
+        best: dict[str, tuple[float, int]] = {}
+        while page := list(islice(rows, 4096)):
+            nearness = cosines([row[2] for row in page], vector)
+            for (document, chunk, _), cosine in zip(page, nearness, strict=True):
+                best[document] = max(best.get(document, (-1.0, chunk)), (cosine, chunk))
+        return [chunk for _, chunk in heapq.nlargest(count, best.values())]
+
+
+def cosines(stored: Sequence[bytes], vector: Vectors) -> list[float]:
+    matrix = np.frombuffer(b"".join(stored), np.float32).reshape(-1, len(vector))
+    # Not a matrix product, whose rounding depends on a row's place: equal chunks must tie.
+    return list((matrix * vector).sum(axis=1).tolist())

@@ -139,6 +139,8 @@ class Api:
             with self._lock:
                 self._failures += 1
             if self._failures >= _FAILURES_BEFORE_PROBE:
+                if not self.answered:
+                    raise self.outage(error) from None
                 # A few pages that always fail must not pass for an outage.
                 try:
                     self._retried("POST", "search", {"page_size": 1})
@@ -188,8 +190,8 @@ class Api:
             raise Refused(error.status, code, str(error)) from None
 
     def _backoff(self, failures: int) -> float:
-        # One second at Notion's own rate, doubling; less for a server that allows more.
-        first = min(1.0, max(0.01, 180 / self._settings.requests_per_minute))
+        # Half a second at Notion's own rate, doubling; less for a server that allows more.
+        first = min(0.5, max(0.005, 300 / self._settings.requests_per_minute))
         return first * 2.0 ** (failures - 1)
 
     def _pause(self, failures: int) -> None:

@@ -1,12 +1,13 @@
 """Reading the files that Notion hosts for a page, while their signed addresses still work."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import PurePosixPath
 
 from ingest.files import MAX_FILE_BYTES, Unreadable, check_file, read_file, readable
 from ingest.notion import slim
 from ingest.notion.api import Api, ApiError
-from ingest.notion.records import Attachment, Block, Entry, Gap, Json, digest, walk
+from ingest.notion.records import Attachment, Block, Comment, Entry, Gap, Json, digest, walk
 
 
 class Attachments:
@@ -51,10 +52,13 @@ class Attachments:
             if place < len(listed):
                 self._add(file, listed[place])
 
-    def attachments(self, blocks: tuple[Block, ...]) -> tuple[Attachment, ...]:
-        # Blocks that were carried over from the last reading bring their files along.
-        hosted = (block.id for block in walk(blocks) if not block.url)
-        carried = {id: self._previous[id] for id in hosted if id in self._previous}
+    def attachments(
+        self, blocks: Iterable[Block], comments: Iterable[Comment]
+    ) -> tuple[Attachment, ...]:
+        # Blocks and comments that were carried over from the last reading bring their files along.
+        owners = {block.id for block in walk(blocks) if not block.url}
+        owners.update(comment.id for comment in comments if comment.files)
+        carried = {key: old for key, old in self._previous.items() if key.split("-")[0] in owners}
         return tuple((carried | self._files).values())
 
     def _add(self, file: Attachment, raw: Json) -> None:

@@ -9,8 +9,8 @@ from index.document import Document, Kind, Property, PropertyType, Section
 from index.links import notion_id
 from ingest.notion.entries import TYPES
 from ingest.notion.inline import Names, row_property
-from ingest.notion.markdown import FILES, KNOWN, MEDIA, prose, rendered
-from ingest.notion.records import Block, Cell, Comment, Record, plain, walk
+from ingest.notion.markdown import prose, rendered
+from ingest.notion.records import FILES, KNOWN, MEDIA, Block, Cell, Comment, Record, plain, walk
 from ingest.source import Failed, Skipped
 
 # Raise this with any change to the output: the next sync renders every record again.
@@ -75,6 +75,7 @@ def _document(record: Record, context: Context, source: str) -> Document:
     cells = [cell for cell in record.cells if cell.origin != "title"]
     if context.kind == "database":
         properties = [_column(cell, context) for cell in cells]
+        sections += [Section(f"{c.name}: {c.value}", entry.url) for c in cells if c.value]
     else:
         properties = [found for cell in cells if (found := row_property(cell, names))]
     if entry.archived:

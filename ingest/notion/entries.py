@@ -101,7 +101,8 @@ def whole_cell(cut: Cell, answers: list[Json]) -> Cell:
 def _column(name: str, raw: Json) -> Cell:
     origin = raw.get("type") or "unsupported"
     options = tuple(Span(option["name"]) for option in slim.payload(raw).get("options") or ())
-    return Cell(name, TYPES.get(origin, "text"), raw.get("id") or "", origin, spans=options)
+    about = plain(slim.text(raw.get("description"))) or None
+    return Cell(name, TYPES.get(origin, "text"), raw.get("id") or "", origin, about, spans=options)
 
 
 def _value(origin: str, value: Any) -> Cell:

@@ -6,6 +6,7 @@ from functools import partial
 
 from ingest.notion import slim
 from ingest.notion.api import Api, ApiError, Refused, Unavailable, is_incomplete
+from ingest.notion.entries import in_trash
 from ingest.notion.flight import Once
 from ingest.notion.records import Json
 
@@ -80,19 +81,18 @@ def query(api: Api, data_source: str) -> Iterator[Batch]:
 
 
 def look_up(api: Api, id: str, kind: str) -> Iterator[Found]:
-    """Ask for one thing by id, at every endpoint in turn if its kind is not known."""
+    """Ask for one thing by id, at each endpoint in turn if its kind is unknown or wrong."""
     error: ApiError | None = None
-    for name in [kind] if kind else ENDPOINTS:
+    for name in sorted(ENDPOINTS, key=lambda name: name != kind):
         try:
             raw = api.get(f"{ENDPOINTS[name]}/{id}")
-        except Unavailable as failure:
-            error = failure
-            break
-        except Refused as refusal:
-            linked_view = "does not contain any data sources" in str(refusal)
-            wrong_endpoint = not kind and refusal.status == 400
-            if not (refusal.not_found or linked_view or wrong_endpoint):
-                error = refusal
+        except ApiError as failure:
+            linked_view = "does not contain any data sources" in str(failure)
+            if not (failure.not_found or linked_view):
+                error = failure
+            wrong_endpoint = isinstance(failure, Refused) and failure.status == 400
+            if linked_view or not (wrong_endpoint or (failure.not_found and name != kind)):
+                break
         else:
             yield Found(id, {"object": name, **raw})
             return
@@ -100,14 +100,14 @@ def look_up(api: Api, id: str, kind: str) -> Iterator[Found]:
 
 
 def holder(api: Api, id: str, block: str, blocks: Once[Json]) -> Iterator[Found]:
-    """For something that stands inside a block, the outermost block around it."""
+    """For something that stands inside a block, the outermost or first trashed one around it."""
     passed = set()
     try:
         while block not in passed:
             passed.add(block)
             raw = blocks.get(block, partial(api.get, f"blocks/{block}"))
             kind, above = slim.parent(raw.get("parent"))
-            if kind != "block":
+            if kind != "block" or in_trash(raw):
                 break
             block = above
     except Refused:

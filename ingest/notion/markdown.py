@@ -6,21 +6,8 @@ from textwrap import indent
 
 from index.links import notion_url
 from ingest.notion.inline import Names, backticks, link, markdown
-from ingest.notion.records import Block, Text, plain
+from ingest.notion.records import FILES, HEADINGS, LISTS, MEDIA, PAGES, Block, Text, plain
 
-MEDIA = frozenset({"image", "video", "audio"})
-FILES = frozenset({"file", "pdf"})
-MEETINGS = frozenset({"meeting_notes", "transcription"})
-_HEADINGS = {f"heading_{level}": "#" * level for level in range(1, 5)}
-_LISTS = frozenset({"bulleted_list_item", "numbered_list_item", "to_do", "toggle"})
-_LINKS = frozenset({"bookmark", "embed", "link_preview"})
-_PAGES = frozenset({"child_page", "child_database", "link_to_page"})
-KNOWN = frozenset(
-    {*MEDIA, *FILES, *MEETINGS, *_HEADINGS, *_LISTS, *_LINKS, *_PAGES}
-    | {"paragraph", "quote", "callout", "code", "template", "table", "table_row", "equation"}
-    | {"column_list", "column", "tab", "synced_block", "divider", "breadcrumb"}
-    | {"table_of_contents"}
-)
 # Typed text that Markdown would take for a heading, its underline or a code fence.
 _STRUCTURE = re.compile(r"^( {0,3})(#{1,6}(?:\s|$)|```|~~~|[=-]+ *$)", re.MULTILINE)
 
@@ -42,8 +29,8 @@ def _block(block: Block, names: Names, number: int) -> str:
     if block.type == "table":
         return _table(block.children, names)
     own, inner = _own(block, names), _nested(block.children, names)
-    if block.type in _LISTS:
-        tight = own and block.children and block.children[0].type in _LISTS
+    if block.type in LISTS:
+        tight = own and block.children and block.children[0].type in LISTS
         return _item(block, number, _join(own, inner, gap="\n" if tight else "\n\n"))
     if block.type in ("quote", "callout"):
         quoted = _join(_join(block.detail, own, gap=" "), inner)
@@ -54,10 +41,10 @@ def _block(block: Block, names: Names, number: int) -> str:
 def _own(block: Block, names: Names) -> str:
     """What a block shows apart from its children."""
     kind, caption = block.type, prose(block.caption, names)
-    if kind in _HEADINGS:
+    if kind in HEADINGS:
         title = " ".join(markdown(block.text, names).splitlines())
-        return title and f"{_HEADINGS[kind]} {title}"
-    if kind in _PAGES:
+        return title and f"{'#' * int(kind[-1])} {title}"
+    if kind in PAGES:
         if not block.target or block.target in (*names.hidden, *names.missing):
             return ""
         title = names.titles.get(block.target) or plain(block.text) or "Untitled"
@@ -84,8 +71,8 @@ def _nested(blocks: Sequence[Block], names: Names) -> str:
     pieces: list[str] = []
     listing = False
     for block, text in rendered(blocks, names):
-        pieces += ["\n" if listing and block.type in _LISTS else "\n\n", text]
-        listing = block.type in _LISTS
+        pieces += ["\n" if listing and block.type in LISTS else "\n\n", text]
+        listing = block.type in LISTS
     return "".join(pieces[1:])
 
 

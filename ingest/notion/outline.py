@@ -104,14 +104,14 @@ class Outline:
         line = list(self.line(node))
         while self.roots and line and line[-1].id not in self.roots:
             line.pop()
-        titles = [
-            self.title(above) or "Untitled"
-            for below, above in pairwise(line)
-            if above.state == "live"
-            and self.scope(above) != "excluded"
-            and not (below.kind == "data_source" and self.title(below) == above.title)
-        ]
-        return tuple(reversed(titles))
+        titles: list[str] = []
+        excluded = False
+        for above, below in pairwise(reversed(line)):
+            excluded = self.is_named(above) or (excluded and above.id not in self.roots)
+            repeated = below.kind == "data_source" and self.title(below) == above.title
+            if above.state == "live" and not (excluded or repeated):
+                titles.append(self.title(above) or "Untitled")
+        return tuple(titles)
 
     def document_kind(self, node: Node) -> Kind:
         if node.kind == "data_source":

@@ -4,14 +4,13 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
 from index.document import Document
-from index.links import notion_id
 from ingest.ledger import Ledger
 from ingest.notion.documents import RENDERER, Context, render
 from ingest.notion.inline import Names
 from ingest.notion.outline import Node
 from ingest.notion.records import Record, digest
 from ingest.notion.store import Store
-from ingest.source import Checkpoint, Event, Removed, Settled
+from ingest.source import Checkpoint, Event, Removed
 
 
 class Publisher:
@@ -19,8 +18,16 @@ class Publisher:
         self._source, self._store, self._ledger, self._users = source, store, ledger, users
         self._outline = store.outline
 
+    def keep(self, node: Node, record: Record, seen: int) -> Iterator[Event]:
+        """Store and publish a record whose entry has the digest `seen`."""
+        node.kept = seen
+        self._store.keep(node, record)
+        yield from self.publish(node, record)
+
     def publish(self, node: Node, record: Record | None = None) -> Iterator[Event]:
         """Yield a node's documents, if its record or anything that they show has changed."""
+        if not node.kept or node.kind == "database" or self._outline.scope(node) != "inside":
+            return
         context, above = self._context(node), self._outline.parent(node)
         database = above if node.kind == "data_source" and above and above.kept else None
         look = digest(RENDERER, node.revision, context, database and database.kept)
@@ -43,8 +50,6 @@ class Publisher:
         """Remove a node's documents, problems and record."""
         yield Checkpoint(f"shown:{node.id}", None)
         yield from self._remove(node, ())
-        if node.kind == "page":
-            yield Settled(notion_id(node.id))
         self._store.keep(node, None)
 
     def _remove(self, node: Node, keep: tuple[str, ...]) -> Iterator[Event]:

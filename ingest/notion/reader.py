@@ -1,6 +1,7 @@
 """Fetching a page's body: its blocks, comments, long properties and files."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
 
@@ -8,8 +9,19 @@ from ingest.notion import entries, slim
 from ingest.notion.api import Api, ApiError, Refused, Unavailable, is_incomplete
 from ingest.notion.attachments import Attachments
 from ingest.notion.flight import Once
-from ingest.notion.markdown import FILES, MEETINGS
-from ingest.notion.records import Block, Body, Cell, Comment, Entry, Gap, Json, Span, walk
+from ingest.notion.records import (
+    FILES,
+    MEETINGS,
+    Block,
+    Body,
+    Cell,
+    Comment,
+    Entry,
+    Gap,
+    Json,
+    Span,
+    walk,
+)
 
 MAX_DEPTH = 40
 
@@ -74,7 +86,7 @@ class _Reader:
                     comments += self._comments(block.id)
         comments = list({comment.id: comment for comment in comments}.values())
         gaps = (*self._gaps, *self._files.gaps)
-        return Body(blocks, tuple(comments), self._files.attachments(blocks), cells, gaps)
+        return Body(blocks, tuple(comments), self._files.attachments(blocks, comments), cells, gaps)
 
     def _children(self, id: str, above: tuple[str, ...], synced: bool) -> tuple[Block, ...]:
         fetch = partial(self._list, f"blocks/{id}/children")
@@ -110,6 +122,11 @@ class _Reader:
         try:
             return self._children(at, above, synced)
         except ApiError as error:
+            if error.not_found and at != id:
+                # A copy may show what its unshared original does not.
+                with suppress(ApiError):
+                    if shown := self._children(id, (*above, at), synced):
+                        return shown
             self._gap("The content of a block" if at == id else "A synced original", error, id)
             return () if error.not_found else self._earlier.get(id, ())
 

@@ -13,6 +13,20 @@ from index.document import Person, PropertyType
 Json = dict[str, Any]
 EntryKind = Literal["page", "database", "data_source"]
 
+# The types of blocks.
+HEADINGS = frozenset({"heading_1", "heading_2", "heading_3", "heading_4"})
+LISTS = frozenset({"bulleted_list_item", "numbered_list_item", "to_do", "toggle"})
+MEDIA = frozenset({"image", "video", "audio"})
+FILES = frozenset({"file", "pdf"})
+MEETINGS = frozenset({"meeting_notes", "transcription"})
+PAGES = frozenset({"child_page", "child_database", "link_to_page"})
+KNOWN = HEADINGS.union(
+    *(LISTS, MEDIA, FILES, MEETINGS, PAGES),
+    ("paragraph", "quote", "callout", "code", "template", "equation", "table", "table_row"),
+    ("bookmark", "embed", "link_preview", "column_list", "column", "tab", "synced_block"),
+    ("divider", "breadcrumb", "table_of_contents", "unsupported"),
+)
+
 
 @dataclass(frozen=True, slots=True)
 class Span:
@@ -49,7 +63,7 @@ class Block:
 
 @dataclass(frozen=True, slots=True)
 class Cell:
-    """A row's property, or a data source's column with its options as `spans`."""
+    """A row's property, or a data source's column with its description and options."""
 
     name: str
     type: PropertyType

@@ -9,7 +9,7 @@ from typing import Any
 from urllib.parse import unquote
 
 from index.document import Person
-from ingest.notion.records import Block, Comment, Json, Span, Text
+from ingest.notion.records import FILES, KNOWN, MEDIA, Block, Comment, Json, Span, Text
 
 # What an answer of an unforeseen shape raises. It costs one item, never the sync.
 MALFORMED = (AttributeError, LookupError, TypeError, ValueError)
@@ -69,6 +69,9 @@ def text(runs: list[Json] | str | None) -> Text:
 def block(raw: Json) -> Block:
     """A block without its children."""
     id, kind, held = bare(raw["id"]), raw.get("type") or "unsupported", payload(raw)
+    if kind not in KNOWN:
+        url = held["url"] if isinstance(held.get("url"), str) else ""
+        return Block(id, kind, text("\n".join(words(raw.get(kind)))), url=unsigned(url))
     slim = Block(
         id,
         kind,
@@ -83,7 +86,7 @@ def block(raw: Json) -> Block:
             return replace(slim, detail=held.get("language") or "")
         case "callout":
             return replace(slim, detail=(held.get("icon") or {}).get("emoji") or "")
-        case "image" | "video" | "audio" | "pdf" | "file":
+        case _ if kind in MEDIA or kind in FILES:
             return replace(slim, detail=file_name(held))
         case "child_page" | "child_database":
             return replace(slim, target=id)
@@ -93,9 +96,7 @@ def block(raw: Json) -> Block:
             return replace(slim, target=parent(held.get("synced_from"))[1] or id)
         case "unsupported":
             return replace(slim, detail=held.get("block_type") or "")
-    if slim.text or slim.caption or slim.cells:
-        return slim
-    return replace(slim, text=text(" ".join(words(held))))
+    return slim
 
 
 def comment(raw: Json, block: str = "") -> Comment:
@@ -129,14 +130,17 @@ def url_name(url: str) -> str:
 
 def words(value: Any) -> Iterator[str]:
     """The readable text anywhere in a value of a type that we do not know."""
-    if isinstance(value, list):
-        for item in value:
-            yield from words(item)
-    elif isinstance(value, dict):
+    if isinstance(value, dict):
         if isinstance(value.get("plain_text"), str):
-            yield value["plain_text"]
-        else:
-            yield from words(list(value.values()))
+            yield unsigned(value["plain_text"])
+            return
+        for key, item in value.items():
+            named = key in ("title", "name", "text", "expression") and isinstance(item, str)
+            yield from [unsigned(item)] if named else words(item)
+    elif isinstance(value, list):
+        runs = all(isinstance(item, dict) and "plain_text" in item for item in value)
+        found = [word for item in value for word in words(item)]
+        yield from ["".join(found)] if runs and found else found
 
 
 def _is_text(span: Span) -> bool:

@@ -1,5 +1,6 @@
 """Where the outline and the records are kept between syncs, and fresh entries within one."""
 
+import pickle
 import sqlite3
 from dataclasses import replace
 
@@ -16,8 +17,7 @@ _BATCH = 500
 class Store:
     def __init__(self, ledger: Ledger, source: str, settings: NotionSettings) -> None:
         self._ledger, self._scope = ledger, f"notion:{source}"
-        self._nodes, self._entries = TypeAdapter(Node), TypeAdapter(Entry)
-        self._records = TypeAdapter(Record)
+        self._nodes, self._records = TypeAdapter(Node), TypeAdapter(Record)
         self._changed: set[str] = set()
         stored = ledger.records(self._scope, "node:", "node;")
         nodes = (self._nodes.validate_python(value) for _, value in stored)
@@ -34,7 +34,7 @@ class Store:
         return str(self._ledger.cleaned(text))
 
     def put_fresh(self, entry: Entry) -> None:
-        row = entry.id, self._entries.dump_json(entry, exclude_defaults=True)
+        row = entry.id, pickle.dumps(entry)
         self._fresh.execute("INSERT OR REPLACE INTO entries VALUES (?, ?)", row)
 
     def fresh(self, node: Node) -> Entry | None:
@@ -42,7 +42,7 @@ class Store:
         if node.seen == node.kept:
             return None
         row = self._fresh.execute("SELECT entry FROM entries WHERE id = ?", (node.id,)).fetchone()
-        return self._entries.validate_json(row[0]) if row else None
+        return pickle.loads(row[0]) if row else None
 
     def record(self, node: Node) -> Record | None:
         value = self._ledger.record(self._scope, f"record:{node.id}")
@@ -51,6 +51,11 @@ class Store:
     def touch(self, node: Node) -> None:
         """Have a changed node written with whatever is written next."""
         self._changed.add(node.id)
+
+    def expire(self, node: Node) -> None:
+        """Have a page and its files read again, by this sync or else by the next."""
+        node.read_version = 0
+        self.touch(node)
 
     def keep(self, node: Node, record: Record | None) -> None:
         """Write or delete a record, in one transaction with every changed node."""
@@ -61,7 +66,7 @@ class Store:
             node.targets = node.users = node.synced = ()
             node.kept = node.read_version = 0
         self.touch(node)
-        value = record and self._records.dump_python(record, mode="json", exclude_defaults=True)
+        value = record and self._records.dump_python(record, exclude_defaults=True)
         self._write({f"record:{node.id}": value})
 
     def forget(self, node: Node) -> None:

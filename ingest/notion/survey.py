@@ -10,7 +10,7 @@ from threading import Event as Flag
 from index.document import PropertyType
 from index.links import notion_url
 from ingest.notion import entries, listings, slim
-from ingest.notion.api import Api, ApiError, BrokenOff, Unavailable
+from ingest.notion.api import Api, ApiError, BrokenOff, Refused, Unavailable
 from ingest.notion.flight import Once, side_by_side
 from ingest.notion.outline import Node
 from ingest.notion.records import Entry, Json, digest
@@ -49,6 +49,11 @@ class Survey:
                 raise self._api.outage(batch.error)
             if batch.error:
                 yield _partial("Notion's search", batch.error, "")
+            elif batch.done and not self._listed:
+                reason = (
+                    "Notion's search shows nothing; add the integration to a page's Connections."
+                )
+                yield Skipped(SUBJECT, reason)
         # Search shows data sources, but not the databases around them, whose names can change
         # alone. Those with all their data sources listed take turns to be looked up.
         databases = [node for node in self._nodes.values() if node.kind == "database" and node.kept]
@@ -136,8 +141,12 @@ class Survey:
     def _found(self, found: listings.Found) -> Iterator[Event]:
         node = self._nodes[found.id]
         self._asked.add(node.id)
-        if found.error or (found.raw and entries.is_partial(found.raw)):
-            yield self._failure(node, found.error or "only its id")
+        # A refusal is no proof against what was read before, but a link may well lead nowhere.
+        dead_link = isinstance(found.error, Refused) and found.error.status == 400
+        if found.error and (node.state == "live" or not dead_link):
+            yield self._failure(node, found.error)
+        elif found.raw and entries.is_partial(found.raw):
+            yield self._failure(node, "only its id")
         elif found.raw:
             yield from self._take([found.raw], direct=True)
         else:
@@ -151,6 +160,9 @@ class Survey:
         kind, node.parent = slim.parent((found.raw or {}).get("parent"))
         if node.parent:
             self.meet(node.parent, kind)
+        if entries.in_trash(found.raw or {}):
+            node.block = ""
+            self._lose(node, trashed=True)
         self._store.touch(node)
 
     def _take(
@@ -213,6 +225,8 @@ class Survey:
             self._unplaced.add(node.id)
         if node.parent:
             above = self.meet(node.parent, "page" if node.block else entry.parent_kind)
+            if above.state == "trashed" or (above.gone and node.state != "live"):
+                self.doubt(above.id)
             if entry.parent_kind == "data_source" and entry.grandparent and not above.parent:
                 above.parent = self.meet(entry.grandparent, "database").id
         if (node.parent, node.block) != before:

@@ -347,3 +347,41 @@ def test_ordinary_syncs_end_where_a_full_one_does(notion, night, index, titles, 
     report = night(full=True)
 
     assert (report.added, report.updated, report.deleted) == (0, 0, 0)
+
+
+def test_restored_parent_that_search_omits_comes_back_with_its_child(notion, age, night, titles):
+    parent = notion.add_page("Parent")
+    notion.add_page("Child", parent=parent)
+    notion.unsearchable.add(parent)
+    age()
+    night()
+    notion.trash(parent)
+    night()
+    notion.trash(parent, in_trash=False)
+    night()
+    assert titles() == ["Child", "Latest", "Parent"]
+
+
+def test_subpage_follows_the_toggle_that_holds_it(notion, age, night, indexed):
+    old, new = notion.add_page("Old", block("toggle", "More")), notion.add_page("New")
+    toggle = notion.children[old][0]
+    page = notion.add_page("Page", parent=toggle)
+    notion.unsearchable.add(page)
+    age()
+    night()
+    notion.children[new] = [notion.children[old].pop()]
+    notion.blocks[toggle]["parent"] = {"type": "page_id", "page_id": new}
+    notion.append(old, "Moved away.")
+    night()
+    assert indexed(page).path == ("New",)
+    notion.trash(toggle)
+    night()
+    assert indexed(page) is None
+
+
+def test_many_databases_take_turns_to_be_looked_up(notion, night, indexed):
+    databases = [notion.add_database(f"Database {n}") for n in range(15)]
+    night()
+    for database in databases:
+        notion.rename(database, "Renamed")
+    assert [night().updated, len(notion.requests_for("databases/")), night().updated] == [10, 10, 5]

@@ -240,3 +240,19 @@ def test_secret_split_across_runs_is_masked_in_the_records_too(notion, night, ca
     notion.add_page("Keys", block("code", [text("ghp" + "_" + "a1" * 5), text("b2" * 13)]))
     night()
     assert "b2b2b2" not in catalog_text()
+
+
+def test_links_lead_to_what_search_omits_and_dead_ones_are_dropped(notion, night, indexed):
+    database = notion.add_database("Tasks")
+    notion.unsearchable.add(notion.data_source(database))
+    notion.objects[notion.data_source(database)]["properties"]["Due"] = {
+        "type": "date",
+        "description": "When it ships.",
+    }
+    links = [block("link_to_page", page_id=id) for id in (database, notion.new_id())]
+    page = notion.add_page("Links", *links)
+
+    assert night().problems == ()
+
+    assert indexed(page).body == f"[Tasks]({notion.link(database)})"
+    assert "Due: When it ships." in indexed(database).body

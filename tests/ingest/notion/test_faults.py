@@ -173,3 +173,38 @@ def test_list_that_never_advances_fails_one_page(notion, night):
     loop = {"object": "list", "results": [], "has_more": True, "next_cursor": "again"}
     notion.fail(f"blocks/{page}", Response(loop))
     assert night().failed == 1
+
+
+def test_failure_of_a_page_that_was_never_indexed_leaves_with_it(notion, night, index):
+    notion.add_page("Fine")
+    page = notion.add_page("Broken")
+    notion.fail(f"blocks/{page}", 500)
+    assert night().failed == 1
+    notion.trash(page)
+    assert (night().deleted, index.problems("test")) == (0, [])
+
+
+def test_page_unshared_between_listing_and_reading_is_no_failure(notion, night, titles):
+    page = notion.add_page("Fleeting")
+    notion.freeze_search()
+    notion.unshare(page)
+    assert (night().problems, titles()) == ((), [])
+
+
+def test_failed_comments_keep_their_files(notion, night):
+    page = notion.add_page("Page")
+    notion.comment(page, "See this.", attachments=[notion.hosted("reply.txt", b"Agreed.")])
+    night()
+    notion.fail("comments")
+    report = night(full=True)
+    assert (report.failed, report.deleted, report.unchanged) == (1, 0, 2)
+
+
+def test_half_of_an_emoji_costs_nothing_else(notion, night, indexed):
+    page = notion.add_page("Party \ud83c", "Cake \ud83c")
+    assert night().problems == ()
+    assert indexed(page).text.split() == ["Party", "Cake"]
+
+
+def test_integration_with_no_page_is_told_how_to_get_one(night):
+    assert "Connections" in night().problems[0].reason

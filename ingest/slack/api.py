@@ -1,0 +1,175 @@
+"""Slack's Web API through slack-sdk: paced by method, retried, and paged to the end."""
+
+import logging
+from collections.abc import Callable, Iterator
+from http.client import HTTPException
+from threading import Event as Flag
+from types import MappingProxyType
+from typing import Any, TypeVar
+from urllib.request import Request
+
+from slack_sdk import WebClient
+from slack_sdk.errors import SlackApiError
+
+from index.errors import SunbaeError, UsageError
+from ingest.pacing import Pacer
+from ingest.slack.fields import Json, number, part, text
+from ingest.slack.settings import SlackSettings
+
+PAGE = 999
+ATTEMPTS = 4
+
+_TIER_2, _TIER_3, _TIER_4 = 20, 50, 100
+_PER_MINUTE = MappingProxyType(
+    {
+        **dict.fromkeys(("conversations.list", "users.list"), _TIER_2),
+        **dict.fromkeys(("auth.test", "conversations.members", "users.info", "download"), _TIER_4),
+    }
+)
+_BAD_TOKEN = ("invalid_auth", "not_authed", "token_revoked", "token_expired", "account_inactive")
+_PASSING = ("internal_error", "fatal_error", "service_unavailable", "request_timeout")
+_MAX_THROTTLES = 30
+_MAX_RETRY_AFTER = 3600
+_MAX_UNREACHED = 3
+
+_T = TypeVar("_T")
+
+
+class Refusal(SunbaeError):
+    """One request failed, which need not end the sync. `code` is Slack's name for the error."""
+
+    def __init__(self, code: str, reason: str) -> None:
+        super().__init__(reason)
+        self.code = code
+
+
+class MissingScope(UsageError):
+    """Ends the sync, unless the caller can do without the method."""
+
+
+class Retry(Exception):
+    """An attempt failed in a way that may pass. `after` is the wait that Slack asked for."""
+
+    def __init__(self, cause: str, *, after: float | None = None, answered: bool = True) -> None:
+        super().__init__(cause)
+        self.after, self.answered = after, answered
+
+    @classmethod
+    def check(cls, status: int, headers: Any) -> None:
+        if status == 429:
+            asked = number({key.lower(): value for key, value in headers.items()}, "retry-after")
+            raise cls("ratelimited", after=min(asked, _MAX_RETRY_AFTER))
+        if status >= 500:
+            raise cls(f"HTTP {status}")
+
+
+class _Client(WebClient):
+    def _perform_urllib_http_request_internal(self, url: str, req: Request) -> dict[str, Any]:
+        # urllib would repeat the token to whichever host a redirect names.
+        req.add_unredirected_header("Authorization", req.headers.pop("Authorization"))
+        return super()._perform_urllib_http_request_internal(url, req)
+
+
+class Api:
+    def __init__(self, settings: SlackSettings, token: str, stop: Flag) -> None:
+        self._settings, self._stop = settings, stop
+        # Failures are reported once, as sentences; the SDK would also log every attempt.
+        silent = logging.Logger(__name__, logging.CRITICAL)
+        self._client = _Client(token, settings.base_url, retry_handlers=[], logger=silent)
+        self._pacers: dict[str, Pacer] = {}
+        self._unreached = 0
+        self.requests = 0
+
+    def call(self, method: str, **arguments: Any) -> Json:
+        return self.send(method, lambda: self._attempt(method, arguments))
+
+    def pages(self, method: str, key: str, **arguments: Any) -> Iterator[tuple[list[Any], bool]]:
+        """Each page's items and whether more follow. An expired cursor starts the pages again."""
+        cursor, restarts, used = "", 0, set()
+        while True:
+            try:
+                answer = self.call(method, limit=PAGE, cursor=cursor or None, **arguments)
+            except Refusal as refusal:
+                restarts += 1
+                if refusal.code != "invalid_cursor" or restarts == ATTEMPTS:
+                    raise
+                cursor, used = "", set()
+                continue
+            cursor = text(part(answer, "response_metadata"), "next_cursor")
+            is_cut = cursor in used or (answer.get("has_more") and not cursor)
+            if is_cut or not isinstance(answer.get(key), list):
+                raise _refusal(method, "an incomplete listing")
+            yield answer[key], bool(cursor)
+            if not cursor:
+                return
+            used.add(cursor)
+
+    def objects(self, method: str, key: str, **arguments: Any) -> Iterator[Json]:
+        for page, _ in self.pages(method, key, **arguments):
+            yield from (item for item in page if isinstance(item, dict))
+
+    def send(self, method: str, attempt: Callable[[], _T]) -> _T:
+        """Makes attempts at the method's pace, for as long as they raise `Retry` and may pass."""
+        rate = self._settings.requests_per_minute or _PER_MINUTE.get(method, _TIER_3)
+        pacer = self._pacers.setdefault(method, Pacer(rate, self._stop))
+        failures = throttles = 0
+        while True:
+            pacer.wait()
+            self.requests += 1
+            try:
+                result = attempt()
+            except Retry as retry:
+                throttles += retry.after is not None
+                failures += retry.after is None
+                if failures == ATTEMPTS or throttles == _MAX_THROTTLES:
+                    raise self._given_up(method, retry) from None
+                pacer.hold(retry.after or 60 / rate * 2 ** min(failures + throttles, 6))
+            else:
+                self._unreached = 0
+                return result
+
+    def _attempt(self, method: str, arguments: Json) -> Json:
+        try:
+            answer = self._client.api_call(method, params=arguments).data
+        except SlackApiError as error:
+            response = error.response
+            Retry.check(response.status_code, response.headers)
+            raise self._error(method, response.data) from None
+        except (OSError, HTTPException) as error:
+            raise Retry(str(getattr(error, "reason", error)), answered=False) from None
+        except (ValueError, AttributeError):
+            answer = None
+        if not isinstance(answer, dict):
+            raise Retry("an answer that is not Slack's JSON")
+        return answer
+
+    def _error(self, method: str, answer: Any) -> Exception:
+        code = text(answer, "error")
+        if code in _BAD_TOKEN:
+            return UsageError(
+                f"Slack refused the token ({code}); set {self._settings.token_env} to the app's "
+                "current Bot User OAuth Token."
+            )
+        if code == "missing_scope":
+            scope = text(answer, "needed") or f"for {method}"
+            return MissingScope(
+                f"The Slack app lacks the scope {scope}; add it under OAuth & Permissions and "
+                "reinstall the app."
+            )
+        if code == "ratelimited":
+            return Retry(code, after=0)
+        if not code.isidentifier():
+            return Retry("an answer that is not Slack's JSON")
+        return Retry(code) if code in _PASSING else _refusal(method, code)
+
+    def _given_up(self, method: str, retry: Retry) -> SunbaeError:
+        if retry.answered:
+            return _refusal(method, str(retry))
+        reason = f"Slack cannot be reached ({retry}); check the network and `base_url`."
+        # With the network down, going on would only fail every thread in turn.
+        self._unreached += method != "download"
+        return SunbaeError(reason) if self._unreached >= _MAX_UNREACHED else Refusal("", reason)
+
+
+def _refusal(method: str, code: str) -> Refusal:
+    return Refusal(code, f"Slack answered {method} with {code}; the next sync tries again.")

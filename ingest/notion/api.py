@@ -62,8 +62,9 @@ class Api:
         self._lock = Lock()
         self._failures = 0
         self._began: float | None = None
+        certificates = httpx.create_ssl_context()
         self._client = Client(
-            client=httpx.Client(event_hooks={"response": [self._read_clock]}),
+            client=httpx.Client(verify=certificates, event_hooks={"response": [self._read_clock]}),
             auth=token,
             base_url=settings.base_url.rstrip("/").removesuffix("/v1"),
             notion_version=VERSION,
@@ -73,7 +74,7 @@ class Api:
             log_level=logging.ERROR,
         )
         # Files come from other hosts, so they get a client that has never seen the token.
-        self._files = httpx.Client(follow_redirects=True, timeout=60)
+        self._files = httpx.Client(verify=certificates, follow_redirects=True, timeout=60)
 
     @property
     def began(self) -> float:

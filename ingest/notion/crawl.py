@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from index.links import notion_url
 from ingest.notion import reread
 from ingest.notion.api import Api
+from ingest.notion.entries import folded
 from ingest.notion.outline import Node
 from ingest.notion.people import People
 from ingest.notion.publisher import Publisher
@@ -63,6 +64,7 @@ class Crawl:
             id for node in self._nodes.values() for id in node.users if id not in self._people.names
         )
         yield from self._finish()
+        yield from self._check_exclusions()
         self._prune()
         yield Checkpoint("reread", now)
         yield Settled(SUBJECT)
@@ -111,6 +113,14 @@ class Crawl:
         for id in sorted(self._outline.roots):
             if (scope := self._outline.scope(self._nodes[id])) in ("missing", "trashed"):
                 yield Failed(SUBJECT, _NOT_INDEXED[scope], "A page in `roots`", url=notion_url(id))
+
+    def _check_exclusions(self) -> Iterator[Event]:
+        """A misspelt exclusion would silently let through what it was meant to keep out."""
+        named = filter(self._outline.is_named, self._nodes.values())
+        matched = {name for node in named for name in (node.id, folded(node.title))}
+        for name in sorted(self._survey.unmatched - matched):
+            reason = f"`exclude` has “{name}”, which matches nothing in Notion; check its spelling."
+            yield Skipped(SUBJECT, reason)
 
     def _prune(self) -> None:
         """Forget what is gone or out of reach, once nothing refers to it."""

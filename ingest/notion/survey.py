@@ -1,7 +1,7 @@
 """Bringing the outline up to date: what exists, where it stands, and what is gone.
 
-Search is cheap, but it lags and leaves things out. So it is believed only about what stays as it
-is; whatever it omits, and whatever there is reason to doubt, is asked for directly.
+Search is cheap, but it lags and leaves things out. So it never removes or revives anything:
+whatever it omits, and whatever there is reason to doubt, is asked for directly.
 """
 
 from collections.abc import Iterable, Iterator
@@ -35,6 +35,8 @@ class Survey:
         self._lost: set[str] = set()
         # Data sources that were queried, and whether the answer was whole.
         self._queried: dict[str, bool] = {}
+        # What `exclude` names and no property has been seen to be called.
+        self.unmatched = set(store.outline.excluded)
         self._blocks: Once[Json] = Once()
 
     def knows(self, id: str) -> bool:
@@ -178,6 +180,10 @@ class Survey:
             try:
                 entry = entries.entry(raw, self._outline.excluded)
                 self._observe(node, entry, direct)
+                if self.unmatched:
+                    self.unmatched.difference_update(
+                        map(entries.folded, raw.get("properties") or ())
+                    )
             except slim.MALFORMED as error:
                 self._asked.add(node.id)
                 yield self._failure(node, f"an unexpected answer, {type(error).__name__}")

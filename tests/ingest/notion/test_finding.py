@@ -1,12 +1,15 @@
 """Everything that the integration can see is found, within the roots and exclusions."""
 
 from collections import Counter
+from contextlib import closing
 
 import pytest
 from pydantic import ValidationError
 
 from index.access import Viewer
 from index.links import notion_id
+from ingest.notion import listings
+from ingest.notion.api import Api
 from ingest.notion.settings import NotionSettings
 from tests.standins.notion import block, rich
 
@@ -85,7 +88,7 @@ def test_page_shared_without_its_parent_has_no_breadcrumb(notion, night, indexed
     notion.unshare(private)
     notion.shared.add(page)
 
-    report = night(exclude=["Drafts"])
+    report = night(exclude=[notion.add_page("Drafts")])
 
     assert (indexed(page).path, indexed(page).parent, report.problems) == ((), None, ())
 
@@ -163,6 +166,21 @@ def test_query_cut_at_its_limit_resumes_in_a_later_window(notion, night):
 
     assert (report.added, report.problems) == (26, ())
     assert not notion.requests_for("GET /v1/pages/")
+
+
+def test_query_lists_more_than_ten_thousand_rows(notion):
+    database = notion.add_database("Log")
+    rows = set()
+    for n in range(10_050):
+        notion.advance(seconds=1)
+        rows.add(notion.add_row(database, f"Row {n}"))
+    settings = NotionSettings(base_url=notion.url, requests_per_minute=600_000)
+
+    with closing(Api(settings, notion.token)) as api:
+        batches = list(listings.query(api, notion.data_source(database)))
+
+    assert {row["id"] for batch in batches for row in batch.results} == rows
+    assert batches[-1].error is None
 
 
 def test_rows_that_a_cut_query_does_not_reach_stay(notion, night):
@@ -278,6 +296,11 @@ def test_excluded_property_leaves_rows_and_columns(company, age, night, indexed,
     assert "918273645" not in catalog_text()
     night()
     assert "Salary: 918273645" in indexed(company["Jun"]).text
+
+
+def test_exclusion_that_matches_nothing_is_reported(company, night):
+    problems = night(exclude=["Salary", "Cases", "Salaries"]).problems
+    assert ["salaries" in problem.reason for problem in problems] == [True]
 
 
 def test_root_inside_an_excluded_subtree_is_indexed(company, night, titles, indexed):

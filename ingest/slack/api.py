@@ -85,7 +85,8 @@ class Api:
 
     def pages(self, method: str, key: str, **arguments: Any) -> Iterator[tuple[list[Any], bool]]:
         """Each page's items and whether more follow. An expired cursor starts the pages again."""
-        cursor, restarts, used = "", 0, set()
+        cursor, restarts = "", 0
+        used: set[str] = set()
         while True:
             try:
                 answer = self.call(method, limit=PAGE, cursor=cursor or None, **arguments)
@@ -111,7 +112,7 @@ class Api:
     def send(self, method: str, attempt: Callable[[], _T]) -> _T:
         """Makes attempts at the method's pace, for as long as they raise `Retry` and may pass."""
         rate = self._settings.requests_per_minute or _PER_MINUTE.get(method, _TIER_3)
-        pacer = self._pacers.setdefault(method, Pacer(rate, self._stop))
+        pacer = self._pacers[method] = self._pacers.get(method) or Pacer(rate, self._stop)
         failures = throttles = 0
         while True:
             pacer.wait()

@@ -11,20 +11,20 @@ from ingest.slack.fields import number, part, parts, strings
 from ingest.slack.message import File, slim_file
 from ingest.slack.publisher import Publisher
 from ingest.slack.store import Content, Share
-from ingest.source import Event, Failed, Progress
+from ingest.source import Event, Failed, Progress, Skipped
 
 _NO_CANVAS = "Slack no longer shows the canvas to the app; share it with the channel again."
 
 
 def list_canvases(api: Api) -> dict[str, list[File]]:
-    """The canvases that are shared in each channel, by the channel's id."""
+    """The canvases that are shared in each channel, by its id; under "", those in none."""
     found = defaultdict(list)
     for page in count(1):
         answer = api.call("files.list", types="canvas", count=100, page=page)
         for raw in parts(answer, "files"):
             shares = part(raw, "shares")
             places = {*strings(raw, "channels"), *strings(raw, "groups")}
-            for channel in places.union(part(shares, "public"), part(shares, "private")):
+            for channel in places.union(part(shares, "public"), part(shares, "private")) or {""}:
                 if (file := slim_file(raw)).is_canvas and file.id:
                     found[channel].append(file)
         if page >= number(part(answer, "paging"), "pages"):
@@ -65,7 +65,10 @@ class Attachments:
                 try:
                     publisher.store.keep_content(file.id, self._content(file))
                 except (Refusal, MissingScope) as error:
-                    yield Failed(id, str(error), file.title, file.permalink)
+                    if isinstance(error, Refusal) and error.code == "canvas_not_found":
+                        yield Skipped(id, _NO_CANVAS, file.title, file.permalink)
+                    else:
+                        yield Failed(id, str(error), file.title, file.permalink)
 
     def _content(self, file: File) -> Content:
         try:
@@ -77,12 +80,7 @@ class Attachments:
             return Content(file=file, problem=str(error))
 
     def _canvas(self, file: File) -> str:
-        try:
-            content = self._api.call("canvases.getContent", canvas_id=file.id).get("content")
-        except Refusal as refusal:
-            if refusal.code in ("canvas_not_found", "canvas_deleted"):
-                raise Unreadable(_NO_CANVAS) from None
-            raise
+        content = self._api.call("canvases.getContent", canvas_id=file.id).get("content")
         if not isinstance(content, str):
             raise Refusal("", "Slack sent the canvas without its text; the next sync tries again.")
         return content
@@ -92,7 +90,7 @@ def _has_changed(file: File, content: Content | None) -> bool:
     if content is None or content.file != file:
         return True
     # Without a time of change, nothing tells an edited canvas from an untouched one.
-    return file.is_canvas and (not file.updated or bool(content.problem))
+    return file.is_canvas and not file.updated
 
 
 def _name(file: File) -> str:

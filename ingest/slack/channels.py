@@ -19,7 +19,7 @@ class Channel(Record):
     members: tuple[str, ...] | None = None
     # Whether the API has spoken of it, which outranks an export.
     live: bool = False
-    # Whether the API has stopped showing it.
+    # Whether it was public until the API stopped showing it.
     hidden: bool = False
 
     @classmethod

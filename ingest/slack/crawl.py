@@ -47,6 +47,7 @@ class ChannelCrawl:
         )
         self._more, self._in_order = True, True
         self._absent: set[int] = set()
+        self._failed: set[int] = set()
         self._strangers: set[str] = set()
         self._problem: Event | None = None
         self._listed = self._newest = 0
@@ -116,7 +117,8 @@ class ChannelCrawl:
 
     def refresh(self, thread: Thread, *, force: bool = False) -> Iterator[Event]:
         """Publishes a thread, after reading its replies if they have changed."""
-        if (parent := thread.parent) and parent.ts >= self.oldest and parent.ts not in self._absent:
+        is_listed = thread.ts >= self.oldest and thread.ts not in self._absent
+        if (parent := thread.parent) and is_listed and thread.ts not in self._failed:
             reading = self._store.reading(parent.ts)
             try:
                 if force or self._full or not _matches(parent, thread.replies, reading):
@@ -125,6 +127,7 @@ class ChannelCrawl:
                     adopted = (r.model_copy(update=_FROM_API) for r in thread.replies)
                     thread = self._keep(parent, list(adopted), [])
             except Refusal as refusal:
+                self._failed.add(parent.ts)
                 composer = self.publisher.composer
                 kind = Skipped if refusal.code == "thread_not_found" else Failed
                 title, url = f"A thread in {self._channel.label}", composer.permalink(parent.ts)

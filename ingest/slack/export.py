@@ -79,7 +79,7 @@ class _Export:
         users = self._layout.users()
         teams = Counter(text(user, "team_id") for user in users)
         folders = self._channels(max(teams, key=teams.__getitem__, default=""))
-        yield from self._people([User.of(user, live=False) for user in users])
+        yield from filter(self._is_ours, self._people([User.of(u, live=False) for u in users]))
         chosen = yield from self._choose(folders)
 
         days = {id: self._layout.days[folders[id][1]] for id in chosen}

@@ -4,10 +4,11 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from ingest.slack.fields import END_OF_TIME, part, stamp
+from ingest.slack.fields import END_OF_TIME, part, stamp, text
 from ingest.slack.message import DELETED, Message, slim
 from ingest.slack.store import ChannelStore
 
+_LOGS = ("message_changed", "message_deleted")
 _NO_TS = "Entries without a `ts` are not messages."
 _REPEATED = "Further copies of a message, and logs of its edits or deletion, are left out."
 _DELETED_SINCE = "Messages that Slack has deleted since the export are left out."
@@ -27,7 +28,7 @@ class Importer:
         kept: dict[int, Message] = {}
         for raw in day:
             if not (message := self._message(raw)):
-                self.left_out[_NO_TS] += 1
+                self.left_out[_REPEATED if text(raw, "subtype") in _LOGS else _NO_TS] += 1
                 continue
             self._oldest = min(self._oldest, message.ts)
             old = kept.get(message.ts) or self._store.stored(message)
@@ -70,4 +71,6 @@ class Importer:
             ts, edited = stamp(raw, "deleted_ts"), stamp(raw, "ts")
             thread = 0 if thread == ts else thread
             return Message(ts=ts, thread=thread, subtype="message_deleted", edited=edited)
+        elif text(raw, "subtype") in _LOGS:
+            return None
         return slim(raw, self._may_quote)

@@ -47,11 +47,9 @@ class Roster:
     def survey(self, team: str, only: str | None = None) -> Iterator[Event]:
         found = list(self._channels(team, only))
         for channel, _ in found:
-            known, key = self._directory.channel(channel.id), f"channel:{channel.id}"
-            # An export's documents must follow a change too, even where the app is no member.
-            changed = known and (known.name, known.private) != (channel.name, channel.private)
-            if known and changed and self._ledger.cursor(key) is None and self._is_held(channel):
-                yield Checkpoint(key, known.private)
+            known = self._directory.channel(channel.id)
+            if known and not self._is_ours(channel) and self._must_follow(known, channel):
+                yield Checkpoint(f"channel:{channel.id}", known.private)
             self._directory.keep_channel(channel)
         for channel, raw in found:
             yield Settled(slack_id(channel.id))
@@ -63,18 +61,18 @@ class Roster:
 
     def _channels(self, team: str, only: str | None) -> Iterator[tuple[Channel, Json]]:
         seen = {only: self._look_up(only)} if only else self._list()
-        for known in self._directory.channels():
-            is_ours = self._ledger.cursor(f"channel:{known.id}") is not None
-            if only is None and known.id not in seen and (is_ours or known.team == team != ""):
+        for old in () if only else self._directory.channels():
+            is_expected = self._is_ours(old) or (old.team == team != "" and not old.private)
+            if is_expected and old.id not in seen:
                 # A listing can lag, so only Slack's direct answer counts.
                 with suppress(Refusal):
-                    seen[known.id] = None if known.hidden else self._look_up(known.id)
+                    seen[old.id] = self._look_up(old.id)
         for id, raw in seen.items():
             known = self._directory.channel(id)
             if raw is None and known:
                 # Deleted, or private and closed to the app: no longer for everyone in either case.
-                facts = {"live": True, "hidden": known.hidden or self._is_held(known)}
-                yield known.model_copy(update=facts | {"private": True}), {}
+                hidden = known.hidden or (not known.private and self._is_held(known))
+                yield known.model_copy(update={"live": True, "private": True, "hidden": hidden}), {}
             elif raw and not (raw.get("is_im") or raw.get("is_mpim")):
                 private = bool(raw.get("is_private"))
                 members = known.members if known and private else None
@@ -159,6 +157,14 @@ class Roster:
         yield from (Settled(f"{subject}:{share.id}") for share in store.shares())
         store.forget()
         yield Checkpoint(f"channel:{channel.id}", None)
+
+    def _is_ours(self, channel: Channel) -> bool:
+        return self._ledger.cursor(f"channel:{channel.id}") is not None
+
+    def _must_follow(self, old: Channel, new: Channel) -> bool:
+        """Whether an export's documents must change, even if the app cannot read the channel."""
+        is_renamed = old.name != new.name and not new.why_not_chosen(self._settings)
+        return (is_renamed or (new.private and not old.private)) and self._is_held(new)
 
     def _is_held(self, channel: Channel) -> bool:
         return next(self._publisher(channel).store.threads(), None) is not None

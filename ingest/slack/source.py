@@ -26,6 +26,9 @@ _RATIONED = (
     "distributed outside its Marketplace; create your own internal app from Sunbae's manifest "
     "and leave its distribution off, or load the history from an export."
 )
+_LOOSE = (
+    "Canvases that are in no channel have no known audience; share one in a channel to index it."
+)
 
 log = logging.getLogger(__name__)
 
@@ -155,6 +158,8 @@ class _Workspace:
             is_refused = isinstance(error, MissingScope) or error.code.startswith("unknown_")
             yield (Skipped if is_refused else Failed)("slack:canvases", str(error), "Canvases")
             return
+        if loose := found.get(""):
+            yield Skipped("slack:canvases", _LOOSE, "Canvases", count=len(loose))
         for publisher in self._roster.readable:
             publisher.store.keep_canvases(found.get(publisher.channel.id, ()))
 

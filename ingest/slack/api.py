@@ -13,7 +13,7 @@ from slack_sdk.errors import SlackApiError
 
 from index.errors import SunbaeError, UsageError
 from ingest.pacing import Pacer
-from ingest.slack.fields import Json, number, part, text
+from ingest.slack.fields import SECOND, Json, part, stamp, text
 from ingest.slack.settings import SlackSettings
 
 PAGE = 999
@@ -57,8 +57,8 @@ class Retry(Exception):
     @classmethod
     def check(cls, status: int, headers: Any) -> None:
         if status == 429:
-            asked = number({key.lower(): value for key, value in headers.items()}, "retry-after")
-            raise cls("ratelimited", after=min(asked, _MAX_RETRY_AFTER))
+            asked = stamp({key.lower(): value for key, value in headers.items()}, "retry-after")
+            raise cls("ratelimited", after=min(asked / SECOND, _MAX_RETRY_AFTER))
         if status >= 500:
             raise cls(f"HTTP {status}")
 

@@ -24,7 +24,7 @@ class Channel(Record):
 
     @classmethod
     def of(cls, raw: Json, known: "Channel | None", **facts: object) -> "Channel":
-        name = unicodedata.normalize("NFC", text(raw, "name", "id"))
+        name = unicodedata.normalize("NFC", text(raw, "name", "id").strip())
         earlier = {*known.former_names, known.name} - {name} if known else ()
         return cls(
             id=text(raw, "id"),

@@ -105,15 +105,17 @@ class ChannelCrawl:
             yield Step(0, [self._problem])
 
     def one(self, ts: int) -> Iterator[Event]:
-        """Reads only the document that starts at `ts`."""
-        while self._more:
+        """Reads the document at `ts`, fetching no other thread."""
+        # Only a whole listing proves a deletion.
+        while self._more and (self.oldest > self.publisher.burst(ts)[0] or self._absent):
             self.list_page()
         if self._problem:
             yield self._problem
-        elif (thread := self._store.thread(ts)).has_replies:
+            return
+        if (thread := self._store.thread(ts)).has_replies:
             yield from self.refresh(thread, force=True)
-        else:
-            yield from self.publisher.between(*self.publisher.burst(ts))
+        # A first reply takes its parent out of a conversation, which changes its neighbours.
+        yield from self.publisher.between(*self.publisher.burst(ts))
 
     def refresh(self, thread: Thread, *, force: bool = False) -> Iterator[Event]:
         """Publishes a thread, after reading its replies if they have changed."""

@@ -20,7 +20,10 @@ MAX_CONVERSATION = 40
 TITLE_LENGTH = 80
 
 _BLOCK_START = re.compile(r"```|>|\s*\||- |\d+\. ")
-_MARKUP = re.compile(r"\]\([^()\s]*\)|\*\*|~~|`+|^[> ]+|[\[\]\\]", re.MULTILINE)
+# A link's label and an escaped character are kept; the other marks go.
+_MARKUP = re.compile(
+    r"\[((?:\\.|[^\[\]\\])*)\]\([^()\s]*\)|\\([#=~`-])|\*\*|~~|`+|^[> ]+", re.MULTILINE
+)
 
 
 def conversations(messages: Iterable[Message]) -> Iterator[list[Message]]:
@@ -129,7 +132,7 @@ class Composer:
 
 
 def _title(body: str) -> str:
-    words = " ".join(_MARKUP.sub("", body[:2000]).split())
+    words = " ".join(_MARKUP.sub(r"\1\2", body[:2000]).split())
     if len(words) <= TITLE_LENGTH:
         return words or "Message"
     start = words[: TITLE_LENGTH - 1]

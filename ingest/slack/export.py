@@ -3,6 +3,7 @@
 import time
 from collections import Counter
 from collections.abc import Generator, Iterator, Mapping
+from contextlib import suppress
 from functools import partial
 from urllib.parse import urlsplit
 
@@ -25,7 +26,16 @@ from ingest.source import Audience, Checkpoint, Complete, Event, Failed, Progres
 # Raise it when the same export should give other documents.
 _VERSION = 1
 _NO_FILES = "An export holds no file contents; add a live Slack source to index them."
-_UNLISTED = "Direct messages, and folders that the export lists as no channel, are never indexed."
+_NO_TEXT = (
+    "Canvases, lists and transcripts are not read from an export; a live source reads canvases."
+)
+_UNLISTED = (
+    "The export lists no channel with this folder's name; if it is one, add the original ZIP."
+)
+_UNREAD = (
+    *((name, "Direct messages are never indexed.") for name in ("dms.json", "mpims.json")),
+    *((name, _NO_TEXT) for name in ("canvases.json", "lists.json", "huddle_transcripts.json")),
+)
 
 
 def is_slack_export(entries: list[Entry]) -> bool:
@@ -42,6 +52,8 @@ class SlackExportSource:
         self._name, self._settings = name, settings
 
     def read(self, run: Run) -> Iterator[Event]:
+        if run.only and not run.only.startswith("slack:"):
+            return
         with open_archive(self._settings.path) as entries:
             top = top_folder(entries)
             if top is None:
@@ -54,7 +66,7 @@ class SlackExportSource:
             if run.only:
                 found = (e for e in export.events() if isinstance(e, Document | Audience))
                 yield from (e for e in found if isinstance(e, Audience) or e.id == run.only)
-            elif run.full or state != run.ledger.cursor("read"):
+            elif run.full or state != run.ledger.cursor("read") or export.is_overtaken():
                 yield Checkpoint("read", None)
                 failed = False
                 for event in export.events():
@@ -75,6 +87,14 @@ class _Export:
         self._url = f"{address.scheme}://{address.netloc}"
         self._reading = time.time_ns()
 
+    def is_overtaken(self) -> bool:
+        """Whether another source has found a channel private that was published as public."""
+        for key, was_private in self._ledger.cursors("channel:"):
+            channel = self._directory.channel(key.removeprefix("channel:"))
+            if channel and channel.private and not was_private:
+                return True
+        return False
+
     def events(self) -> Iterator[Event]:
         users = self._layout.users()
         teams = Counter(text(user, "team_id") for user in users)
@@ -83,16 +103,27 @@ class _Export:
         chosen = yield from self._choose(folders)
 
         days = {id: self._layout.days[folders[id][1]] for id in chosen}
-        done, total = 0, sum(map(len, days.values()))
+        total = sum(map(len, days.values()))
+        progress = (Progress(done + 1, total, "days") for done in range(total))
         for id, publisher in chosen.items():
-            for event in self._import(publisher.channel, days[id]):
-                done += isinstance(event, Progress)
-                yield Progress(done, total, "days") if isinstance(event, Progress) else event
-        for step in newest_first(publisher.steps() for publisher in chosen.values()):
+            yield from self._import(publisher.channel, days[id], progress)
+        steps = newest_first(publisher.steps() for publisher in chosen.values())
+        for done, step in enumerate(steps):
+            yield Progress(done, None, "conversations")
             yield from filter(self._is_ours, step.events)
         for publisher in chosen.values():
             yield from filter(self._is_ours, publisher.files(lambda _: _NO_FILES))
             yield from publisher.account()
+        yield from self._unread({folder for _, folder in folders.values()})
+
+    def _unread(self, channel_folders: set[str]) -> Iterator[Event]:
+        others = self._layout.days.keys() - channel_folders
+        for listing, reason in _UNREAD:
+            with suppress(SunbaeError):
+                if found := self._layout.listed(listing):
+                    others -= {text(item, key) for item in found for key in ("id", "name")}
+                    yield Skipped(f"slack:{listing}", reason, listing, count=len(found))
+        yield from (Skipped("slack:folders", _UNLISTED, folder) for folder in sorted(others))
 
     def _channels(self, team: str) -> dict[str, tuple[Channel, str]]:
         """Each channel by id, as the API knows it if it does, with the name of its folder."""
@@ -106,7 +137,8 @@ class _Export:
                 if not channel.id or raw.get("is_im") or raw.get("is_mpim"):
                     continue
                 folder = channel.name if channel.name in self._layout.days else channel.id
-                if known and known.live:
+                # Exports carry no date, so one that calls a private channel public may be older.
+                if known and (known.live or (known.private and not private)):
                     unknown = known.members is None and known.private
                     channel = known.model_copy(update={"members": members}) if unknown else known
                 else:
@@ -127,7 +159,7 @@ class _Export:
             if reason := channel.why_not_chosen(self._settings):
                 yield Skipped(slack_id(id), reason, channel.label)
                 continue
-            yield Checkpoint(f"channel:{id}", True)
+            yield Checkpoint(f"channel:{id}", channel.private)
             if channel.private:
                 yield Audience(slack_id(id), frozenset(channel.members or ()))
             parts = (self._name, self._url, channel, self._directory, self._settings.bots)
@@ -136,14 +168,14 @@ class _Export:
             if (id := key.removeprefix("channel:")) not in chosen:
                 self._importer(id).drop_absent(whole=True)
                 yield Checkpoint(key, None)
-        if others := self._layout.days.keys() - {folder for _, folder in folders.values()}:
-            yield Skipped("slack:direct", _UNLISTED, "Other conversations", count=len(others))
         for name in unmatched(self._settings, [channel for channel, _ in folders.values()]):
             reason = f"The export has no channel called {name}; check the name in the settings."
             yield Skipped("slack:settings", reason, name)
         return chosen
 
-    def _import(self, channel: Channel, days: list[Entry]) -> Iterator[Event]:
+    def _import(
+        self, channel: Channel, days: list[Entry], progress: Iterator[Progress]
+    ) -> Iterator[Event]:
         importer, is_whole = self._importer(channel.id), True
         for day in days:
             try:
@@ -151,7 +183,7 @@ class _Export:
             except SunbaeError as error:
                 is_whole = False
                 yield Failed(f"{slack_id(channel.id)}:{day.path.name}", str(error), str(day.path))
-            yield Progress(1)
+            yield next(progress)
         if is_whole:
             importer.drop_absent()
         for reason, count in importer.left_out.items():

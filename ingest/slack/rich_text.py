@@ -31,10 +31,10 @@ def _container(element: Json, names: Names) -> str:
         case "rich_text_list":
             indent = "   " * min(number(element, "indent"), _MAX_INDENT)
             ordered = element.get("style") == "ordered"
-            numbered = enumerate(parts(element, "elements"), number(element, "offset") + 1)
+            lines = (as_prose(_styled(item, names).strip()) for item in parts(element, "elements"))
+            numbered = enumerate(filter(None, lines), number(element, "offset") + 1)
             return "\n".join(
-                f"{indent}{f'{n}.' if ordered else '-'} {as_prose(_styled(item, names).strip())}"
-                for n, item in numbered
+                f"{indent}{f'{n}.' if ordered else '-'} {line}" for n, line in numbered
             )
     prose = as_prose(_styled(element, names).strip())
     return quoted(prose) if element.get("type") == "rich_text_quote" else prose

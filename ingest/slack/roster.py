@@ -51,8 +51,9 @@ class Roster:
             if known and not self._is_ours(channel) and self._must_follow(known, channel):
                 yield Checkpoint(f"channel:{channel.id}", known.private)
             self._directory.keep_channel(channel)
+        ids = [only] if only else (channel.id for channel in self._directory.channels())
+        yield from (Settled(slack_id(id)) for id in ids)
         for channel, raw in found:
-            yield Settled(slack_id(channel.id))
             yield from self._place(channel, raw)
         if only is None:
             yield Settled("slack:settings")

@@ -199,3 +199,13 @@ def test_manifest_asks_for_the_scopes_that_the_crawl_uses(slack, mina, live, ind
     leads = slack.add_channel("leads", private=True)
     slack.post(leads, mina, "hi", files=[slack.add_file("a.txt", "a"), slack.add_canvas("b", "b")])
     assert live(join=join, private_channels=["leads"]).added == 4
+
+
+def test_pasted_secret_reaches_neither_records_nor_a_shortened_title(
+    slack, general, mina, live, stored
+):
+    text = "x" * 60 + " xox" + "b-1234567890-abcdefghijklmnop"
+    slack.reply(general, slack.post(general, mina, text), mina, text)
+    assert live().masked == 1
+    assert "12345" not in stored()
+    assert live().updated == 0

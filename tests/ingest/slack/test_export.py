@@ -8,7 +8,9 @@ import pytest
 from index.access import Viewer
 from index.links import slack_id
 from ingest.archive import open_archive
-from ingest.slack.export import is_slack_export
+from ingest.slack.export import SlackExportSource, is_slack_export
+from ingest.slack.settings import SlackExportSettings
+from ingest.source import Checkpoint
 from tests.standins.slack_workspace import DAY, START
 
 ALL = Viewer.operator()
@@ -222,3 +224,54 @@ def test_live_source_leaves_alone_what_only_the_export_chose(
     slack.change_channel(general, name="lobby")
     assert live(exclude=["lobby"]).deleted == 0
     assert said(Viewer(mina)) == [["hello"], ["pay"]]
+
+
+def test_channel_that_turns_private_during_an_import_is_gone_after_the_next(
+    slack, general, mina, export, load, live, crawl, said
+):
+    class Overtaken(SlackExportSource):
+        def read(self, run):
+            for event in super().read(run):
+                if event == Checkpoint(f"channel:{general}", False):
+                    live()
+                yield event
+
+    slack.post(general, mina, "plans")
+    folder = export()
+    slack.change_channel(general, is_private=True)
+    assert not crawl(Overtaken("old", SlackExportSettings(path=folder), {}), "old").failed
+    assert load(folder).deleted == 1
+    assert said() == []
+
+
+def test_canvases_of_an_export_are_counted(export, load):
+    folder = export()
+    (folder / "canvases.json").write_text('[{"id": "F1"}, {"id": "F2"}]')
+    assert load(folder).skipped == 2
+
+
+def test_folder_of_no_listed_channel_is_named(slack, general, mina, export, load):
+    slack.post(general, mina, "hello")
+    folder = export()
+    (folder / "general").rename(folder / "garbled")
+    assert [problem.title for problem in load(folder).problems] == ["garbled"]
+
+
+@pytest.mark.parametrize("order", ["ba", "aba"])
+def test_older_export_cannot_reopen_a_private_channel(
+    slack, general, mina, export, load, said, order
+):
+    slack.post(general, mina, "plans")
+    folders = {"a": export("a")}
+    slack.change_channel(general, is_private=True)
+    folders["b"] = export("b")
+    for name in order:
+        load(folders[name], name)
+    assert said() == []
+
+
+def test_one_document_of_an_export_is_read_alone(slack, general, mina, export, load):
+    ts = slack.post(general, mina, "hello")
+    folder = export()
+    assert load(folder, only=slack_id(general, ts)).added == 1
+    assert load(folder).added == 1

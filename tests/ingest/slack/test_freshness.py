@@ -1,10 +1,13 @@
+import random
 from datetime import date
+from itertools import chain
 from threading import Event
 
 import pytest
 
 from index.access import Viewer
 from index.links import slack_id
+from ingest.engine import Sync
 from tests.standins.slack_workspace import DAY, HOUR, START
 
 ALL = Viewer.operator()
@@ -197,6 +200,64 @@ def test_one_document_is_read_alone(slack, general, mina, live, said):
     for ts in (lone, *(slack.replies[general][thread][0] for thread in threads)):
         slack.edit(general, ts, "edited")
     live(only=slack_id(general, threads[0]))
-    assert said() == [["question 0", "edited"], ["question 1", "answer 1"], ["lone"]]
+    assert said() == [["question 0", "edited"], ["question 1", "answer 1"], ["edited"]]
     slack.delete(general, lone)
     assert live(only=slack_id(general, lone)).deleted == 1
+
+
+def test_first_reply_read_alone_keeps_the_rest_of_the_conversation(
+    slack, general, mina, live, said
+):
+    first, _ = (slack.post(general, mina, text) for text in "ab")
+    live()
+    slack.reply(general, first, mina, "c")
+    live(only=slack_id(general, first))
+    assert said() == [["a", "c"], ["b"]]
+
+
+def test_title_is_the_first_words_without_markup(slack, general, mina, live, index):
+    ts = slack.post(general, mina, "# [Notice] *read* <https://a.example|this> " + "word " * 30)
+    live()
+    assert index.document(slack_id(general, ts), ALL).title == (
+        "# [Notice] read this" + " word" * 11 + "…"
+    )
+
+
+def test_progress_estimates_the_messages_that_are_not_listed_yet(
+    slack, general, mina, source, index
+):
+    slack.page_size = 10
+    add_threads(slack, general, mina, 40)
+    seen = []
+    Sync(index=index, sources={"chat": source}, progress=lambda _, p: seen.append(p)).read("chat")
+    first, *_, last = (progress for progress in seen if progress.label == "messages")
+    assert 35 <= first.total <= 45
+    assert (last.done, last.total) == (40, 40)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_any_run_of_changes_gives_what_a_first_crawl_would(slack, general, mina, live, said, seed):
+    rng, slack.page_size = random.Random(seed), 3 + seed * 4
+    anchor = slack.post(general, mina, "anchor")
+    for step in range(120):
+        ts = rng.choice(list(slack.messages[general]))
+        message = slack.messages[general][ts]
+        slack.wait(rng.choice([0, 0, 0, HOUR]))
+        match rng.choice("pprrde"):
+            case "p":
+                slack.post(general, mina, f"m{step}")
+            case "r":
+                thread = message.get("thread_ts", ts)
+                slack.reply(general, thread, mina, f"r{step}", broadcast=rng.random() < 0.3)
+            case "d" if ts != anchor:
+                slack.delete(general, ts)
+            case "e" if ts in slack.timeline(general):
+                slack.edit(general, ts, f"e{step}")
+        if step % 10 == 9:
+            live(reread=0)
+    followed = said()
+    alive = [m["text"] for m in slack.messages[general].values() if m["user"] == mina]
+    assert sorted(chain(*followed)) == sorted(alive)
+    live(exclude=["general"])
+    live()
+    assert followed == said()

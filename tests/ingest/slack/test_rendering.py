@@ -65,6 +65,7 @@ def test_rich_text_is_rendered_in_place_of_the_text():
         "",
         rich("_section", words("Ask ", bold=True), {"type": "user", "user_id": "U1"}, words(" ")),
         rich("_list", rich("_section", words("a", code=True)), style="ordered", offset=1),
+        rich("_list", rich("_section", words(" "))),
         rich("_list", rich("_section", {"type": "emoji", "name": "tada"}), indent=1),
         rich("_quote", {"type": "link", "url": "https://a.example", "text": "docs"}),
         rich("_preformatted", words("a &amp; ```b```")),

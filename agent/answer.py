@@ -5,6 +5,8 @@ from typing import Any, Literal
 
 from index.hit import Hit
 
+Mode = Literal["react", "quotes"]
+
 
 @dataclass(frozen=True, slots=True)
 class Step:
@@ -26,8 +28,10 @@ class Answer:
     # Markdown, in which [1] stands for the first of `sources`.
     answer: str
     status: Literal["answered", "not_found"]
-    mode: Literal["react", "quotes"]
+    mode: Mode
     sources: tuple[Hit, ...] = ()
+    # When nothing was found: the documents that came closest.
+    nearest: tuple[Hit, ...] = ()
     steps: tuple[Step, ...] = ()
     usage: Usage = field(default_factory=Usage)
     # Why quotes stand in for a model's answer.
@@ -39,6 +43,7 @@ class Answer:
             "status": self.status,
             "mode": self.mode,
             "sources": [hit.to_json() for hit in self.sources],
+            "nearest": [hit.to_json() for hit in self.nearest],
             "steps": [asdict(step) for step in self.steps],
             "usage": asdict(self.usage),
             "notice": self.notice,

@@ -57,7 +57,7 @@ def _reason(inquiry: Inquiry, prompt: Prompt, budget: Budget) -> Answer:
         draft = _answer_now(prompt, budget, _STUCK if inquiry.stuck else "")
     for repaired in (False, True):
         if declines(draft):
-            return Answer(answer=not_found(inquiry), status="not_found", mode="react")
+            return not_found(inquiry, "react")
         desk = inquiry.desk
         checked = check(draft, inquiry.question, desk.casebook, desk.index.analyzer)
         if not checked.faults:

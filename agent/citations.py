@@ -123,7 +123,7 @@ class _Checker:
         return "\n".join(lines)
 
     def _sentence(self, marked: str, nearby: list[Evidence]) -> str:
-        sentence = re.sub(r" +(?=[.,!?]\s*$)", "", _MARK.sub("", marked)).strip()
+        sentence = re.sub(r" +(?=[.,!?]\s*$| )", "", _MARK.sub("", marked)).strip()
         terms = self._analyzer.quick_terms(sentence)
         figures = numbers.claimed(sentence)
         cited = self._cited(marked)

@@ -15,7 +15,7 @@ class Endpoint:
     def __init__(self, base_url: str, model: str, key: str | None, context_window: int) -> None:
         self.context_window = context_window
         self._key = key
-        self._host = urlsplit(base_url).netloc.rpartition("@")[2]
+        self.host = urlsplit(base_url).netloc.rpartition("@")[2]
         self._llm = OpenAILike(
             model=model,
             api_base=base_url,
@@ -36,14 +36,14 @@ class Endpoint:
         try:
             response = self._llm.chat(chat, timeout=seconds, **self._options)
         except openai.APITimeoutError as error:
-            raise ModelDown(f"The model at {self._host} did not answer in time.") from error
+            raise ModelDown(f"The model at {self.host} did not answer in time.") from error
         except openai.APIConnectionError as error:
-            message = f"The model at {self._host} cannot be reached; check that it is running."
+            message = f"The model at {self.host} cannot be reached; check that it is running."
             raise ModelDown(message, retry=True) from error
         except openai.APIStatusError as error:
             raise self._refusal(error) from None
         except Exception as error:  # The client fails in many ways on a reply of another shape.
-            message = f"{self._host} did not answer as a chat endpoint; check [llm] base_url."
+            message = f"{self.host} did not answer as a chat endpoint; check [llm] base_url."
             raise ModelDown(message) from error
         counts = response.additional_kwargs
         return Reply(
@@ -57,9 +57,7 @@ class Endpoint:
         said = error.body.get("message", "") if isinstance(error.body, dict) else error.body
         said = " ".join(str(said or "").split())
         if status in (401, 403):
-            return ModelDown(
-                f"The model at {self._host} refused the key ({status}); check the key."
-            )
+            return ModelDown(f"The model at {self.host} refused the key ({status}); check the key.")
         # Reasoning models refuse some options, and name the one that they mean.
         refused = [
             name
@@ -72,5 +70,5 @@ class Endpoint:
             retry = True
         said = said.replace(self._key, "…") if self._key else said
         return ModelDown(
-            f"The model at {self._host} answered {status} ({said[:160]}); check [llm].", retry
+            f"The model at {self.host} answered {status} ({said[:160]}); check [llm].", retry
         )

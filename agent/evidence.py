@@ -31,7 +31,7 @@ class Casebook:
         key = self._keys.setdefault((hit.id, hit.passage), f"E{len(self._keys) + 1}")
         evidence = Evidence(key, hit, searched)
         earlier = self._evidence.setdefault(key, evidence)
-        if searched and earlier.searched and hit.score > earlier.hit.score:
+        if searched and earlier.searched and hit.strength > earlier.hit.strength:
             self._evidence[key] = replace(earlier, hit=hit)
         return evidence
 
@@ -39,9 +39,9 @@ class Casebook:
         return self._evidence.get(key.strip(" []").upper())
 
     def best_first(self) -> list[Evidence]:
-        """What the model chose to look up, the latest first, and then the hits by score."""
+        """What the model chose to look up, the latest first, and then the hits."""
         looked_up = [evidence for evidence in self if not evidence.searched]
-        found = sorted((e for e in self if e.searched), key=lambda e: -e.hit.score)
+        found = sorted((e for e in self if e.searched), key=lambda e: -e.hit.strength)
         return [*reversed(looked_up), *found]
 
     def __iter__(self) -> Iterator[Evidence]:

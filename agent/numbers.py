@@ -28,7 +28,9 @@ _SCALES = {"십": 10, "백": 100, "천": 1000, "만": 10**4, "억": 10**8}
 _SCALE_WORDS = {"hundred": 100, "thousand": 1000, "k": 1000, "million": 10**6, "billion": 10**9}
 
 _FIGURE = r"\d{1,3}(?:,\d{3})+(?!\d)(?:\.\d+)?|\d+(?:\.\d+)?"
-_KOREAN = rf"(?:(?:{_FIGURE})[십백천만억]+(?: ?(?=\d+[십백천만억]))?)+(?:\d+(?!\d|[십백천만억]))?"
+_KOREAN = (
+    rf"(?:(?:{_FIGURE})[십백천만억]+(?: ?(?=[\d,]+[십백천만억]))?)+(?:\d+(?!\d|[십백천만억]))?"
+)
 _SPELLED = rf"\b(?:(?:{'|'.join(_TENS)})(?:[- ](?:{'|'.join(_SMALL[1:10])}))?|{'|'.join(_SMALL)})\b"
 _NUMBER = re.compile(
     rf"(?P<korean>{_KOREAN})|(?:(?P<figure>{_FIGURE})|(?P<spelled>{_SPELLED}))"

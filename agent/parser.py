@@ -13,6 +13,7 @@ _OBSERVATION = re.compile(_KEYWORD.format("Observation"), re.MULTILINE)
 _THOUGHT = re.compile(_KEYWORD.format("Thought"), re.MULTILINE)
 _ANSWER = re.compile(_KEYWORD.format("(?:Final )?Answer"), re.MULTILINE)
 _ACTION = re.compile(_KEYWORD.format("Action") + r"`?(?!None\b)([\w-]+)", re.MULTILINE)
+_CALL = re.compile(r"^Action:.*\nAction Input:", re.MULTILINE)
 _DECLINED = re.compile(
     r"\W*(?:NOT[ _]FOUND\b(?!\W+(?:error|means))|I (?:do not|don['’]t) know\b"
     r"|(?:I['’]m sorry, but )?I (?:could not|couldn['’]t|cannot|can['’]t) (?:find|answer)"
@@ -40,7 +41,7 @@ def parse_reply(reply: str) -> Action | str:
     if answer:
         fenced = text.startswith("```")
         text = text[answer.end() :].removesuffix("```" if fenced else "")
-        text = _ACTION.split(_THOUGHT.split(text)[0])[0].strip()
+        text = _CALL.split(_THOUGHT.split(text)[0])[0].strip()
     elif _THOUGHT.match(text):
         text = ""
     if not text:

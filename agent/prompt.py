@@ -111,7 +111,7 @@ class Prompt:
         """The first searches, with the best passages whole: small models read on poorly."""
         opening = self._inquiry.opening
         results = [(search, result) for search in opening for result in search.results]
-        results.sort(key=lambda pair: -pair[1].hit.score)
+        results.sort(key=lambda pair: -pair[1].hit.strength)
         shown: dict[str, list[str]] = {search.tool: [search.heading] for search in opening}
         allowance = self._window // 6
         for rank, (search, result) in enumerate(results):

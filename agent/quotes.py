@@ -1,29 +1,31 @@
 """Answers that need no model: the best passages, quoted, or "not found"."""
 
 import re
+from dataclasses import replace
 
-from agent.answer import Answer
+from agent.answer import Answer, Mode
 from agent.inquiry import Inquiry
 from index.analysis import is_korean
 from index.hit import Hit
-from index.ranking import RELEVANT
+from index.scoring import RELEVANT
 
 _MAX_QUOTES = 3
 _QUOTE_CHARACTERS = 600
-# A passage that scores far below the best one is noise beside it.
-_MARGIN = 0.2
+# A passage far weaker than the best one is noise beside it.
+_SHARE_OF_BEST = 0.7
+# A hit from this score up is worth a look even when it is no answer.
+_NEAR = 0.3
 
 
 def quote(inquiry: Inquiry, notice: str | None = None) -> Answer:
     found = [e.hit for e in inquiry.desk.casebook.best_first() if e.searched]
-    floor = max(RELEVANT, found[0].score - _MARGIN) if found else RELEVANT
     best: dict[str, Hit] = {}
     for hit in found:
-        if hit.score >= floor:
+        if hit.score >= RELEVANT and hit.strength >= found[0].strength * _SHARE_OF_BEST:
             best.setdefault(hit.id, hit)
     hits = list(best.values())[:_MAX_QUOTES]
     if not hits:
-        return Answer(answer=not_found(inquiry), status="not_found", mode="quotes", notice=notice)
+        return replace(not_found(inquiry, "quotes"), notice=notice)
     label = (
         "가장 관련 있는 부분을 그대로 인용합니다."
         if is_korean(inquiry.question)
@@ -42,11 +44,17 @@ def quote(inquiry: Inquiry, notice: str | None = None) -> Answer:
     )
 
 
-def not_found(inquiry: Inquiry) -> str:
+def not_found(inquiry: Inquiry, mode: Mode) -> Answer:
     searched = ", ".join(f"“{_escape(query)}”" for query in inquiry.searched)
-    if is_korean(inquiry.question):
-        return f"답을 찾지 못했습니다. 검색한 내용: {searched}"
-    return f"Not found: nothing in the index answers this. Searched for {searched}."
+    text = (
+        f"답을 찾지 못했습니다. 검색한 내용: {searched}"
+        if is_korean(inquiry.question)
+        else f"Not found. Searched for {searched}."
+    )
+    evidence = inquiry.desk.casebook.best_first()
+    near = {e.hit.id: e.hit for e in evidence if e.searched and e.hit.score >= _NEAR}
+    nearest = tuple(near.values())[:_MAX_QUOTES]
+    return Answer(answer=text, status="not_found", mode=mode, nearest=nearest)
 
 
 def _escape(text: str) -> str:

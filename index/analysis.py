@@ -69,7 +69,7 @@ class Analyzer:
             if self._kiwi is None:
                 from kiwipiepy import Kiwi
 
-                self._kiwi = Kiwi(num_workers=0, load_multi_dict=False, load_typo_dict=False)
+                self._kiwi = Kiwi(num_workers=1, load_multi_dict=False, load_typo_dict=False)
             tokens = self._kiwi.tokenize(text)
         forms = (token.form for token in tokens if token.tag.startswith(_CONTENT_TAGS))
         return [

@@ -20,7 +20,7 @@ def _adapter() -> TypeAdapter[Document]:
 
 
 def to_json(document: Document) -> str:
-    return _adapter().dump_json(document, exclude_defaults=True).decode()
+    return _adapter().dump_json(document, exclude_defaults=True, warnings="error").decode()
 
 
 def from_json(text: str) -> Document:

@@ -23,7 +23,8 @@ class Hit:
     # The best chunk, whole, and where in it the best sentence starts.
     passage: str
     focus: int = 0
-    # What the score is made of, by name.
+    # What orders the hits of one query, even across searches, and what it is made of.
+    strength: float = 0.0
     signals: tuple[tuple[str, float], ...] = ()
 
     @classmethod

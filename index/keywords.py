@@ -37,7 +37,8 @@ class Field:
     weights: dict[str, float]
     mean_length: float
 
-    def tally(self, terms: Sequence[str]) -> Tally:
+    def tally(self, stored: str) -> Tally:
+        terms = stored.split() if self.frequencies else []
         return Tally(Counter(filter(self.weights.__contains__, terms)), len(terms))
 
     def score(self, tally: Tally, chunks: float = 1) -> float:
@@ -60,7 +61,18 @@ class Keywords:
         self.grams = _field(catalog, "grams", terms.grams, chunks, grams)
         # How many chunks a chunk and its neighbours are, on average.
         self.window = 3 - 2 * documents / chunks if chunks else 1.0
+        self.chunks = chunks
         self._pairs = set(pairwise(terms.words))
+
+    def lookup(self, words: Tally, grams: Tally) -> float:
+        """1 for a chunk that holds all of a one-word query, and soon less for anything else.
+
+        Someone who types a name or a code wants it found, and to the model it means little.
+        """
+        fields = ((self.words, words), (self.grams, grams))
+        found = sum(field.weights[term] for field, tally in fields for term in tally.counts)
+        whole = sum(sum(field.weights.values()) for field, _ in fields)
+        return float((found / whole) ** 6 / max(len(self.words.weights), 1)) if found else 0.0
 
     def pairs(self, words: Sequence[str]) -> float:
         """Weighs the question's words that stand next to each other here too."""

@@ -4,9 +4,11 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from index.analysis import fold
+from index.analysis import fold, plain_words
 
 _QUOTED = re.compile(r'["“]([^"“”]+)["”]')
+# A ticket's id or an error's code is meant exactly, with or without quotation marks.
+_CODE = re.compile(r"\b(?:[A-Za-z]{1,12}[-_]?\d{3,12}|[A-Z][A-Z\d]*(?:_[A-Z\d]+)+)\b", re.ASCII)
 _MAX_PHRASES = 8
 
 
@@ -24,19 +26,22 @@ class Question:
             used = [name for name in group if _mentions(folded, fold(name))]
             others += [name for name in group if used and name not in used]
         text = f"{query} ({', '.join(dict.fromkeys(others))})" if others else query
-        phrases = [phrase for phrase in _QUOTED.findall(query) if squeeze(phrase)]
+        phrases = list(filter(plain_words, (*_QUOTED.findall(query), *_CODE.findall(query))))
         return cls(text, tuple(phrases[:_MAX_PHRASES]))
 
     def phrases_in(self, text: str) -> float:
         """The share of the quoted phrases that the text holds, spacing and punctuation aside."""
         if not self.phrases:
             return 0.0
-        squeezed = squeeze(text)
-        return sum(squeeze(phrase) in squeezed for phrase in self.phrases) / len(self.phrases)
+        words = plain_words(text)
+        return sum(_holds(words, phrase) for phrase in self.phrases) / len(self.phrases)
 
 
-def squeeze(text: str) -> str:
-    return re.sub(r"[\W_]+", "", fold(text))
+def _holds(words: str, phrase: str) -> bool:
+    letters = plain_words(phrase).replace(" ", "")
+    before = "(?<![a-z0-9])" if letters[0].isascii() else ""
+    after = "(?![a-z0-9])" if letters[-1].isascii() else ""
+    return bool(re.search(before + " ?".join(map(re.escape, letters)) + after, words))
 
 
 def _mentions(text: str, term: str) -> bool:

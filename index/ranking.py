@@ -1,6 +1,5 @@
-"""From a chunk's signals to one score. docs/search.md gives the reasons and the measurements."""
+"""Ordering chunks by their signals. docs/search.md gives the reasons and the measurements."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from statistics import median
@@ -11,15 +10,13 @@ from index.embedding import Vectors
 from index.keywords import Keywords
 from index.question import Question
 
-# The score from which a hit is worth showing as an answer.
-RELEVANT = 0.5
-
 _KEYWORD_WEIGHT = 0.042
+_LOOKUP_WEIGHT = 0.4
 _PHRASE_WEIGHT = 1.0
 # How far a page that the best hit names by title is drawn towards that hit.
 _NAMED_PULL = 0.3
-# The strength that scores RELEVANT, and how quickly the score rises around it.
-_MIDPOINT, _SPREAD = 0.33, 0.2
+# The least meaning granted to a chunk that is still waiting for its vector.
+_UNEMBEDDED = 0.3
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,21 +28,18 @@ class Signals:
     context: float
     # The question's words side by side.
     pairs: float
+    # Whether it holds the whole of a very short query.
+    lookup: float
     # The share of the quoted phrases.
-    phrases: float = 0.0
+    phrases: float
     # What it gains from being named by the best hit.
     named: float = 0.0
 
     @property
     def strength(self) -> float:
         words = _KEYWORD_WEIGHT * (self.keywords + self.context + self.pairs)
-        return self.meaning + words + _PHRASE_WEIGHT * self.phrases + self.named
-
-    @property
-    def score(self) -> float:
-        """Squeezed gently into 0 to 1, so that strong hits stay apart after rounding."""
-        excess = (self.strength - _MIDPOINT) / _SPREAD
-        return 0.5 + excess / (2 * math.hypot(1, excess))
+        exact = _LOOKUP_WEIGHT * self.lookup + _PHRASE_WEIGHT * self.phrases
+        return self.meaning + words + exact + self.named
 
 
 @dataclass(frozen=True, slots=True)
@@ -79,23 +73,25 @@ class Ranker:
     def _meanings(self, candidates: Sequence[Candidate]) -> list[float]:
         known = cosines([c.vector for c in candidates if c.vector is not None], self.vector)
         scaled = [(cosine - self.unrelated) / (1 - self.unrelated) for cosine in known]
-        # A chunk that is still waiting for its vector competes as a middling one.
-        middling, each = max(median(scaled or [0.0]), _MIDPOINT * 0.75), iter(scaled)
+        middling, each = max(median(scaled or [0.0]), _UNEMBEDDED), iter(scaled)
         return [middling if c.vector is None else next(each) for c in candidates]
 
     def _signals(
         self, candidate: Candidate, meaning: float, near: list[tuple[str, str]]
     ) -> Signals:
-        own = context = 0.0
-        texts = [(candidate.words, candidate.grams), *near]
-        for column, field in enumerate((self.keywords.words, self.keywords.grams)):
-            if field.frequencies:
-                first, *others = (field.tally(text[column].split()) for text in texts)
-                own += field.score(first)
-                context += field.score(sum(others, first), self.keywords.window)
-        pairs = self.keywords.pairs(candidate.words.split())
-        phrases = self.question.phrases_in(f"{candidate.header} {candidate.text}")
-        return Signals(meaning, own, context, pairs, phrases)
+        keywords = self.keywords
+        words, grams = keywords.words.tally(candidate.words), keywords.grams.tally(candidate.grams)
+        near_words = sum((keywords.words.tally(text) for text, _ in near), words)
+        near_grams = sum((keywords.grams.tally(text) for _, text in near), grams)
+        return Signals(
+            meaning=meaning,
+            keywords=keywords.words.score(words) + keywords.grams.score(grams),
+            context=keywords.words.score(near_words, keywords.window)
+            + keywords.grams.score(near_grams, keywords.window),
+            pairs=keywords.pairs(candidate.words.split()),
+            lookup=keywords.lookup(words, grams),
+            phrases=self.question.phrases_in(f"{candidate.header} {candidate.text}"),
+        )
 
     def _pull_named(self, ranked: list[Ranked]) -> list[Ranked]:
         """An answer often goes on in a page that the best hit points to: "see Key holders"."""
@@ -119,6 +115,6 @@ def _in_order(ranked: list[Ranked]) -> list[Ranked]:
     earliest_first = sorted(ranked, key=lambda r: (r.candidate.document, r.candidate.position))
     return sorted(
         earliest_first,
-        key=lambda r: (round(r.signals.strength, 4), r.candidate.last_edited_time),
+        key=lambda r: (r.signals.strength, r.candidate.last_edited_time),
         reverse=True,
     )

@@ -10,6 +10,8 @@ from index.hit import Hit
 
 # Each one costs a pass of the model.
 RERANKED = 8
+# Its logit is added to a hit's strength. Alone it ranks worse than the signals do.
+_WEIGHT = 0.05
 
 
 class Reranker:
@@ -27,7 +29,8 @@ class Reranker:
         with self._lock:
             self._model = self._model or self._load()
             opinions = self._model.predict(pairs, batch_size=1, show_progress_bar=False).tolist()
-        ordered = sorted(zip(opinions, best, strict=True), key=lambda pair: -pair[0])
+        judged = zip(opinions, best, strict=True)
+        ordered = sorted(judged, key=lambda pair: -_WEIGHT * pair[0] - pair[1].strength)
         return [
             replace(hit, score=place.score, signals=(*hit.signals, ("reranker", round(opinion, 4))))
             for place, (opinion, hit) in zip(best, ordered, strict=True)
@@ -35,9 +38,10 @@ class Reranker:
 
     def _load(self) -> Any:
         from sentence_transformers import CrossEncoder
+        from torch.nn import Identity
 
         try:
-            return CrossEncoder(self._name).float()
+            return CrossEncoder(self._name, activation_fn=Identity()).float()
         except (OSError, ValueError) as error:
             raise SunbaeError(
                 f"The reranker {self._name} cannot be loaded; check [search] reranker and the "

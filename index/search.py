@@ -16,6 +16,7 @@ from index.keywords import Keywords, phrase_query
 from index.question import Question
 from index.ranking import Ranked, Ranker
 from index.reranking import RERANKED, Reranker
+from index.scoring import scores
 from index.settings import SearchSettings
 
 _CANDIDATES = 50
@@ -57,10 +58,12 @@ class Searcher:
             best = without_copies(ranked, wanted)
             if len(best) in (wanted, len(ranked)):
                 break
-        hits = [self._hit(item, question, keywords) for item in best]
+        scored = scores([item.signals for item in ranked], keywords.chunks, len(query.split()) <= 2)
+        score_of = {item.signals: score for item, score in zip(ranked, scored, strict=True)}
+        hits = [self._hit(item, score_of[item.signals], question, keywords) for item in best]
         return self._reranker.reorder(query, hits)[:k] if self._reranker else hits
 
-    def _hit(self, ranked: Ranked, question: Question, keywords: Keywords) -> Hit:
+    def _hit(self, ranked: Ranked, score: float, question: Question, keywords: Keywords) -> Hit:
         chunk = ranked.candidate
         details = self._catalog.one(
             "SELECT json_extract(json, '$.path', '$.edit_time_known') FROM contents "
@@ -76,12 +79,13 @@ class Searcher:
             kind=chunk.kind,
             title=chunk.title,
             url=(links and links[-1]) or chunk.url,
-            score=round(ranked.signals.score, 4),
+            score=score,
             last_edited_time=chunk.last_edited_time,
             edit_time_known=edit_time_known is not False,
             path=tuple(path or ()),
             passage=chunk.text,
             focus=focus,
+            strength=ranked.signals.strength,
             signals=tuple((name, round(v, 4)) for name, v in asdict(ranked.signals).items()),
         )
 

@@ -59,8 +59,7 @@ class Sync:
                     report = replace(report, error=report.error or _STOPPED)
                 reports[name] = replace(report, embedded=outbox.embedded[name])
                 recorder.close(reports[name], whole=self.only is None)
-        if any(report.updated or report.deleted for report in reports.values()):
-            outbox.prune()
+        outbox.prune()
         busy = "Another sync of {} is running; wait for it to finish."
         return SyncReport(
             tuple(

@@ -5,14 +5,13 @@ import zipfile
 from dataclasses import dataclass
 from pathlib import Path
 
-from ingest.slack.export import is_slack_export
-
 from index.access import Viewer
 from index.errors import UsageError
 from index.filters import Filters
 from ingest.archive import open_archive
 from ingest.files import readable
 from ingest.notion.export.source import is_notion_export, page_ids
+from ingest.slack.export import is_slack_export
 from sunbae.app import Sunbae
 from sunbae.settings import NAME_RULE, SOURCE_NAME
 

@@ -83,7 +83,8 @@ def query_database(desk: Desk) -> Tool:
         not_empty. group_by, sum and sort are optional and name a column."""
         found = _find(desk, database)
         every = desk.index.documents(desk.viewer, _rows_of(found))
-        table = Table(found, [replace(row, sections=()) for row in every])
+        bare = (replace(row, sections=()) for row in every)
+        table = Table(found, sorted(bare, key=lambda row: row.title))
         rows = table.ordered(table.where(filters), sort or "title", descending)
         groups = table.grouped(rows, group_by) if group_by else {}
 

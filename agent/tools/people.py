@@ -12,7 +12,7 @@ from index.document import Document, Person
 from index.errors import SunbaeError
 from index.filters import Filters
 from index.hit import Hit
-from index.ranking import RELEVANT
+from index.scoring import RELEVANT
 
 PEOPLE = Filters(kinds=("person",))
 _TALK = Filters(kinds=("thread", "conversation"))

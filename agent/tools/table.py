@@ -20,7 +20,7 @@ _TRUTH = {"true": True, "yes": True, "false": False, "no": False}
 _NAMED = ("select", "multi_select", "people", "relation")
 _MAX_LISTED = 60
 
-Value = str | float | bool
+Value = str | int | float | bool
 
 
 class Condition(BaseModel):

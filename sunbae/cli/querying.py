@@ -107,3 +107,5 @@ def _show_answer(answer: "Answer") -> None:
         show()
     for number, hit in enumerate(answer.sources, start=1):
         show(f"[{number}] {hit.title}\n    {hit.url}")
+    for hit in answer.nearest:
+        show(f"Closest: {hit.title}\n    {hit.url}")

@@ -1,0 +1,107 @@
+import shutil
+import socket
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import chromadb
+import httpx
+import numpy as np
+import pytest
+
+from index.access import Viewer
+from index.chroma import Chroma, ChromaError
+from index.reader import Index
+from index.settings import ChromaSettings
+from ingest.engine import Sync
+from ingest.source import Removed
+from tests.documents import Given, page
+
+PARKING = page("Parking", "Park on level B3.")
+LEAVE = page("Leave", "You get 15 days a year.")
+
+WRITER = """
+import sys, pathlib, numpy as np
+from index.chroma import Chroma, Point
+from index.settings import ChromaSettings
+chroma, first = Chroma(pathlib.Path(sys.argv[1]), ChromaSettings()), int(sys.argv[2])
+vectors = np.random.default_rng(0).standard_normal((2400, 16), np.float32)
+for start in range(first, first + 1200, 150):
+    chroma.write([Point(n, vectors[n], "t", {"a": "b"}) for n in range(start, start + 150)], [])
+"""
+
+
+def stored(index):
+    index.chroma.close()
+    client = chromadb.PersistentClient(index.folder / "chroma")
+    try:
+        return client.get_collection("sunbae").get()
+    finally:
+        client.close()
+
+
+def test_a_plain_client_finds_the_promised_metadata(index, sync):
+    sync(Given(PARKING))
+    (metadata,) = stored(index)["metadatas"]
+    assert metadata["page_id"] == PARKING.id.removeprefix("notion:")
+    assert metadata["last_edited_time"] == "2026-03-01T00:00:00Z"
+    assert metadata["permalink"] == PARKING.sections[0].url
+    assert (metadata["source"], metadata["kind"]) == ("test", "page")
+
+
+def test_chroma_follows_edits_and_removals(index, sync):
+    sync(Given(PARKING, LEAVE))
+    sync(Given(page("Parking", "Park on level B4."), Removed(LEAVE.id)))
+    assert stored(index)["documents"] == ["Parking\nPark on level B4."]
+
+
+def test_two_writers_and_a_reader_in_other_processes_lose_nothing(tmp_path):
+    folder = tmp_path / "chroma"
+    vectors = np.random.default_rng(0).standard_normal((2400, 16), np.float32)
+    reader = Chroma(folder, ChromaSettings())
+    writers = [subprocess.Popen([sys.executable, "-c", WRITER, folder, n]) for n in ("0", "1200")]
+    while any(writer.poll() is None for writer in writers):
+        reader.nearest(vectors[0], 3)
+        time.sleep(0.05)
+    assert [writer.returncode for writer in writers] == [0, 0]
+    assert [reader.nearest(vectors[n], 1) for n in range(0, 2400, 7)] == [
+        [n] for n in range(0, 2400, 7)
+    ]
+    reader.close()
+
+
+@pytest.mark.parametrize("harm", ["deleted", "damaged"])
+def test_a_lost_chroma_is_rebuilt_without_embedding(index, sync, harm):
+    sync(Given(PARKING, LEAVE))
+    index.chroma.close()
+    if harm == "deleted":
+        shutil.rmtree(index.folder / "chroma")
+    else:
+        (index.folder / "chroma" / "chroma.sqlite3").write_bytes(b"rubbish" * 999)
+        with pytest.raises(ChromaError, match="sunbae sync"):
+            index.search("parking", viewer=Viewer())
+    assert sync(Given()).embedded == 0
+    assert len(stored(index)["ids"]) == 2
+
+
+def test_a_chroma_server_serves_the_same_way(tmp_path, embedder):
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        port = probe.getsockname()[1]
+    command = [Path(sys.executable).with_name("chroma"), "run", "--path", tmp_path / "server"]
+    server = subprocess.Popen(
+        [*command, "--host", "127.0.0.1", "--port", str(port)], stdout=subprocess.DEVNULL
+    )
+    url = f"http://127.0.0.1:{port}"
+    try:
+        waiting = httpx.Client(transport=httpx.HTTPTransport(retries=8))
+        waiting.get(f"{url}/api/v2/heartbeat")
+        index = Index(tmp_path, embedder, ChromaSettings(url=url))
+        Sync(index=index, sources={"test": lambda: Given(PARKING, LEAVE)}).run()
+        assert index.chroma.count() == 2
+        assert index.search("holiday", viewer=Viewer())[0].id == LEAVE.id
+        assert not (tmp_path / "chroma").exists()
+    finally:
+        server.terminate()
+        server.wait()

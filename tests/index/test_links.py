@@ -1,0 +1,41 @@
+import pytest
+
+from index.links import link_ids
+
+ID = "0123456789abcdef0123456789abcdef"
+OTHER = "f" * 32
+
+
+@pytest.mark.parametrize(
+    "link",
+    [
+        f"https://www.notion.so/Some-Title-{ID}",
+        f"https://www.notion.so/acme/Cafe-{ID}?pvs=4#{OTHER}",
+        f"https://app.notion.com/p/{ID}",
+        f"https://acme.notion.site/{ID.upper()}/",
+        f"https://www.notion.so/{OTHER}?v={OTHER}&p={ID}&pm=s",
+        f"<https://www.notion.so/{ID}|a page>",
+        "01234567-89ab-cdef-0123-456789abcdef",
+        f" {ID} ",
+    ],
+)
+def test_every_form_of_a_notion_link_gives_the_page(link):
+    assert link_ids(link)[0] == f"notion:{ID}"
+
+
+@pytest.mark.parametrize(
+    "link",
+    [
+        "https://acme.slack.com/archives/C1/p1700000000000100",
+        "https://acme.slack.com/archives/C1/p1700000009000100?thread_ts=1700000000.000100&cid=C1",
+        "<https://a.slack.com/archives/C1/p1700000009000100?cid=C1&amp;thread_ts=1700000000.000100>",
+        "https://app.slack.com/client/T1/C1/thread/C1-1700000000.000100",
+    ],
+)
+def test_every_form_of_a_slack_link_gives_the_thread(link):
+    assert "slack:C1:1700000000.000100" in link_ids(link)
+
+
+@pytest.mark.parametrize("text", ["", "hello", "http://[bad", "https://example.com/a"])
+def test_other_text_stands_for_itself(text):
+    assert link_ids(text) == (text,)

@@ -81,6 +81,15 @@ def is_korean(text: str) -> bool:
     return bool(_HAS_HANGUL.search(fold(text)))
 
 
+def is_mostly_korean(text: str) -> bool:
+    """Whether it is written in Korean, and not in English with a few Korean names."""
+    if text.isascii():
+        return False
+    # A syllable does the work of two or three letters. Links are in no language.
+    letters = len(re.findall("[A-Za-z]", re.sub(r"https?://\S+|\(\d{4}-[^)]{0,20}\)", "", text)))
+    return 4 * len(_HAS_HANGUL.findall(text)) > letters
+
+
 def fold(text: str) -> str:
     """One form for comparing: no case, and no decomposed or full-width characters."""
     return unicodedata.normalize("NFKC", text).casefold()

@@ -14,6 +14,8 @@ _MAX_PHRASES = 8
 
 @dataclass(frozen=True, slots=True)
 class Question:
+    asked: str
+    # What is searched for.
     text: str
     phrases: tuple[str, ...]
 
@@ -27,7 +29,7 @@ class Question:
             others += [name for name in group if used and name not in used]
         text = f"{query} ({', '.join(dict.fromkeys(others))})" if others else query
         phrases = list(filter(plain_words, (*_QUOTED.findall(query), *_CODE.findall(query))))
-        return cls(text, tuple(phrases[:_MAX_PHRASES]))
+        return cls(query, text, tuple(phrases[:_MAX_PHRASES]))
 
     def phrases_in(self, text: str) -> float:
         """The share of the quoted phrases that the text holds, spacing and punctuation aside."""

@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from statistics import median
+from statistics import fmean, median
 
-from index.analysis import plain_words
+from index.analysis import is_korean, is_mostly_korean, plain_words
 from index.candidates import Candidate, Candidates, cosines
 from index.embedding import Vectors
 from index.keywords import Keywords
@@ -15,6 +15,9 @@ _LOOKUP_WEIGHT = 0.4
 _PHRASE_WEIGHT = 1.0
 # How far a page that the best hit names by title is drawn towards that hit.
 _NAMED_PULL = 0.3
+# A chunk in the other language is granted the keywords of this many nearest chunks in the
+# question's own, and a little more, as a model finds any text in the same language nearer.
+_NATIVE_PEERS, _LANGUAGE_BIAS = 5, 0.06
 # The least meaning granted to a chunk that is still waiting for its vector.
 _UNEMBEDDED = 0.3
 
@@ -32,14 +35,19 @@ class Signals:
     lookup: float
     # The share of the quoted phrases.
     phrases: float
+    # What it is granted for being in another language than the question.
+    language: float = 0.0
     # What it gains from being named by the best hit.
     named: float = 0.0
 
     @property
+    def words(self) -> float:
+        return _KEYWORD_WEIGHT * (self.keywords + self.context + self.pairs)
+
+    @property
     def strength(self) -> float:
-        words = _KEYWORD_WEIGHT * (self.keywords + self.context + self.pairs)
         exact = _LOOKUP_WEIGHT * self.lookup + _PHRASE_WEIGHT * self.phrases
-        return self.meaning + words + exact + self.named
+        return self.meaning + self.words + exact + self.language + self.named
 
 
 @dataclass(frozen=True, slots=True)
@@ -66,7 +74,7 @@ class Ranker:
             for candidate, meaning in zip(candidates, self._meanings(candidates), strict=True)
         ]
         best: dict[str, Ranked] = {}
-        for ranked in _in_order(weighed):
+        for ranked in _in_order(self._level_languages(weighed)):
             best.setdefault(ranked.candidate.document, ranked)
         return _in_order(self._pull_named(list(best.values())))
 
@@ -92,6 +100,22 @@ class Ranker:
             lookup=keywords.lookup(words, grams),
             phrases=self.question.phrases_in(f"{candidate.header} {candidate.text}"),
         )
+
+    def _level_languages(self, ranked: list[Ranked]) -> list[Ranked]:
+        """A chunk in the other language cannot match the words, and must not lose for that."""
+        asked = is_korean(self.question.asked)
+        foreign = [is_mostly_korean(item.candidate.text) != asked for item in ranked]
+        native = [item.signals for item, other in zip(ranked, foreign, strict=True) if not other]
+        nearest = sorted(native, key=lambda signals: -signals.meaning)[:_NATIVE_PEERS]
+        if not nearest:
+            return ranked
+        usual = fmean(signals.words for signals in nearest)
+
+        def granted(item: Ranked) -> Ranked:
+            grant = _LANGUAGE_BIAS + max(usual - item.signals.words, 0)
+            return replace(item, signals=replace(item.signals, language=grant))
+
+        return [granted(r) if other else r for r, other in zip(ranked, foreign, strict=True)]
 
     def _pull_named(self, ranked: list[Ranked]) -> list[Ranked]:
         """An answer often goes on in a page that the best hit points to: "see Key holders"."""

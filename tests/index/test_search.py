@@ -97,6 +97,12 @@ def test_a_code_does_not_match_a_longer_one():
     assert [question.phrases_in(text) for text in ("pay104는", "PAY-1042")] == [1, 0]
 
 
+def test_a_page_in_the_other_language_does_not_lose_for_matching_no_words(filled):
+    hits = filled.search("lunch receipts for parking a car", viewer=ALL, k=200)
+    granted = {hit.title: dict(hit.signals)["language"] for hit in hits}
+    assert granted["주차장 이용 안내"] > 0 == granted["Expenses"]
+
+
 def test_an_unrelated_question_scores_below_relevant(filled):
     assert filled.search("Who painted the Sistine Chapel?", viewer=ALL)[0].score < RELEVANT
 

@@ -12,7 +12,8 @@ from tests.standins.chat import Chat
 SAMPLE = ROOT / "data" / "sample"
 
 
-def test_the_sample_company_answers_its_questions(cli):
+def test_the_sample_company_answers_its_questions(cli, home):
+    (home / "sunbae.toml").write_text('[search.glossary]\n"연차" = "annual leave"\n')
     assert cli("add", SAMPLE / "notion").status == 0
     assert cli("add", SAMPLE / "slack", "--workspace-url", "hanbit-fiction.slack.com").status == 0
     texts = {line["id"]: line["text"] for line in cli("dump").lines}

@@ -5,8 +5,15 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from ingest.notion.export.settings import NotionExportSettings
+from ingest.slack.settings import SlackExportSettings
+
 DATA = Path(__file__).parents[2] / "shared" / "data"
-SAMPLE = Path(__file__).parents[1] / "data" / "sample"
+_SAMPLE = Path(__file__).parents[1] / "data" / "sample"
+SAMPLE_SOURCES = {
+    "wiki": NotionExportSettings(path=_SAMPLE / "notion"),
+    "chat": SlackExportSettings(path=_SAMPLE / "slack"),
+}
 _QUESTIONS = Path(__file__).parent / "questions"
 
 
@@ -50,9 +57,11 @@ def beir(name: str, scratch: Path) -> QuestionSet:
     return QuestionSet(name, folder, queries)
 
 
+def labelled(name: str, language: str) -> list[Query]:
+    """Our own model-labelled questions, each written in English and in Korean."""
+    lines = read_lines(_QUESTIONS / f"{name}.jsonl")
+    return [Query(line[language], dict.fromkeys(line["pages"], 1)) for line in lines]
+
+
 def clef(language: str) -> QuestionSet:
-    queries = [
-        Query(line[language], dict.fromkeys(line["pages"], 1))
-        for line in read_lines(_QUESTIONS / "clef.jsonl")
-    ]
-    return QuestionSet(f"clef-{language}", DATA / "handbooks" / "clef", queries)
+    return QuestionSet(f"clef-{language}", DATA / "handbooks" / "clef", labelled("clef", language))

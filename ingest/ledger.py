@@ -1,6 +1,7 @@
 """What a source may look up, and the records that it keeps from one sync to the next."""
 
 import json
+import re
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -11,6 +12,16 @@ from index.document import Document
 from index.documents import read_document
 
 _PAGE = 500
+# A company's own pattern, such as six digits, must not mask the ids that hold records together.
+_ID_FIELDS = frozenset(
+    """id parent grandparent block key discussion target targets data_sources synced documents
+    user users user_id bot_id channel_id members team url permalink download""".split()
+)
+# A whole id, the id at the end of a Notion link, or the path of a Slack file up to its name.
+_ID = re.compile(
+    r"^(?:(?:notion:)?[0-9a-f]{32}(?:[:-][0-9a-f-]+)?|[0-9a-f]{1,14}|[A-Z][A-Z0-9]{1,14})$"
+    r"|(?<=[/-])[0-9a-f]{32}$|^https?://[\w.:-]+/files[\w./-]*/"
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,14 +66,16 @@ class Ledger:
         """A scope's records from key `first` to key `last`, both included, in key order."""
         return self._scan("records", "scope", scope, first, last, reverse)
 
-    def cleaned(self, value: Any) -> Any:
+    def cleaned(self, value: Any, field: str = "") -> Any:
         """A JSON value as `keep` would store it, for comparing with a record."""
         if isinstance(value, str):
+            if field in _ID_FIELDS and (id := _ID.search(value)):
+                return self._clean(value[: id.start()]) + id[0] + self._clean(value[id.end() :])
             return self._clean(value)
         if isinstance(value, Mapping):
-            return {key: self.cleaned(item) for key, item in value.items()}
+            return {key: self.cleaned(item, key) for key, item in value.items()}
         if isinstance(value, list | tuple):
-            return [self.cleaned(item) for item in value]
+            return [self.cleaned(item, field) for item in value]
         return value
 
     def keep(self, scope: str, records: Mapping[str, Any]) -> None:

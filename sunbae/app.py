@@ -61,7 +61,7 @@ class Sunbae:
         stop: Event | None = None,
         progress: Callable[[str, Progress], None] = lambda name, progress: None,
     ) -> SyncReport:
-        """Sync the named sources, or all. One Notion link instead reads that page again."""
+        """Sync the named sources, or all. One link instead reads that page or thread again."""
         names, only = self._targets(sources)
         return Sync(
             index=self.index,
@@ -142,15 +142,13 @@ class Sunbae:
     def _targets(self, names: tuple[str, ...]) -> tuple[tuple[str, ...], str | None]:
         self.require_sources()
         known = self.settings.sources
-        if (
-            len(names) != 1
-            or names[0] in known
-            or not (id := link_ids(names[0])[0]).startswith("notion:")
-        ):
+        id = link_ids(names[0])[-1 if "/archives/" in names[0] else 0] if len(names) == 1 else ""
+        service, is_link, _ = id.partition(":")
+        if not (is_link and service in ("notion", "slack")):
             return _among(names, known, "source") or tuple(known), None
-        live = tuple(name for name, source in known.items() if source.kind == "notion")
+        live = tuple(name for name, source in known.items() if source.kind == service)
         if not live:
-            raise UsageError("Reading one page needs a live Notion source; run `sunbae init`.")
+            raise UsageError(f"Reading one link needs a live {service} source; run `sunbae init`.")
         held = self.index.document(id, Viewer.operator())
         return ((held.source,) if held and held.source in live else live), id
 

@@ -72,7 +72,9 @@ class Attachments:
             check_file(name, 0)
             if (data := self._api.download(url, MAX_FILE_BYTES)) is None:
                 check_file(name, MAX_FILE_BYTES + 1)
-            self._files[file.key] = replace(file, markdown=read_file(name, data or b"").markdown)
+            text = read_file(name, data or b"")
+            read = replace(file, markdown=text.markdown, left_out=text.left_out or "")
+            self._files[file.key] = read
         except Unreadable as reason:
             self._files[file.key] = replace(file, unreadable=str(reason))
         except ApiError as error:

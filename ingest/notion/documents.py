@@ -42,8 +42,9 @@ def render(record: Record, context: Context, source: str) -> Iterator[Document |
         yield Skipped(page.id, reason, page.title, page.url, count)
     for file in record.body.attachments:
         id, url = f"{notion_id(record.entry.id)}:{file.key}", _anchor(page.url, file.block)
+        if reason := file.unreadable or file.left_out:
+            yield Skipped(page.id, reason, file.name, url)
         if file.unreadable:
-            yield Skipped(page.id, file.unreadable, file.name, url)
             continue
         yield Document(
             id=id,

@@ -123,6 +123,7 @@ class Attachment:
     block: str = ""
     markdown: str = ""
     unreadable: str = ""
+    left_out: str = ""
 
 
 @dataclass(frozen=True, slots=True)

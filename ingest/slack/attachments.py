@@ -75,7 +75,8 @@ class Attachments:
             if file.is_canvas:
                 return Content(file=file, markdown=self._canvas(file))
             data = self._downloader.download(file, _name(file))
-            return Content(file=file, markdown=read_file(_name(file), data).markdown)
+            text = read_file(_name(file), data)
+            return Content(file=file, markdown=text.markdown, left_out=text.left_out or "")
         except Unreadable as error:
             return Content(file=file, problem=str(error))
 

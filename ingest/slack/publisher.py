@@ -100,6 +100,8 @@ class Publisher:
                 yield Skipped(id, content.problem, content.file.title, content.file.permalink)
             else:
                 yield self.composer.file(content, share.message)
+                if content.left_out:
+                    yield Skipped(id, content.left_out, file.title, file.permalink)
         for reason, count in unread.items():
             if reason:
                 yield Skipped(subject, reason, f"Files in {self.channel.label}", count=count)

@@ -38,6 +38,7 @@ class Content(Record):
     file: File
     markdown: str = ""
     problem: str = ""
+    left_out: str = ""
 
 
 @dataclass(frozen=True, slots=True)

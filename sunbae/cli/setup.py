@@ -48,7 +48,8 @@ def init(
     show(f"Settings: {place.settings_file}\nTokens:   {place.env_file}")
     show(_NOTION)
     _connect(place, "notion", "NOTION_TOKEN", notion, asking)
-    show(_SLACK.format(manifest=json.dumps(manifest(), indent=2)))
+    joins = any(getattr(source, "join", False) for source in place.settings().sources.values())
+    show(_SLACK.format(manifest=json.dumps(manifest(join=joins), indent=2)))
     _connect(place, "slack", "SLACK_BOT_TOKEN", slack, asking)
     show("\nThen run `sunbae sync` once, and keep `sunbae schedule` running.")
 

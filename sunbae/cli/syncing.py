@@ -61,7 +61,7 @@ def add(
 def sync(
     context: typer.Context,
     sources: Annotated[
-        list[str] | None, typer.Argument(help="Sources' names, or one Notion link. Default: all.")
+        list[str] | None, typer.Argument(help="Sources' names, or one link. Default: all.")
     ] = None,
     full: Annotated[bool, typer.Option("--full", help="Read everything again.")] = False,
     json: JsonOption = False,

@@ -7,6 +7,7 @@ import zipfile
 
 import pytest
 
+from index.links import slack_permalink
 from tests.conftest import ROOT
 from tests.standins.chat import Chat
 from tests.standins.notion import Notion
@@ -169,6 +170,24 @@ def test_one_notion_link_is_read_again_and_the_token_is_kept_nowhere(cli, home, 
     dumped = cli("dump").out
     assert "Level B4" in dumped and "15 days" in dumped
     assert notion.token not in first.err + dumped
+
+
+def test_the_link_of_a_reply_reads_its_thread_again(cli, home):
+    with Slack() as slack:
+        ann, general = slack.add_user("Ann"), slack.add_channel("general")
+        parent = slack.post(general, ann, "Where is the stapler?")
+        reply = slack.reply(general, parent, ann, "Drawer 8")
+        (home / ".env").write_text(f"SLACK_BOT_TOKEN={slack.token}\n")
+        (home / "sunbae.toml").write_text(
+            f'[sources.chat]\nkind = "slack"\nbase_url = "{slack.base_url}"\n'
+            "requests_per_minute = 60000\n"
+        )
+        cli("sync")
+        slack.edit(general, reply, "Drawer 9")
+        assert (
+            cli("sync", slack_permalink("https://a.slack.com", general, reply, parent)).status == 0
+        )
+    assert "Drawer 9" in cli("dump").out
 
 
 def test_one_failing_source_among_others_exits_3(cli, home, notes):

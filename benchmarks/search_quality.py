@@ -1,0 +1,152 @@
+"""How well search ranks, through the real path, beside simpler recipes."""
+
+import math
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing
+from functools import cached_property, partial
+from pathlib import Path
+from statistics import fmean
+
+import numpy as np
+
+from benchmarks import datasets
+from benchmarks.datasets import Query, QuestionSet
+from benchmarks.harness import open_index, sync_once
+from index.access import Viewer
+from index.analysis import is_mostly_korean
+from index.embedding import SentenceEmbedder, Vectors
+from index.embedding.engines import TorchEngine
+from index.embedding.prepared import load_prepared
+from index.keywords import Keywords
+from index.reader import Index
+from index.scoring import RELEVANT
+from index.settings import EmbeddingSettings, SearchSettings
+from ingest.folder import FolderSource
+from ingest.settings import open_source
+
+RERANKER = "cross-encoder/mmarco-mMiniLMv2-L12-H384-v1"
+Recipe = Callable[[str], list[str]]
+Row = tuple[str, str, float]
+
+
+class Float32(SentenceEmbedder):
+    """The model as published, to show what quantising costs."""
+
+    @cached_property
+    def _torch(self) -> TorchEngine:
+        return TorchEngine(load_prepared(self.name))
+
+    def embed_passages(self, texts: Sequence[str]) -> Vectors:
+        return self._torch.embed(texts, "")
+
+    def embed_query(self, text: str) -> Vectors:
+        return self._torch.embed([text], "")[0]
+
+
+def ndcg(found: list[str], relevant: dict[str, int]) -> float:
+    def gain(grades: list[int]) -> float:
+        return sum(grade / math.log2(rank + 2) for rank, grade in enumerate(grades[:10]))
+
+    best = gain(sorted(relevant.values(), reverse=True))
+    return gain([relevant.get(name, 0) for name in dict.fromkeys(found)]) / best
+
+
+def name_of(id: str, title: str) -> str:
+    return Path(id.split(":", 2)[2]).stem if id.startswith("file:") else title
+
+
+def hybrid(index: Index, query: str) -> list[str]:
+    return [name_of(hit.id, hit.title) for hit in index.search(query, viewer=Viewer(), k=10)]
+
+
+def model_alone(index: Index) -> Recipe:
+    rows = index.catalog.all(
+        "SELECT documents.id, title, vector FROM documents JOIN chunks ON document = documents.id "
+        "JOIN vectors USING (hash) WHERE kind <> 'person'"
+    )
+    matrix = np.stack([np.frombuffer(row[2], np.float32) for row in rows])
+
+    def search(query: str) -> list[str]:
+        nearest = np.argsort(-(matrix @ index.embedder.embed_query(query)))[:100]
+        return [name_of(*rows[number][:2]) for number in nearest]
+
+    return search
+
+
+def keywords_alone(index: Index, query: str) -> list[str]:
+    match = Keywords(index.catalog, index.analyzer.terms(query)).query()
+    sql = (
+        "SELECT documents.id, title FROM keywords JOIN chunks ON chunks.id = keywords.rowid JOIN "
+        "documents ON documents.id = document WHERE keywords MATCH ? ORDER BY rank LIMIT 100"
+    )
+    return [name_of(*row) for row in index.catalog.all(sql, match)] if match else []
+
+
+def filled(index: Index, questions: QuestionSet) -> Index:
+    sync_once(index, "files", FolderSource("files", questions.folder))
+    return index
+
+
+def scored(column: str, queries: list[Query], recipes: dict[str, Recipe]) -> Iterator[Row]:
+    answerable = [query for query in queries if query.relevant]
+    for name, recipe in recipes.items():
+        results = [(list(dict.fromkeys(recipe(q.text))), q.relevant) for q in answerable]
+        yield name, column, fmean(ndcg(*result) for result in results)
+        if column.startswith("clef"):
+            tops = (any(name in relevant for name in found[:5]) for found, relevant in results)
+            yield name, f"{column} top 5", fmean(tops)
+
+
+def declining(index: Index, questions: QuestionSet) -> Iterator[Row]:
+    def answers(query: Query) -> bool:
+        return index.search(query.text, viewer=Viewer())[0].score >= RELEVANT
+
+    if unanswerable := [query for query in questions.queries if not query.relevant]:
+        answerable = [query for query in questions.queries if query.relevant]
+        yield "Answerable, answered", questions.name, fmean(map(answers, answerable))
+        yield "Unanswerable, declined", questions.name, 1 - fmean(map(answers, unanswerable))
+
+
+def public_sets(scratch: Path, baselines: Sequence[str]) -> Iterator[Row]:
+    names = ("ko-autorag", "en-mtrag", "en-hotpotqa")
+    sets = [datasets.beir(name, scratch / "files") for name in names]
+    for questions in (*sets, datasets.clef("en"), datasets.clef("ko")):
+        place = questions.folder.name
+        index = filled(open_index(scratch / "index" / place), questions)
+        recipes = {
+            "Sunbae": partial(hybrid, index),
+            "Model alone": model_alone(index),
+            "Keywords alone": partial(keywords_alone, index),
+        }
+        if "stock" in baselines:
+            from benchmarks.stock import Stock
+
+            stock = Stock(scratch / "stock" / place)
+            if not stock.collection.count():
+                stock.sync(questions.folder)
+            recipes["Stock recipe"] = stock.search
+        if "float32" in baselines:
+            (folder := scratch / "float32" / place).mkdir(parents=True, exist_ok=True)
+            exact = filled(Index(folder, Float32(EmbeddingSettings().model)), questions)
+            recipes["Sunbae, float32"] = partial(hybrid, exact)
+        if "reranker" in baselines and place == "clef":
+            reranked = Index(index.folder, index.embedder, search=SearchSettings(reranker=RERANKER))
+            recipes["Sunbae, reranked"] = partial(hybrid, reranked)
+        yield from scored(questions.name, questions.queries, recipes)
+        yield from declining(index, questions)
+
+
+def mixed_languages(scratch: Path) -> Iterator[Row]:
+    """The sample company, where pages in both languages compete for every question."""
+    with closing(open_index(scratch / "index" / "sample")) as index:
+        for name, settings in datasets.SAMPLE_SOURCES.items():
+            sync_once(index, name, open_source(name, settings, {}))
+        korean = {page.title: is_mostly_korean(page.body) for page in index.documents(Viewer())}
+        columns: dict[str, list[Query]] = {}
+        for language in ("en", "ko"):
+            for query in datasets.labelled("sample", language):
+                written = "ko" if korean[next(iter(query.relevant))] else "en"
+                columns.setdefault(f"{language} → {written}", []).append(query)
+        recipes = {"Sunbae": partial(hybrid, index), "Model alone": model_alone(index)}
+        for column, queries in sorted(columns.items()):
+            yield from scored(column, queries, recipes)

@@ -23,7 +23,8 @@ from ingest.source import Progress, Run, Source, Stopped
 # The name under which embedding reports its progress. No source can have it.
 EMBEDDING = "(embedding)"
 _STOPPED = "The sync was stopped before its end; the next one goes on from here."
-_POLL_SECONDS = 0.5
+_POLL_SECONDS = 1
+_WORTH_A_WRITE = 32
 
 log = logging.getLogger(__name__)
 
@@ -113,7 +114,8 @@ class Sync:
         while not self.stop.is_set():
             finished = all(read.done() for read in reads)
             total = done + outbox.pending()
-            if not outbox.deliver(self.stop, advance):
-                if finished:
-                    return
+            if not outbox.deliver(self.stop, advance) and finished:
+                return
+            # Each write to Chroma has a fixed cost, so let a few chunks gather.
+            if outbox.pending() < _WORTH_A_WRITE:
                 wait(reads, _POLL_SECONDS)

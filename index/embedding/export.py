@@ -5,6 +5,8 @@ It runs as a process of its own, so that PyTorch never enters the one that syncs
 
 import sys
 import tempfile
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -80,7 +82,7 @@ def prepare(name: str, folder: Path) -> None:
 def _export(model: Any, prepared: Prepared, scratch: Path) -> None:
     exact, small = scratch / "exact.onnx", scratch / "small.onnx"
     example = torch.tensor([prepared.token_ids(_PROBES[1])])
-    with torch.no_grad():
+    with torch.no_grad(), _streamlined(model):
         torch.onnx.export(
             _Whole(model).eval(),
             (example,),
@@ -110,6 +112,25 @@ def _export(model: Any, prepared: Prepared, scratch: Path) -> None:
         if _is_faithful(model, prepared):
             return
     raise ValueError("its vectors differ from the model's")
+
+
+@contextmanager
+def _streamlined(model: Any) -> Iterator[None]:
+    """Leaves out of the graph the work that cannot change the vector."""
+    network: Any = getattr(model[0], "auto_model", None)
+    with ExitStack() as undo:
+        if hasattr(network, "set_attn_implementation"):
+            # The fused attention exports with guards against padding, a tenth of the time.
+            network.set_attn_implementation("eager")
+        pooling = model[1].get_config_dict() if len(model) > 1 else {}
+        if pooling.get("pooling_mode") == "cls":
+            # Only the first token is read, so the last layer need not finish the others.
+            with suppress(AttributeError):
+                last = network.encoder.layer[-1].attention.output
+                undo.enter_context(
+                    last.register_forward_pre_hook(lambda _, args: tuple(a[:, :1] for a in args))
+                )
+        yield
 
 
 def _is_faithful(model: Any, prepared: Prepared) -> bool:

@@ -9,10 +9,11 @@ from typing import Any
 
 import psutil
 
-from agent.models import LOCAL_MODEL, STOP, Message, ModelDown, Reply
+from agent.models import STOP, Message, ModelDown, Reply
 
-# What the default model peaks at in float32. Most processors run bfloat16 far too slowly.
-_NEEDED_BYTES = 11 * 10**9
+LOCAL_MODEL = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
+# It peaks a little over 11 GB in float32. Most processors run bfloat16 far too slowly.
+_NEEDED_BYTES = 12 * 10**9
 # A small model that has not finished by now is repeating itself.
 _MAX_NEW_TOKENS = 256
 

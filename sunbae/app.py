@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, TypeVar
 
 from agent.answer import Answer, Step
 from agent.asking import ask
-from agent.models import Model, choose_model
+from agent.choosing import choose_model
+from agent.models import Model
 from index.access import Viewer
 from index.coverage import Coverage
 from index.document import KINDS

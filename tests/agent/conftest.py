@@ -1,7 +1,7 @@
 import pytest
 
 from agent.asking import ask
-from agent.models import choose_model
+from agent.choosing import choose_model
 from agent.settings import AgentSettings, LlmSettings
 from index.access import Viewer
 from index.reader import Index

@@ -5,7 +5,7 @@ import re
 import pytest
 
 from agent.asking import ask
-from agent.models import choose_model
+from agent.choosing import choose_model
 from agent.prompt import estimate_tokens
 from agent.settings import AgentSettings, LlmSettings
 from index.access import Viewer

@@ -1,8 +1,9 @@
 import pytest
 
 from agent.asking import ask
-from agent.local import LocalModel
-from agent.models import LOCAL_MODEL, Message, choose_model
+from agent.choosing import choose_model
+from agent.local import LOCAL_MODEL, LocalModel
+from agent.models import Message
 from agent.settings import AgentSettings, LlmSettings
 from index.access import Viewer
 from index.errors import UsageError

@@ -7,6 +7,7 @@ from typing import Any
 from agent.answer import Step
 from agent.observations import Observation, Refusal, SearchObservation
 from agent.tools import Desk, Tool, make_tools
+from agent.tools.people import PersonObservation, asked_about
 from index.errors import SunbaeError
 
 _REPEATED = "You have already made this very call. Answer now from what you have."
@@ -19,6 +20,7 @@ class Inquiry:
         self.tools = make_tools(desk)
         self.steps: list[Step] = []
         self.opening: list[SearchObservation] = []
+        self.person: PersonObservation | None = None
         # Whether the model has repeated itself, and so must answer now.
         self.stuck = False
         self._on_step = on_step
@@ -33,13 +35,17 @@ class Inquiry:
         """Search with the question as it was asked, so that no answer comes before a search."""
         offered = {tool.name for tool in self.offered()}
         names = [name for name in ("search_document", "search_slack") if name in offered]
-        for name in names or ["search_document"]:
-            observation = self.call(name, {"query": self.question})
+        for tool in names or ["search_document"]:
+            observation = self.call(tool, {"query": self.question})
             if isinstance(observation, Refusal):
                 # A search that failed has not found nothing.
                 raise SunbaeError(observation.message)
             assert isinstance(observation, SearchObservation)
             self.opening.append(observation)
+        # Search leaves profiles out, and neither quotes nor a small model would ask for one.
+        if name := asked_about(self.desk, self.question):
+            observation = self.call("get_person", {"name": name})
+            self.person = observation if isinstance(observation, PersonObservation) else None
 
     def call(self, name: str, args: Mapping[str, Any]) -> Observation:
         tool = self.tools.get(name)

@@ -125,6 +125,8 @@ class Prompt:
         for search in opening:
             if hidden := len(search.results) + 1 - len(shown[search.tool]):
                 shown[search.tool].append(f"({hidden} weaker results are not shown.)")
+        if person := self._inquiry.person:
+            shown[person.tool] = [_clip(person.render(), self._window // 8)]
         return "\n\n".join("\n".join(lines) for lines in shown.values())
 
 

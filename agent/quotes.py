@@ -24,6 +24,8 @@ def quote(inquiry: Inquiry, notice: str | None = None) -> Answer:
         if hit.score >= RELEVANT and hit.strength >= found[0].strength * _SHARE_OF_BEST:
             best.setdefault(hit.id, hit)
     hits = list(best.values())[:_MAX_QUOTES]
+    if inquiry.person:
+        hits = [profile.hit for profile in inquiry.person.profiles]
     if not hits:
         return replace(not_found(inquiry, "quotes"), notice=notice)
     label = (

@@ -17,6 +17,8 @@ _SYLLABLES = re.compile(rf"[{_HANGUL}]+|[{_UNSPACED}]+")
 _HAS_HANGUL = re.compile(rf"[{_HANGUL}]")
 # Nouns, numerals, verb and adjective stems, and roots. Particles and endings carry no topic.
 _CONTENT_TAGS = ("NNG", "NNP", "NR", "VV", "VA", "XR")
+# Kiwi keeps 주차장 and 출장비 whole, but they are about 주차 and 출장.
+_SUFFIXES = "장실비료금증권서"
 _STOP_WORDS = frozenset(
     """a about after again all also am an and any are as at be because been before being between
     both but by can could d did do does doing each for from had has have having he her here hers
@@ -71,10 +73,13 @@ class Analyzer:
 
                 self._kiwi = Kiwi(num_workers=1, load_multi_dict=False, load_typo_dict=False)
             tokens = self._kiwi.tokenize(text)
-        forms = (token.form for token in tokens if token.tag.startswith(_CONTENT_TAGS))
-        return [
-            part for form in forms for part in _SYLLABLES.findall(form) if part not in _STOP_WORDS
-        ]
+        forms = []
+        for token in tokens:
+            if token.tag.startswith(_CONTENT_TAGS):
+                if token.tag == "NNG" and len(token.form) > 2 and token.form[-1] in _SUFFIXES:
+                    forms.append(token.form[:-1])
+                forms += _SYLLABLES.findall(token.form)
+        return [form for form in forms if form not in _STOP_WORDS]
 
 
 def is_korean(text: str) -> bool:

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections import defaultdict
+from contextlib import suppress
 from dataclasses import replace
 
 from agent.evidence import Evidence
@@ -17,6 +18,9 @@ from index.scoring import RELEVANT
 PEOPLE = Filters(kinds=("person",))
 _TALK = Filters(kinds=("thread", "conversation"))
 _WRITING = Filters(kinds=("page", "row", "file"))
+_WHO_IS = re.compile(
+    r"who(?:['’]s| is| am) (.{1,60}?)[?.]?|(.{1,30}?)[은는이가]? ?누구.{0,5}", re.IGNORECASE
+)
 _RECENT = 5
 _MAX_NAMESAKES = 20
 # Whoever opens a thread is usually asking, and so says less about who knows.
@@ -106,6 +110,16 @@ def matching_people(desk: Desk, name: str) -> list[Document]:
     closeness = [_closeness(person, wanted, name.startswith("@")) for person in people]
     best = max(closeness, default=0)
     return [person for person, level in zip(people, closeness, strict=True) if level == best > 0]
+
+
+def asked_about(desk: Desk, question: str) -> str | None:
+    """The name in "Who is Jun?" or "민아 님이 누구예요?", if it is a colleague's."""
+    match = _WHO_IS.fullmatch(question)
+    name = match and (match[1] or match[2])
+    with suppress(SunbaeError):
+        if name and matching_people(desk, name):
+            return name
+    return None
 
 
 def _closeness(profile: Document, wanted: str, is_handle: bool) -> int:

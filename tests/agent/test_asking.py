@@ -207,6 +207,16 @@ def test_without_a_model_an_unrelated_question_is_not_found(company):
     assert quotes(company, "Who painted the Sistine Chapel?").status == "not_found"
 
 
+@pytest.mark.parametrize("question", ["Who is @mina?", "who's <@U1>", "민아 님이 누구예요?"])
+def test_a_question_about_a_colleague_starts_from_the_profile(company, converse, question):
+    assert "Title: Designer" in quotes(company, question).answer
+    assert "Title: Designer" in converse(question, "Answer: NOT FOUND")[1].prompt(0)
+
+
+def test_who_is_about_no_colleague_is_an_ordinary_question(company):
+    assert tools(quotes(company, "Who is in charge of billing?")) == OPENING
+
+
 def test_a_forbidden_thread_is_not_quoted(company):
     assert "frozen" not in json.dumps(quotes(company, "bonus pool").to_json())
 

@@ -1,6 +1,6 @@
 """The cost of crawling a generated Notion workspace, and of one ten times its size.
 
-    python -m benchmarks.notion [--size 2000] [--requests-per-minute 6000] [--cheap]
+    python -m benchmarks.notion [--size 2000] [--requests-per-minute 3000] [--cheap]
 
 The stand-in runs in a process of its own, and so does each measurement, so that neither time nor
 memory is mixed up with the server's.
@@ -187,7 +187,7 @@ def measure(size: int, rate: float, cheap: bool, latency: float) -> dict[str, An
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--size", type=int, default=2000, help="pages and rows")
-    parser.add_argument("--requests-per-minute", type=float, default=6000)
+    parser.add_argument("--requests-per-minute", type=float, default=3000)
     parser.add_argument("--scaled-requests-per-minute", type=float, default=60_000)
     parser.add_argument("--latency", type=float, default=0.02, help="seconds for each answer")
     parser.add_argument("--cheap", action="store_true", help="no real model in the first run")

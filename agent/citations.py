@@ -132,7 +132,7 @@ class _Checker:
         # A wrong key is mended like a missing one, if other evidence says just this.
         if not cited or self._missing(sentence, cited):
             cited = (
-                self._closest(sentence, terms, nearby or self._evidence)
+                self._closest(sentence, terms, nearby)
                 or self._closest(sentence, terms, self._evidence)
                 or cited
                 or nearby

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable, Mapping
+from functools import cached_property
 from typing import Any
 
 from agent.answer import Step
@@ -26,6 +27,7 @@ class Inquiry:
         self._on_step = on_step
         self._made: set[str] = set()
 
+    @cached_property
     def offered(self) -> list[Tool]:
         """The tools that have something to work on. The others would only lengthen the prompt."""
         index, viewer = self.desk.index, self.desk.viewer
@@ -33,7 +35,7 @@ class Inquiry:
 
     def open(self) -> None:
         """Search with the question as it was asked, so that no answer comes before a search."""
-        offered = {tool.name for tool in self.offered()}
+        offered = {tool.name for tool in self.offered}
         names = [name for name in ("search_document", "search_slack") if name in offered]
         for tool in names or ["search_document"]:
             observation = self.call(tool, {"query": self.question})
@@ -56,7 +58,7 @@ class Inquiry:
             self.stuck = True
             observation = Refusal(tool=name, message=_REPEATED)
         elif tool is None:
-            known = ", ".join(tool.name for tool in self.offered())
+            known = ", ".join(tool.name for tool in self.offered)
             observation = Refusal(tool=name, message=f"There is no such tool. Tools: {known}.")
         else:
             observation = tool(**args)

@@ -56,7 +56,7 @@ class Prompt:
         )
         self._tools = _TOOLS.format(
             other_language="English" if korean else "Korean",
-            tools="\n".join(f"- {t.signature}: {t.description}" for t in inquiry.offered()),
+            tools="\n".join(f"- {t.signature}: {t.description}" for t in inquiry.offered),
         )
         self._question = f"Question: {_clip(inquiry.question, context_window // 4)}"
         self._opening = self._opening_results()

@@ -2,12 +2,12 @@
 
 from pydantic import Field
 
-from index.settings import Strict
+from index.settings import HTTP_URL, Strict
 
 
 class LlmSettings(Strict):
     # An OpenAI-compatible endpoint. Without one, a provider's key in the environment chooses.
-    base_url: str | None = Field(default=None, pattern=r"^https?://[^/\s]")
+    base_url: str | None = Field(default=None, pattern=HTTP_URL)
     # A model of that endpoint, or "local", "local:NAME" or "none".
     model: str | None = None
     # The variable that holds the endpoint's key.

@@ -124,9 +124,9 @@ class _Cutter:
         # A heading stays with the start of its text, and a table's head with its first row.
         block = self._blocks[bisect_left(self._starts, end) - 1]
         floor = max(start, block.start + len(block.table_head))
+        last = len(self._text[start:end].rstrip()) + start
         for pattern in _FINER_CUTS:
             cuts = [match.end() for match in pattern.finditer(self._text, floor, end)]
-            last = len(self._text[start:end].rstrip()) + start
             if cuts := [cut for cut in cuts if cut < last]:
                 return _choose([(cut, self._text[cut : cut + 16]) for cut in cuts])
         return inner[len(inner) // 2].start if inner else (start + end) // 2

@@ -36,6 +36,10 @@ class Property:
     shown: str | None = None
 
     @property
+    def options(self) -> tuple[str, ...]:
+        return self.value if isinstance(self.value, tuple) else ()
+
+    @property
     def text(self) -> str:
         if self.shown is not None:
             return self.shown

@@ -2,6 +2,8 @@
 
 from pydantic import BaseModel, ConfigDict, Field
 
+HTTP_URL = r"^https?://[^/\s]"
+
 
 class Strict(BaseModel):
     """Settings that refuse unknown keys, so that a misspelling cannot pass silently."""
@@ -14,7 +16,7 @@ class EmbeddingSettings(Strict):
 
 
 class ChromaSettings(Strict):
-    url: str | None = Field(default=None, pattern=r"^https?://[^/\s]")
+    url: str | None = Field(default=None, pattern=HTTP_URL)
     collection: str = "sunbae"
 
 

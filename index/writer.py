@@ -19,7 +19,12 @@ from index.reader import Index
 Outcome = Literal["added", "updated", "unchanged", "outranked"]
 
 _NOTION_LINK = re.compile(r"\(https://(?:www\.notion\.so|app\.notion\.com)/[^\s)]*\)")
-_HELD = "SELECT source, live, last_edited_time, fingerprint FROM documents WHERE id = ?"
+# Always one row: whether the id has a tombstone, and the stored copy's columns or nulls.
+_HELD = """
+    SELECT EXISTS (SELECT 1 FROM tombstones WHERE id = ?1),
+           source, live, last_edited_time, fingerprint
+    FROM (SELECT 1) LEFT JOIN documents ON documents.id = ?1
+"""
 
 
 class Writer:
@@ -30,8 +35,6 @@ class Writer:
     def put(self, document: Document, live: bool) -> Outcome:
         """Store a document, unless it is there already or another source's copy outranks it."""
         fingerprint = _fingerprint(document)
-        if not live and self._catalog.one("SELECT 1 FROM tombstones WHERE id = ?", document.id):
-            return "outranked"
         outcome = _judge(self._catalog.one(_HELD, document.id), document, live, fingerprint)
         if outcome in ("unchanged", "outranked"):
             return outcome
@@ -39,10 +42,7 @@ class Writer:
         rows = self._prepare(document)
         with self._catalog.transaction() as db:
             held = db.execute(_HELD, (document.id,)).fetchone()
-            buried = db.execute("SELECT 1 FROM tombstones WHERE id = ?", (document.id,)).fetchone()
-            outcome = (
-                "outranked" if buried and not live else _judge(held, document, live, fingerprint)
-            )
+            outcome = _judge(held, document, live, fingerprint)
             if outcome in ("added", "updated"):
                 _store(db, document, live, fingerprint)
                 _store_chunks(db, document.id, rows)
@@ -92,9 +92,11 @@ def _fingerprint(document: Document) -> str:
 
 
 def _judge(held: Any, document: Document, live: bool, fingerprint: str) -> Outcome:
-    if held is None:
+    buried, source, held_live, edited, held_fingerprint = held
+    if buried and not live:
+        return "outranked"
+    if source is None:
         return "added"
-    source, held_live, edited, held_fingerprint = held
     if source == document.source:
         return "unchanged" if fingerprint == held_fingerprint else "updated"
     # Live wins over an export; between equals, the later edit does.

@@ -98,6 +98,10 @@ class Ledger:
         """The indexed document with this id, whichever source holds it."""
         return read_document(self._catalog, id, Viewer.operator())
 
+    def holder(self, id: str) -> str | None:
+        """The name of the source that holds this document, if it is indexed."""
+        return next((held.source for held in self._held("id = ?", id)), None)
+
     def held(self, prefix: str = "") -> list[Held]:
         """The documents of every source whose ids start with `prefix`, in id order."""
         return self._held("id BETWEEN ? AND ?", prefix, f"{prefix}\U0010ffff")

@@ -103,6 +103,18 @@ Event = (
 )
 
 
+def whole_reading(events: Iterator[Event], cursor: str, version: Any) -> Iterator[Event]:
+    """All that an export holds. Its cursor takes `version` only if nothing failed."""
+    yield Checkpoint(cursor, None)
+    failed = False
+    for event in events:
+        failed |= isinstance(event, Failed)
+        yield event
+    yield Complete()
+    if not failed:
+        yield Checkpoint(cursor, version)
+
+
 class Stopped(Exception):
     """The sync was asked to stop while a source was waiting."""
 

@@ -92,7 +92,7 @@ class Sunbae:
     ) -> list[Hit]:
         """The best `k` documents, one hit each."""
         filters = Filters(
-            sources=_among(source, self._source_kinds(), "source"),
+            sources=() if source == () else _among(source, self._source_kinds(), "source"),
             kinds=_among(kind, KINDS, "kind"),
             channel=channel,
             authors=(author,) if author else (),

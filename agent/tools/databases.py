@@ -114,8 +114,7 @@ def query_database(desk: Desk) -> Tool:
 
 
 def _find(desk: Desk, reference: str) -> Document:
-    evidence = desk.casebook.get(reference)
-    linked = desk.index.document(evidence.hit.id if evidence else reference, desk.viewer)
+    linked = desk.document(reference)
     if linked and linked.kind == "database":
         return linked
     databases = list(desk.index.documents(desk.viewer, DATABASES))
@@ -134,7 +133,7 @@ def _rows_of(database: Document) -> Filters:
 
 
 def _describe(column: Property) -> str:
-    options = column.value if isinstance(column.value, tuple) else ()
+    options = column.options
     listed = ", ".join(options[:_MAX_OPTIONS]) + (", …" if len(options) > _MAX_OPTIONS else "")
     return f"{column.name} ({column.type}{': ' if options else ''}{listed})"
 

@@ -28,8 +28,7 @@ def read_document(desk: Desk) -> Tool:
 
 
 def look_up(desk: Desk, reference: str) -> Document:
-    evidence = desk.casebook.get(reference)
-    document = desk.index.document(evidence.hit.id if evidence else reference, desk.viewer)
+    document = desk.document(reference)
     if document is None:
         # The same words for what is forbidden as for what does not exist.
         raise SunbaeError("Nothing in the index has that id or link; take one from a search.")

@@ -1,7 +1,6 @@
 """Who someone is, and who knows about a topic."""
 
 import re
-import unicodedata
 from collections import defaultdict
 from contextlib import suppress
 from dataclasses import replace
@@ -9,6 +8,7 @@ from dataclasses import replace
 from agent.evidence import Evidence
 from agent.observations import Observation, link
 from agent.tools.tool import Count, Desk, Tool
+from index.analysis import fold
 from index.document import Document, Person
 from index.errors import SunbaeError
 from index.filters import Filters
@@ -78,8 +78,9 @@ def find_experts(desk: Desk) -> Tool:
         }
         hits = desk.index.search(topic, viewer=desk.viewer, k=30)
         for hit in hits:
-            document = desk.index.document(hit.id, desk.viewer)
-            if document is None or hit.score < max(RELEVANT, hits[0].score * 0.6):
+            if hit.score < max(RELEVANT, hits[0].score * 0.6):
+                continue
+            if (document := desk.document(hit.id)) is None:
                 continue
             for person, weight, proof in _contributions(document, hit):
                 profile = profiles.get(person.id) or _only_namesake(profiles, person)
@@ -199,4 +200,4 @@ def _profile(profile: Document) -> str:
 
 
 def _fold(text: str) -> str:
-    return unicodedata.normalize("NFKC", text).casefold().strip()
+    return fold(text).strip()

@@ -2,7 +2,6 @@
 
 import math
 import operator
-import unicodedata
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from datetime import date
@@ -10,6 +9,7 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict
 
+from index.analysis import fold
 from index.document import Document, Property
 from index.errors import SunbaeError
 
@@ -53,7 +53,7 @@ class Table:
     def ordered(self, rows: list[Document], name: str, descending: bool) -> list[Document]:
         """Empty cells come last either way, and options keep the database's own order."""
         column = self.column(name)
-        options = column.value if isinstance(column.value, tuple) else ()
+        options = column.options
 
         def key(row: Document) -> Any:
             value = self.values(row, column)[0]
@@ -145,9 +145,8 @@ class Table:
         return text
 
     def _options(self, column: Property) -> list[str]:
-        declared = column.value if isinstance(column.value, tuple) else ()
         used = (str(value) for row in self.rows for value in self.values(row, column))
-        return list(dict.fromkeys((*declared, *used)))
+        return list(dict.fromkeys((*column.options, *used)))
 
 
 def _comparable(column: Property, value: Value, wanted: Value) -> Any:
@@ -158,4 +157,4 @@ def _comparable(column: Property, value: Value, wanted: Value) -> Any:
 
 
 def _fold(text: str) -> str:
-    return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
+    return " ".join(fold(text).split())

@@ -12,6 +12,7 @@ from pydantic import ConfigDict, Field, ValidationError, validate_call
 from agent.evidence import Casebook
 from agent.observations import Observation, Refusal, SearchObservation
 from index.access import Viewer
+from index.document import Document
 from index.errors import SunbaeError
 from index.filters import Filters
 from index.reader import Index
@@ -30,6 +31,11 @@ class Desk:
     index: Index
     viewer: Viewer
     casebook: Casebook = field(default_factory=Casebook)
+
+    def document(self, reference: str) -> Document | None:
+        """A document by its evidence key, id or link."""
+        evidence = self.casebook.get(reference)
+        return self.index.document(evidence.hit.id if evidence else reference, self.viewer)
 
     def search(
         self, tool: str, query: str, k: int, preview_length: int, filters: Filters

@@ -5,7 +5,7 @@ from typing import Literal
 from pydantic import Field, field_validator
 
 from index.links import link_ids
-from index.settings import Strict
+from index.settings import HTTP_URL, Strict
 
 
 class NotionSettings(Strict):
@@ -14,7 +14,7 @@ class NotionSettings(Strict):
     roots: tuple[str, ...] = ()
     # Links, ids or titles of pages and databases, and names of properties.
     exclude: tuple[str, ...] = ()
-    base_url: str = Field("https://api.notion.com", pattern=r"^https?://[^/\s]")
+    base_url: str = Field("https://api.notion.com", pattern=HTTP_URL)
     requests_per_minute: float = Field(180, gt=0)
     # "inline" costs a request for every block.
     comments: Literal["none", "page", "inline"] = "page"

@@ -21,7 +21,7 @@ from ingest.slack.people import User, person_document
 from ingest.slack.publisher import Publisher, newest_first
 from ingest.slack.settings import SlackExportSettings
 from ingest.slack.store import ChannelStore
-from ingest.source import Audience, Checkpoint, Complete, Event, Failed, Progress, Run, Skipped
+from ingest.source import Audience, Checkpoint, Event, Failed, Progress, Run, Skipped, whole_reading
 
 # Raise it when the same export should give other documents.
 _VERSION = 1
@@ -67,14 +67,7 @@ class SlackExportSource:
                 found = (e for e in export.events() if isinstance(e, Document | Audience))
                 yield from (e for e in found if isinstance(e, Audience) or e.id == run.only)
             elif run.full or state != run.ledger.cursor("read") or export.is_overtaken():
-                yield Checkpoint("read", None)
-                failed = False
-                for event in export.events():
-                    failed = failed or isinstance(event, Failed)
-                    yield event
-                yield Complete()
-                if not failed:
-                    yield Checkpoint("read", state)
+                yield from whole_reading(export.events(), "read", state)
 
 
 class _Export:

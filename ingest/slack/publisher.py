@@ -122,7 +122,7 @@ class Publisher:
                 if thread.parent and not thread.has_replies:
                     if self._is_shown(thread.parent):
                         yield thread.parent
-                    if self._ledger.held(id := self.composer.id(thread.ts)):
+                    if self._ledger.holder(id := self.composer.id(thread.ts)):
                         outdated.add(id)
 
         outdated: set[str] = set()
@@ -136,5 +136,5 @@ class Publisher:
         return self.composer.why_left_out(message) is None
 
     def _remove(self, id: str) -> Iterator[Event]:
-        if any(held.id == id for held in self._ledger.held(id)):
+        if self._ledger.holder(id):
             yield Removed(id)

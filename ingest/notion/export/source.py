@@ -13,8 +13,6 @@ from ingest.notion.export.names import file_name, is_notion_export, page_ids
 from ingest.notion.export.settings import NotionExportSettings
 from ingest.notion.export.tree import Tree
 from ingest.source import (
-    Checkpoint,
-    Complete,
     Event,
     Failed,
     Progress,
@@ -22,6 +20,7 @@ from ingest.source import (
     Run,
     Skipped,
     Unchanged,
+    whole_reading,
 )
 
 __all__ = ["NotionExportSource", "is_notion_export", "page_ids"]
@@ -48,14 +47,7 @@ class NotionExportSource:
             if run.only:
                 yield from self._read(entries, run)
             elif run.full or run.ledger.cursor(_CURSOR) != version:
-                yield Checkpoint(_CURSOR, None)
-                failed = False
-                for event in self._read(entries, run):
-                    failed |= isinstance(event, Failed)
-                    yield event
-                yield Complete()
-                if not failed:
-                    yield Checkpoint(_CURSOR, version)
+                yield from whole_reading(self._read(entries, run), _CURSOR, version)
             else:
                 yield from self._outranked(run.ledger)
 
@@ -110,7 +102,7 @@ class NotionExportSource:
             yield Skipped(f"file:{entry.path}", reason, str(entry.path))
 
     def _holds(self, ledger: Ledger, id: str) -> bool:
-        return any(held.id == id and held.source == self._name for held in ledger.held(id))
+        return ledger.holder(id) == self._name
 
     def _outranked(self, ledger: Ledger) -> Iterator[Removed]:
         """Files and rows whose ids only we know follow a parent that another source has taken."""

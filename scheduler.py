@@ -98,6 +98,6 @@ def run_schedule(
 
 
 if __name__ == "__main__":
-    from sunbae.cli import main
+    from sunbae.cli import run
 
-    main("schedule")
+    run("schedule")

@@ -3,9 +3,10 @@
 from dataclasses import asdict, dataclass, field
 from typing import Any, Literal
 
+from agent.plan import Plan
 from index.hit import Hit
 
-Mode = Literal["react", "quotes"]
+Mode = Literal["react", "plan", "quotes"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,7 +28,7 @@ class Usage:
 class Answer:
     # Markdown, in which [1] stands for the first of `sources`.
     answer: str
-    status: Literal["answered", "not_found"]
+    status: Literal["answered", "not_found", "cancelled"]
     mode: Mode
     sources: tuple[Hit, ...] = ()
     # When nothing was found: the documents that came closest.
@@ -36,6 +37,10 @@ class Answer:
     usage: Usage = field(default_factory=Usage)
     # Why quotes stand in for a model's answer.
     notice: str | None = None
+    # Each plan that was run, or was rejected.
+    plans: tuple[Plan, ...] = ()
+    # Its trace's id in the journal.
+    id: str = ""
 
     def to_json(self) -> dict[str, object]:
         return {
@@ -47,4 +52,6 @@ class Answer:
             "steps": [asdict(step) for step in self.steps],
             "usage": asdict(self.usage),
             "notice": self.notice,
+            "plans": [plan.to_json() for plan in self.plans],
+            "id": self.id,
         }

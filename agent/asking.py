@@ -1,83 +1,131 @@
-"""From a question to a checked answer: search, let the model explore, check, or else quote."""
+"""From a question to a checked answer that the journal keeps."""
 
 import time
-from collections.abc import Callable
-from dataclasses import replace
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from threading import Event
+from typing import Any, get_args
 
 from agent.answer import Answer, Step, Usage
-from agent.budget import Budget
-from agent.citations import check
-from agent.inquiry import Inquiry
-from agent.models import Model, ModelDown
-from agent.parser import declines, parse_reply
+from agent.budget import Budget, Limits
+from agent.conclusion import conclude
+from agent.conversation import read_history, search_context
+from agent.executor import Approve, carry_out
+from agent.inquiry import Cancelled, Inquiry
+from agent.journal import Journal, Record
+from agent.models import Message, ModelDown, Models
 from agent.prompt import Prompt
-from agent.quotes import not_found, quote
-from agent.settings import AgentSettings
-from agent.tools import Desk
+from agent.quotes import cancelled, quote
+from agent.settings import AgentSettings, Effort
+from agent.tools import Desk, Tool, make_tools, offered
 from index.access import Viewer
 from index.errors import UsageError
 from index.reader import Index
 
-_STUCK = "You have already made that very call, and there will be no more. Answer from the above."
-_UNSUPPORTED = "The model's answer was not borne out by its sources, so it is not shown."
+_NO_PLANNER = "A plan needs a chat model; set [llm]."
 
 
-def ask(
-    question: str,
-    index: Index,
-    viewer: Viewer,
-    model: Model | None,
-    settings: AgentSettings,
-    on_step: Callable[[Step], None] = lambda step: None,
-) -> Answer:
-    started = time.monotonic()
-    inquiry = Inquiry(index.checked_query(question), Desk(index, viewer), on_step)
-    if not inquiry.question:
-        raise UsageError("The question is empty; say what you want to know.")
-    inquiry.open()
-    if model is None:
-        answer, usage = quote(inquiry), Usage()
-    else:
-        budget = Budget(model, settings)
-        try:
-            answer = _reason(inquiry, Prompt(inquiry, settings, model.context_window), budget)
-        except ModelDown as error:
-            answer = quote(inquiry, str(error))
-        usage = budget.usage
-    seconds = round(time.monotonic() - started, 2)
-    return replace(answer, steps=tuple(inquiry.steps), usage=replace(usage, seconds=seconds))
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Asking:
+    """How a question is asked."""
+
+    viewer: Viewer = field(default_factory=Viewer)
+    models: Models | None = None
+    effort: Effort | None = None
+    thread: str | None = None
+    # Earlier turns, for a thread that the journal does not know.
+    history: Iterable[Mapping[str, str]] = ()
+    # True to draft a plan, or a plan to run.
+    plan: Any = False
+    approve: Approve = lambda plan: True
+    on_step: Callable[[Step], None] = lambda step: None
+    stop: Event = field(default_factory=Event)
+    # The front door.
+    origin: str = "python"
 
 
-def _reason(inquiry: Inquiry, prompt: Prompt, budget: Budget) -> Answer:
-    # LlamaIndex takes seconds to import, and quotes do not need it.
-    from agent.react import explore
+@dataclass(frozen=True, slots=True)
+class Agent:
+    index: Index
+    journal: Journal
+    settings: AgentSettings = field(default_factory=AgentSettings)
+    tools: Callable[[Desk], Mapping[str, Tool]] = make_tools
+    # Masks the secrets that people paste into questions.
+    clean: Callable[[str], str] = str
+    on_record: Callable[[Record], None] = lambda record: None
 
-    draft = explore(inquiry, prompt, budget)
-    if draft is None:
-        draft = _answer_now(prompt, budget, _STUCK if inquiry.stuck else "")
-    for repaired in (False, True):
-        if declines(draft):
-            return not_found(inquiry, "react")
-        desk = inquiry.desk
-        checked = check(draft, inquiry.question, desk.casebook, desk.index.analyzer)
-        if not checked.faults:
-            return Answer(
-                answer=checked.text, status="answered", mode="react", sources=checked.sources
+    def ask(self, question: str, how: Asking) -> Answer:
+        started = time.monotonic()
+        effort = how.effort or self.settings.effort
+        if effort not in get_args(Effort):
+            raise UsageError(f"There is no effort {effort}; choose low, medium or high.")
+        inquiry = self._inquiry(question, how)
+        limits = Limits.of(self.settings, effort)
+        budget = how.models and Budget(how.models, limits, inquiry, self.journal)
+
+        def recorded(answer: Answer, error: str | None = None) -> Answer:
+            seconds = round(time.monotonic() - started, 2)
+            answer = replace(
+                answer,
+                id=inquiry.trace.id,
+                steps=tuple(inquiry.steps),
+                plans=tuple(inquiry.plans),
+                usage=replace(budget.usage if budget else Usage(), seconds=seconds),
             )
-        if repaired or not budget.can_ask:
-            break
-        faults = " ".join(checked.faults)
-        draft = _answer_now(
-            prompt,
-            budget,
-            f"Your last answer was refused. {faults} State only what the evidence says.",
-        )
-    return quote(inquiry, _UNSUPPORTED)
+            record = Record.of(inquiry, answer, how.thread, how.origin, error)
+            self.on_record(self.journal.record(record, self.clean))
+            return answer
 
+        try:
+            answer = self._answer(inquiry, budget, how)
+        except Cancelled:
+            answer = cancelled(inquiry, "react" if how.plan is False else "plan")
+        except Exception as error:
+            recorded(
+                Answer(answer="", status="cancelled", mode="quotes"), str(error) or repr(error)
+            )
+            raise
+        return recorded(answer)
 
-def _answer_now(prompt: Prompt, budget: Budget, remark: str) -> str:
-    try:
-        reply = parse_reply(budget.ask(prompt.answering(remark)))
-    except ValueError:
-        return ""
-    return reply if isinstance(reply, str) else ""
+    def tool_names(self, viewer: Viewer) -> list[str]:
+        desk = Desk(self.index, viewer)
+        return [tool.name for tool in offered(self.tools(desk), desk)]
+
+    def _inquiry(self, question: str, how: Asking) -> Inquiry:
+        question = self.clean(self.index.checked_query(question))
+        if not question:
+            raise UsageError("The question is empty; say what you want to know.")
+        turns = self._turns(how)
+        desk = Desk(self.index, how.viewer, contexts={question: search_context(turns)})
+        return Inquiry(question, desk, self.tools(desk), turns, how.on_step, how.stop)
+
+    def _turns(self, how: Asking) -> list[Message]:
+        handed = [replace(t, content=self.clean(t.content)) for t in read_history(how.history)]
+        if how.thread is None:
+            return handed
+        memory = self.journal.memory(how.thread, how.viewer)
+        if not memory.exists():
+            memory.add(handed)
+        return memory.turns(self.index)
+
+    def _answer(self, inquiry: Inquiry, budget: Budget | None, how: Asking) -> Answer:
+        planned = how.plan is not False
+        if budget is None:
+            inquiry.open()
+            return quote(inquiry, _NO_PLANNER if planned else None)
+        prompt = Prompt(inquiry, self.settings, budget.models)
+        try:
+            if planned:
+                carry_out(
+                    inquiry, prompt, budget, how.approve, None if how.plan is True else how.plan
+                )
+                return conclude(inquiry, prompt, budget, "plan")
+            inquiry.open()
+            # LlamaIndex takes seconds to import, and quotes do not need it.
+            from agent.react import explore
+
+            return conclude(inquiry, prompt, budget, "react", explore(inquiry, prompt, budget))
+        except ModelDown as error:
+            if not inquiry.steps:
+                inquiry.open()
+            return quote(inquiry, str(error))

@@ -1,10 +1,11 @@
-"""Choosing the chat model: an OpenAI-compatible endpoint, a model in the process, or none."""
+"""Choosing the chat models: an OpenAI-compatible endpoint, a model in the process, or none."""
 
 from collections.abc import Mapping
+from functools import cache
 
 from agent.local import LOCAL_MODEL, LocalModel
-from agent.models import Model
-from agent.settings import LlmSettings
+from agent.models import Model, Models
+from agent.settings import LlmSettings, ModelSettings
 from index.errors import UsageError
 
 # Each provider's key, endpoint and default model. A key goes to no other endpoint unless named.
@@ -15,16 +16,42 @@ _PROVIDERS = (
 _PROVIDER_WINDOW, _DEFAULT_WINDOW = 64_000, 8192
 
 
-def choose_model(
+def choose_models(
     settings: LlmSettings, environ: Mapping[str, str], name: str | None = None
-) -> Model | None:
-    """`name` is the user's choice for this run, and goes before the settings."""
-    name = name or settings.model
+) -> Models | None:
+    """`name` is the user's choice for this run, and stands for all three roles."""
+
+    @cache
+    def chosen(own: ModelSettings) -> Model | None:
+        return _choose(own, environ, settings.function_calling)
+
+    def merged(role: ModelSettings) -> ModelSettings:
+        values = {key: getattr(settings, key) for key in ModelSettings.model_fields}
+        if name:
+            is_other_local = name.startswith("local") and name != settings.model
+            values |= {"model": name} | ({"context_window": None} if is_other_local else {})
+            return ModelSettings(**values)
+        if role.base_url not in (None, settings.base_url):
+            values["api_key_env"] = None
+        return ModelSettings(**values | role.model_dump(exclude_none=True))
+
+    plan, step, answer = (
+        chosen(merged(r)) for r in (settings.plan, settings.step, settings.answer)
+    )
+    if plan and step and answer:
+        return Models(plan, step, answer)
+    if (plan or step or answer) and settings.model != "none":
+        raise UsageError("Only some of [llm]'s roles have a model; set [llm] model for the others.")
+    return None
+
+
+def _choose(settings: ModelSettings, environ: Mapping[str, str], functions: bool) -> Model | None:
+    name = settings.model
     if name == "none":
         return None
     if name and name.partition(":")[0] == "local":
-        window = settings.context_window if name == settings.model else None
-        return LocalModel(name.partition(":")[2] or LOCAL_MODEL, window or _DEFAULT_WINDOW)
+        window = settings.context_window or _DEFAULT_WINDOW
+        return LocalModel(name.partition(":")[2] or LOCAL_MODEL, window)
     base_url, key_env, window = settings.base_url, settings.api_key_env, _DEFAULT_WINDOW
     for provider_key, provider_url, default_model in _PROVIDERS:
         if provider_key == "OPENAI_API_KEY":
@@ -48,4 +75,5 @@ def choose_model(
         raise UsageError(f"{key_env} is not set; put the model's key there, or in the home's .env.")
     from agent.endpoint import Endpoint
 
-    return Endpoint(base_url, name, key, settings.context_window or window)
+    window = settings.context_window or window
+    return Endpoint(base_url, name, key, window, settings.reasoning_effort, functions)

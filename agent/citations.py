@@ -6,11 +6,13 @@ did not return. A sentence without a key gets the evidence that shares its words
 
 import re
 from dataclasses import dataclass
+from functools import cache
 
 from agent import numbers
 from agent.evidence import Casebook, Evidence
-from index.analysis import Analyzer, is_korean
+from index.analysis import Analyzer, is_korean, is_mostly_korean
 from index.hit import Hit
+from index.scoring import RELEVANT
 
 _CODE = re.compile(r"(```.*?(?:```|\Z)|`[^`\n]+`)", re.DOTALL)
 _LINK = re.compile(
@@ -31,10 +33,17 @@ _MARKS = "(?: *\ue000E\\d+\ue001)*"
 _SENTENCE = re.compile(rf"\S.*?(?:[.!?。](?={_MARKS}(?:\s|$))(?<!\b[A-Za-z]\.){_MARKS}|$)")
 _BULLET = re.compile(r"\s*(?:[-*>]|#+|\d+[.)])\s+")
 _SOURCE_LIST = re.compile(r"^\W*(?:sources?|references?|출처)\W*(?::|$).*", re.I | re.M | re.S)
-_NAME = re.compile(r"(?<=[a-z,;] )[A-Z][A-Za-z]+|[가-힣]{2,4}(?= ?[님씨](?![가-힣]{3}))")
+# Any word may open a sentence with a capital, so there a name is told by what it does.
+_DEEDS = "leads|owns|manages|handles|approves|said|wrote|looks after|is in charge|is responsible"
+_NAME = re.compile(
+    rf"(?<=[a-z,;] )[A-Z][A-Za-z][A-Za-z\d]*|^[A-Z][a-z]+(?=(?: [A-Z][a-z]+)? (?:{_DEEDS})\b)"
+    r"|[가-힣]{2,4}(?= ?[님씨](?![가-힣]{3}))"
+)
 _ORDINARY_NAMES = re.compile(r"\w+days?|Slack|Notion|Korean|English|고객|담당자|팀장|대표|회원")
 # The share of a sentence's words that evidence must hold to be attached to it.
 _MIN_OVERLAP = 0.5
+# The same for the whole answer and all that it cites: less, as the model has named its sources.
+_MIN_CITED_OVERLAP = 0.25
 # A sentence with fewer words, such as "Yes.", claims nothing by itself.
 _MIN_CLAIM_TERMS = 3
 
@@ -46,6 +55,10 @@ class Checked:
     # What is wrong with the draft, in words for the model. Empty if it may be shown.
     faults: tuple[str, ...]
 
+    @property
+    def claims(self) -> str:
+        return re.sub(r"\[\d+\]", "", self.text)
+
 
 def check(draft: str, question: str, casebook: Casebook, analyzer: Analyzer) -> Checked:
     return _Checker(question, casebook, analyzer).check(draft)
@@ -56,6 +69,9 @@ class _Checker:
         self._question, self._casebook, self._analyzer = question, casebook, analyzer
         self._evidence = casebook.best_first()
         self._terms = {e.key: analyzer.quick_terms(e.text) for e in self._evidence}
+        self._figures = cache(lambda e: numbers.offered(e.text))
+        self._dates = cache(lambda e: numbers.dates(e.text, loosely=True))
+        self._used: dict[str, Evidence] = {}
         self._sources: dict[str, Hit] = {}
         self._faults: list[str] = []
 
@@ -71,10 +87,23 @@ class _Checker:
         body = _SOURCE_LIST.sub("", marked).strip() or marked
         listed = self._cited(marked[len(body) :])
         paragraphs = [self._paragraph(text, listed) for text in re.split(r"\n\s*\n", body)]
+        text = "\n\n".join(filter(str.strip, paragraphs))
         if not self._sources:
             self._faults.append("The answer cites no evidence.")
-        text = "\n\n".join(filter(str.strip, paragraphs))
+        elif not self._faults and self._is_adrift(_MARK.sub("", body)):
+            self._faults.append("The cited evidence is about something else.")
         return Checked(text, tuple(self._sources.values()), tuple(self._faults))
+
+    def _is_adrift(self, text: str) -> bool:
+        """Whether it shares too few words with what it cites. Weak hits have to share more."""
+        used = list(self._used.values())
+        if any(is_mostly_korean(e.hit.passage) != is_mostly_korean(text) for e in used):
+            return False
+        terms = {term for term in self._analyzer.quick_terms(text) if not term.isdigit()}
+        held = terms & set().union(*(self._terms[e.key] for e in used))
+        weak = all(e.hit.score < RELEVANT for e in used)
+        needed = (_MIN_OVERLAP if weak else _MIN_CITED_OVERLAP) * len(terms)
+        return len(terms) >= _MIN_CLAIM_TERMS and len(held) < needed
 
     def _mark(self, text: str) -> str:
         """Citations become marks, and links that are not the evidence's disappear."""
@@ -112,7 +141,11 @@ class _Checker:
     def _paragraph(self, text: str, listed: list[Evidence]) -> str:
         nearby = self._cited(text) or listed
         if text.lstrip().startswith("```"):
-            return _MARK.sub("", text)
+            code = _MARK.sub("", text)
+            held = set().union(*map(self._figures, self._evidence))
+            if invented := sorted(numbers.claimed(code.partition("\n")[2]) - held):
+                self._faults.append(f"No evidence has {invented[0]:f}, which your code block does.")
+            return code
         lines = []
         for line in text.split("\n"):
             bullet = _BULLET.match(line)
@@ -142,6 +175,7 @@ class _Checker:
         elif missing := self._missing(sentence, cited):
             self._faults.append(f"The cited evidence lacks {', '.join(missing)} for “{sentence}”")
         for evidence in cited:
+            self._used[evidence.key] = evidence
             self._sources.setdefault(evidence.hit.id, evidence.hit)
         order = list(self._sources)
         marks = "".join(f"[{n}]" for n in sorted({order.index(e.hit.id) + 1 for e in cited}))
@@ -156,7 +190,11 @@ class _Checker:
     def _missing(self, sentence: str, cited: list[Evidence]) -> list[str]:
         """The figures and names of a sentence that its evidence does not hold."""
         text = "\n".join(evidence.text for evidence in cited)
-        missing = [f"{n:f}" for n in sorted(numbers.claimed(sentence) - numbers.offered(text))]
+        figures = numbers.claimed(sentence).difference(*map(self._figures, cited))
+        missing = [f"{figure:f}" for figure in sorted(figures)]
+        if not missing:
+            days = numbers.dates(sentence).difference(*map(self._dates, cited))
+            missing = [f"the date {month:02}-{day:02}" for month, day in sorted(days)]
         if is_korean(sentence) != is_korean(text):
             return missing  # A translated name cannot be compared.
         known = f"{text}\n{self._question}"

@@ -1,7 +1,7 @@
 """A small Hugging Face chat model in this process."""
 
 import logging
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from threading import Lock
@@ -9,7 +9,7 @@ from typing import Any
 
 import psutil
 
-from agent.models import STOP, Message, ModelDown, Reply
+from agent.models import STOP, ModelDown, Reply, Request
 
 LOCAL_MODEL = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
 # It peaks a little over 11 GB in float32. Most processors run bfloat16 far too slowly.
@@ -30,21 +30,23 @@ def available_memory() -> int:
 
 
 class LocalModel:
+    calls_functions = False
+
     def __init__(
         self, name: str, context_window: int, memory: Callable[[], int] = available_memory
     ) -> None:
         self.context_window = context_window
-        self._name = name
+        self.name = name
         self._memory = memory
         self._lock = Lock()
         self._loaded: tuple[Any, Any] | None = None
 
-    def reply(self, messages: Sequence[Message], seconds: float) -> Reply:
+    def reply(self, request: Request, seconds: float) -> Reply:
         with self._lock:
             self._loaded = self._loaded or self._load()
             tokenizer, model = self._loaded
             prompt = tokenizer.apply_chat_template(
-                [{"role": m.role, "content": m.content} for m in messages],
+                [{"role": m.role, "content": m.content} for m in request.messages],
                 add_generation_prompt=True,
                 return_tensors="pt",
                 return_dict=True,
@@ -54,7 +56,8 @@ class LocalModel:
                 **prompt,
                 max_new_tokens=_MAX_NEW_TOKENS,
                 max_time=seconds,
-                do_sample=False,
+                do_sample=request.temperature > 0,
+                temperature=request.temperature or None,
                 stop_strings=[STOP],
                 tokenizer=tokenizer,
             )[0, length:]
@@ -62,27 +65,27 @@ class LocalModel:
 
     def _load(self) -> tuple[Any, Any]:
         free = self._memory()
-        if self._name == LOCAL_MODEL and free < _NEEDED_BYTES:
+        if self.name == LOCAL_MODEL and free < _NEEDED_BYTES:
             raise ModelDown(
                 f"The local model needs {_NEEDED_BYTES / 1e9:.0f} GB of memory and only "
                 f"{free / 1e9:.1f} GB is free; free some, or set [llm] to an endpoint."
             )
-        log.info("Loading %s; its first use downloads it.", self._name)
+        log.info("Loading %s; its first use downloads it.", self.name)
         import torch
         import transformers
 
         transformers.logging.set_verbosity_error()
         transformers.logging.disable_progress_bar()
         try:
-            tokenizer = transformers.AutoTokenizer.from_pretrained(self._name)
+            tokenizer = transformers.AutoTokenizer.from_pretrained(self.name)
             model = transformers.AutoModelForCausalLM.from_pretrained(
-                self._name, dtype=torch.float32
+                self.name, dtype=torch.float32
             )
         except Exception as error:  # The hub, the disk and the model's own code each have theirs.
             raise ModelDown(
-                f"{self._name} cannot be loaded ({type(error).__name__}); check its name and "
+                f"{self.name} cannot be loaded ({type(error).__name__}); check its name and "
                 "the connection to huggingface.co."
             ) from error
         if not tokenizer.chat_template:
-            raise ModelDown(f"{self._name} is not a chat model; choose an instruction-tuned one.")
+            raise ModelDown(f"{self.name} is not a chat model; choose an instruction-tuned one.")
         return tokenizer, model.to("cuda" if torch.cuda.is_available() else "cpu")

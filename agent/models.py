@@ -1,13 +1,16 @@
 """What the agent needs of a chat model."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Literal, Protocol
+from typing import Any, Literal, Protocol
 
 from index.errors import SunbaeError
 
 # Where the model would begin to make up a tool's result.
 STOP = "\nObservation:"
+
+Role = Literal["plan", "step", "answer"]
+Json = Mapping[str, Any]
 
 
 class ModelDown(SunbaeError):
@@ -19,13 +22,42 @@ class ModelDown(SunbaeError):
 
 
 @dataclass(frozen=True, slots=True)
+class Call:
+    tool: str
+    # As JSON.
+    arguments: str
+
+    @property
+    def text(self) -> str:
+        return f"Action: {self.tool}\nAction Input: {self.arguments}"
+
+
+@dataclass(frozen=True, slots=True)
 class Message:
     role: Literal["system", "user", "assistant"]
     content: str
+    # The tool that it calls, for function calling. The next message is then the tool's result.
+    call: Call | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Request:
+    messages: tuple[Message, ...]
+    # The JSON Schema that the reply should follow.
+    schema: Json | None = None
+    # Tools to offer by function calling.
+    functions: tuple[Json, ...] = ()
+    temperature: float = 0
+
+    @property
+    def tokens(self) -> int:
+        texts = [m.content + (m.call.text if m.call else "") for m in self.messages]
+        return sum(map(estimate_tokens, (*texts, *map(str, self.functions))))
 
 
 @dataclass(frozen=True, slots=True)
 class Reply:
+    # A function call is written as an Action, so that one parser reads both.
     text: str
     prompt_tokens: int = 0
     completion_tokens: int = 0
@@ -33,12 +65,44 @@ class Reply:
 
 class Model(Protocol):
     @property
+    def name(self) -> str: ...
+
+    @property
     def context_window(self) -> int: ...
 
-    def reply(self, messages: Sequence[Message], seconds: float) -> Reply:
+    @property
+    def calls_functions(self) -> bool: ...
+
+    def reply(self, request: Request, seconds: float) -> Reply:
         """Make one request, taking at most this long. Raises `ModelDown`."""
+
+
+@dataclass(frozen=True, slots=True)
+class Models:
+    plan: Model
+    step: Model
+    answer: Model
+
+    def __getitem__(self, role: Role) -> Model:
+        model: Model = getattr(self, role)
+        return model
 
 
 def reply_tokens(context_window: int) -> int:
     """How much of the window is kept for the reply."""
     return min(context_window // 8, 4000)
+
+
+def estimate_tokens(text: str) -> int:
+    """On the high side, since the model's own tokenizer is not at hand."""
+    narrow = len(text.encode("ascii", "ignore"))
+    return narrow * 10 // 33 + 2 * (len(text) - narrow) + 4
+
+
+def clip(text: str, tokens: int) -> str:
+    cut = "\n[cut to fit]"
+    if estimate_tokens(text) <= tokens:
+        return text
+    while text and estimate_tokens(text + cut) > tokens:
+        text = text[: len(text) * 9 // 10]
+    return text + cut

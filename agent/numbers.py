@@ -38,6 +38,10 @@ _NUMBER = re.compile(
     re.IGNORECASE,
 )
 _MONTH = re.compile(rf"\b({'|'.join(month[:3] for month in _MONTHS)})(?:[a-z]*)\b")
+_DAYS = r"(?P<days>\d\d?(?:st|nd|rd|th)?(?:(?: ?[-–~] ?| to | and )\d\d?(?:st|nd|rd|th)?)?)"
+_MONTH_FIRST = re.compile(rf"\b(?P<month>[A-Z][a-z]{{2,8}})\.? {_DAYS}\b(?![:,.]\d)")
+_DAY_FIRST = re.compile(rf"(?<![\d:]){_DAYS} (?:of )?(?P<month>[A-Z][a-z]{{2,8}})\b")
+_NUMERIC_DATE = re.compile(r"(?:\d{4}-(?=\d\d-)|(?<!\d)(?=\d\d?월))(\d\d?)(?:-|월 ?)(\d\d?)(?!\d)")
 _DAYTIME = re.compile(r"(\d{1,2})(?::\d\d)? ?p\.?m\b|(?:오후|저녁|밤) ?(\d{1,2})", re.IGNORECASE)
 _CLOCK = re.compile(r"(?<!\d)(1[3-9]|2[0-3])(?::\d\d|시)")
 
@@ -60,6 +64,20 @@ def offered(text: str) -> set[Decimal]:
     for dotted in re.findall(r"\d+\.\d+\.\d+", text):
         values |= set(map(Decimal, dotted.split(".")))
     return values | {value * 100 for value in values if 0 < value < 1}
+
+
+def dates(text: str, loosely: bool = False) -> set[tuple[int, int]]:
+    """The months and days that a text names together. `loosely` reads 3/12 both ways too."""
+    text = unicodedata.normalize("NFKC", text)
+    found = {(int(month), int(day)) for month, day in _NUMERIC_DATE.findall(text)}
+    for pattern in (_MONTH_FIRST, _DAY_FIRST):
+        for match in filter(lambda m: is_month(m["month"]), pattern.finditer(text)):
+            days = map(int, re.findall(r"\d+", match["days"]))
+            found |= {(int(month), day) for day in days for month in _months(match["month"])}
+    if loosely:
+        for first, second in re.findall(r"(?<!\d)(?=(\d\d?)[/.] ?(\d\d?)(?!\d))", text):
+            found |= {(int(first), int(second)), (int(second), int(first))}
+    return found
 
 
 def is_month(word: str) -> bool:

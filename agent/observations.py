@@ -5,8 +5,8 @@ from typing import Literal
 from pydantic import BaseModel, ConfigDict
 
 from agent.evidence import Evidence
-from index.chunking import without_link_targets
 from index.hit import Hit
+from index.scoring import NEAR, RELEVANT
 
 Status = Literal["ok", "empty", "error"]
 
@@ -53,6 +53,15 @@ class SearchObservation(Observation):
         )
 
     @property
+    def is_weak(self) -> bool:
+        return all(result.hit.score < RELEVANT for result in self.results)
+
+    @property
+    def is_stray(self) -> bool:
+        """A search always finds something; this one found nothing worth a look."""
+        return all(result.hit.score < NEAR for result in self.results)
+
+    @property
     def heading(self) -> str:
         return f"{self.label}: Found {len(self.results)} results."
 
@@ -62,9 +71,7 @@ class SearchObservation(Observation):
     def render_result(self, result: Evidence, whole: bool = False) -> str:
         hit = result.hit
         shown = (
-            f"Passage:\n{without_link_targets(hit.passage)}"
-            if whole
-            else f"Preview: {hit.excerpt(self.preview_length)}"
+            f"Passage:\n{hit.readable}" if whole else f"Preview: {hit.excerpt(self.preview_length)}"
         )
         return (
             f"\n[{result.key}] Workspace: {hit.source} | Page ID: {hit.id} | "

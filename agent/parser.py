@@ -17,6 +17,7 @@ _CALL = re.compile(r"^Action:.*\nAction Input:", re.MULTILINE)
 _DECLINED = re.compile(
     r"\W*(?:NOT[ _]FOUND\b(?!\W+(?:error|means))|I (?:do not|don['’]t) know\b"
     r"|(?:I['’]m sorry, but )?I (?:could not|couldn['’]t|cannot|can['’]t) (?:find|answer)"
+    r"|(?:죄송하지만,? )?(?:\S+ ){0,4}(?:찾지 못했|찾을 수 없)습니다\W*$"
     r"|There is no (?:information|mention)"
     r"|The (?:\w+ )?(?:passages?|results?|evidence|text) (?:\w+ )?(?:do|does) not)",
     re.IGNORECASE,
@@ -53,11 +54,28 @@ def declines(answer: str) -> bool:
     return bool(_DECLINED.match(answer)) and not re.search(r"\[E\d+", answer)
 
 
+def parse_arguments(reply: str, tool: str) -> dict[str, Any]:
+    """The arguments for this tool, bare or as an action. Raises `ValueError` for another tool's."""
+    action = _ACTION.search(_THINKING.sub("", reply))
+    args = _arguments(action.string[action.end() :]) if action else parse_object(reply)
+    named = action[1] if action else tool
+    for name_key, args_key in (("tool", "args"), ("tool", "arguments"), ("name", "arguments")):
+        if isinstance(args.get(args_key), dict) and name_key in args:
+            named, args = args[name_key], args[args_key]
+    if named != tool:
+        raise ValueError(f"This step may call only {tool}.")
+    return args
+
+
 def _arguments(text: str) -> dict[str, Any]:
     text = _ACTION.split(text)[0]
+    return parse_object(text) if re.sub(r"Action Input:|[\s()`*]", "", text) else {}
+
+
+def parse_object(text: str) -> dict[str, Any]:
+    """The first JSON object in a reply. Raises `ValueError`, worded for the model."""
+    text = _THINKING.sub("", text)
     start = text.find("{")
-    if start < 0 and not re.sub(r"Action Input:|[\s()`*]", "", text):
-        return {}
     readers: tuple[Callable[[], Any], ...] = (
         lambda: json.JSONDecoder(strict=False).raw_decode(text, start)[0],
         lambda: ast.literal_eval(text[start : text.rfind("}") + 1]),

@@ -7,23 +7,24 @@ from agent.answer import Answer, Mode
 from agent.inquiry import Inquiry
 from index.analysis import is_korean
 from index.hit import Hit
-from index.scoring import RELEVANT
+from index.scoring import NEAR, RELEVANT
 
 _MAX_QUOTES = 3
 _QUOTE_CHARACTERS = 600
 # A passage far weaker than the best one is noise beside it.
 _SHARE_OF_BEST = 0.7
-# A hit from this score up is worth a look even when it is no answer.
-_NEAR = 0.3
 
 
 def quote(inquiry: Inquiry, notice: str | None = None) -> Answer:
-    found = [e.hit for e in inquiry.desk.casebook.best_first() if e.searched]
+    evidence = inquiry.desk.casebook.best_first()
+    found = [e.hit for e in evidence if e.searched]
     best: dict[str, Hit] = {}
     for hit in found:
         if hit.score >= RELEVANT and hit.strength >= found[0].strength * _SHARE_OF_BEST:
             best.setdefault(hit.id, hit)
     hits = list(best.values())[:_MAX_QUOTES]
+    if inquiry.plans and not hits:
+        hits = [e.hit for e in evidence if not e.searched][:_MAX_QUOTES]
     if inquiry.person:
         hits = [profile.hit for profile in inquiry.person.profiles]
     if not hits:
@@ -47,16 +48,22 @@ def quote(inquiry: Inquiry, notice: str | None = None) -> Answer:
 
 
 def not_found(inquiry: Inquiry, mode: Mode) -> Answer:
-    searched = ", ".join(f"“{_escape(query)}”" for query in inquiry.searched)
+    goals = [step.goal for plan in inquiry.plans for step in plan.steps]
+    searched = ", ".join(f"“{_escape(query)}”" for query in inquiry.searched or goals)
     text = (
         f"답을 찾지 못했습니다. 검색한 내용: {searched}"
         if is_korean(inquiry.question)
         else f"Not found. Searched for {searched}."
     )
     evidence = inquiry.desk.casebook.best_first()
-    near = {e.hit.id: e.hit for e in evidence if e.searched and e.hit.score >= _NEAR}
+    near = {e.hit.id: e.hit for e in evidence if e.searched and e.hit.score >= NEAR}
     nearest = tuple(near.values())[:_MAX_QUOTES]
     return Answer(answer=text, status="not_found", mode=mode, nearest=nearest)
+
+
+def cancelled(inquiry: Inquiry, mode: Mode) -> Answer:
+    text = "중단했습니다." if is_korean(inquiry.question) else "Stopped."
+    return Answer(answer=text, status="cancelled", mode=mode)
 
 
 def _escape(text: str) -> str:

@@ -17,27 +17,24 @@ from llama_index.core.llms import ChatMessage, ChatResponse, CustomLLM, LLMMetad
 from llama_index.core.tools import AsyncBaseTool, BaseTool, ToolMetadata, ToolOutput
 from pydantic import InstanceOf
 
-from agent.budget import Budget
+from agent.budget import Budget, Spent
 from agent.inquiry import Inquiry
-from agent.models import Message
-from agent.parser import Action, parse_reply
+from agent.models import Call, Message, ModelDown, Request
+from agent.parser import Action, declines, parse_reply
 from agent.prompt import Prompt
 
 # A model that cannot keep the format this many times running will not learn it by more tries.
 _MAX_MALFORMED = 2
 
 
-class _MustAnswer(Exception):
-    """Exploring is over, and the answer has to come from the evidence so far."""
-
-
 def explore(inquiry: Inquiry, prompt: Prompt, budget: Budget) -> str | None:
     """Let the model use tools until it answers. None if it had to be stopped before that."""
     parser = _Parser(inquiry)
+    formatter = _Formatter(prompt=prompt, parser=parser, native=budget.models.step.calls_functions)
     agent = ReActAgent(
         tools=[_Tool(inquiry, name) for name in inquiry.tools],
-        llm=_Llm(inquiry=inquiry, budget=budget, parser=parser),
-        formatter=_Formatter(prompt=prompt, parser=parser),
+        llm=_Llm(inquiry=inquiry, budget=budget, formatter=formatter),
+        formatter=formatter,
         output_parser=parser,
         streaming=False,
     )
@@ -48,8 +45,11 @@ def explore(inquiry: Inquiry, prompt: Prompt, budget: Budget) -> str | None:
 
     try:
         asyncio_run(run())
-    except _MustAnswer:
-        return None
+    except Spent:
+        pass
+    except ModelDown:
+        if parser.answer is None:
+            raise
     return parser.answer
 
 
@@ -57,6 +57,7 @@ class _Parser(ReActOutputParser):
     def __init__(self, inquiry: Inquiry) -> None:
         self._inquiry = inquiry
         self.answer: str | None = None
+        self._urged = False
         # The replies since the last good one, each with what was wrong with it.
         self.mistakes: list[tuple[str, str]] = []
 
@@ -65,21 +66,35 @@ class _Parser(ReActOutputParser):
             reply = parse_reply(output)
             if isinstance(reply, Action) and reply.tool not in self._inquiry.tools:
                 raise ValueError(self._inquiry.call(reply.tool, reply.args).render())
+            if isinstance(reply, str) and declines(reply):
+                self._give_up(reply)
         except ValueError as error:
             self.mistakes.append((output, str(error)))
             raise
         self.mistakes.clear()
         if isinstance(reply, Action):
+            self.answer = None
             return ActionReasoningStep(
                 thought=reply.thought, action=reply.tool, action_input={"args": reply.args}
             )
         self.answer = reply
         return ResponseReasoningStep(thought="", response=reply)
 
+    def _give_up(self, reply: str) -> None:
+        """Raises the first time, if the answer may yet be there in the other language."""
+        language = None if self._urged else self._inquiry.untried_language()
+        if language:
+            self._urged, self.answer = True, reply
+            raise ValueError(f"Before you give up, search once in {language}.")
+
 
 class _Formatter(ReActChatFormatter):
+    """Keeps the request for `_Llm`, as LlamaIndex's messages cannot carry all of it."""
+
     prompt: InstanceOf[Prompt]
     parser: InstanceOf[_Parser]
+    native: bool
+    request: InstanceOf[Request] = Request(())
 
     def format(
         self,
@@ -88,41 +103,41 @@ class _Formatter(ReActChatFormatter):
         current_reasoning: list[BaseReasoningStep] | None = None,
     ) -> list[ChatMessage]:
         # LlamaIndex's history puts a correction before earlier observations, so it goes unused.
-        turns = [_turn(step) for step in current_reasoning or ()]
+        turns = [self._turn(step) for step in current_reasoning or ()]
         for reply, fault in self.parser.mistakes:
             turns += [
                 Message("assistant", reply.strip() or "…"),
                 Message("user", f"Observation: {fault}"),
             ]
-        return [ChatMessage(role=m.role, content=m.content) for m in self.prompt.exploring(turns)]
+        self.request = self.prompt.exploring(turns)
+        return [ChatMessage(role=m.role, content=m.content) for m in self.request.messages]
 
-
-def _turn(step: BaseReasoningStep) -> Message:
-    if not isinstance(step, ActionReasoningStep):
-        return Message("user", step.get_content())
-    args = json.dumps(step.action_input["args"], ensure_ascii=False)
-    return Message(
-        "assistant", f"Thought: {step.thought}\nAction: {step.action}\nAction Input: {args}"
-    )
+    def _turn(self, step: BaseReasoningStep) -> Message:
+        if not isinstance(step, ActionReasoningStep):
+            return Message("user", step.get_content())
+        call = Call(step.action, json.dumps(step.action_input["args"], ensure_ascii=False))
+        if self.native:
+            return Message("assistant", step.thought, call)
+        return Message("assistant", f"Thought: {step.thought}\n{call.text}")
 
 
 class _Llm(CustomLLM):
     inquiry: InstanceOf[Inquiry]
     budget: InstanceOf[Budget]
-    parser: InstanceOf[_Parser]
+    formatter: InstanceOf[_Formatter]
 
     @property
     def metadata(self) -> LLMMetadata:
-        return LLMMetadata(context_window=self.budget.model.context_window, is_chat_model=True)
+        window = self.budget.models.step.context_window
+        return LLMMetadata(context_window=window, is_chat_model=True)
 
     async def achat(self, messages: Sequence[ChatMessage], **kwargs: Any) -> ChatResponse:
-        lost = self.inquiry.stuck or len(self.parser.mistakes) >= _MAX_MALFORMED
-        if lost or not self.budget.can_explore:
-            raise _MustAnswer
-        roles: list[Any] = [message.role.value for message in messages]
-        text = self.budget.ask(
-            [Message(r, m.content or "") for r, m in zip(roles, messages, strict=True)]
-        )
+        formatter = self.formatter
+        lost = self.inquiry.stuck or len(formatter.parser.mistakes) >= _MAX_MALFORMED
+        overfull = len(messages) > 2 and not formatter.prompt.fits(formatter.request)
+        if lost or overfull:
+            raise Spent
+        text = self.budget.explore("step", formatter.request)
         # An empty reply would bypass the parser, which counts it as a mistake.
         return ChatResponse(message=ChatMessage(role="assistant", content=text or " "))
 

@@ -1,11 +1,15 @@
 """The settings of the chat model and of the agent."""
 
+from typing import Literal
+
 from pydantic import Field
 
 from index.settings import HTTP_URL, Strict
 
+Effort = Literal["low", "medium", "high"]
 
-class LlmSettings(Strict):
+
+class ModelSettings(Strict):
     # An OpenAI-compatible endpoint. Without one, a provider's key in the environment chooses.
     base_url: str | None = Field(default=None, pattern=HTTP_URL)
     # A model of that endpoint, or "local", "local:NAME" or "none".
@@ -13,11 +17,28 @@ class LlmSettings(Strict):
     # The variable that holds the endpoint's key.
     api_key_env: str | None = None
     context_window: int | None = Field(default=None, ge=2048)
+    # Sent as it is, since each provider has its own levels.
+    reasoning_effort: str | None = None
+
+
+class LlmSettings(ModelSettings):
+    # Offer the tools through the endpoint's own function calling, not in the prompt.
+    function_calling: bool = False
+    # What differs for drafting plans, for choosing and filling in tools, and for the answer.
+    plan: ModelSettings = ModelSettings()
+    step: ModelSettings = ModelSettings()
+    answer: ModelSettings = ModelSettings()
 
 
 class AgentSettings(Strict):
     name: str = "Sunbae"
     instructions: str = ""
-    # Budgets for one question. Retries count as requests.
+    effort: Effort = "medium"
+    # Budgets for one question at medium effort. Retries count as requests.
     max_requests: int = Field(default=12, ge=1)
     max_seconds: float = Field(default=600, gt=0)
+    max_tokens: int = Field(default=150_000, ge=1000)
+    # For all questions of one day together.
+    daily_tokens: int | None = Field(default=None, ge=0)
+    # How long the journal keeps traces and conversations.
+    keep_days: int = Field(default=90, ge=1, le=36_500)

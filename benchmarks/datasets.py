@@ -14,7 +14,7 @@ SAMPLE_SOURCES = {
     "wiki": NotionExportSettings(path=_SAMPLE / "notion"),
     "chat": SlackExportSettings(path=_SAMPLE / "slack"),
 }
-_QUESTIONS = Path(__file__).parent / "questions"
+QUESTIONS = Path(__file__).parent / "questions"
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,6 +22,8 @@ class Query:
     text: str
     # The right files' names without their ending, each with its grade. Empty if there are none.
     relevant: dict[str, int]
+    # The turns before it, the user's first and then by turns.
+    history: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,11 +59,25 @@ def beir(name: str, scratch: Path) -> QuestionSet:
     return QuestionSet(name, folder, queries)
 
 
+def follow_ups() -> list[Query]:
+    """en-mtrag's later turns, as they were typed."""
+    source = DATA / "retrieval" / "en-mtrag"
+    files = {p["_id"]: f"p{n}" for n, p in enumerate(read_lines(source / "corpus.jsonl"))}
+    return [
+        Query(
+            line["text"],
+            {files[passage]: 1 for passage in line["relevant"]},
+            tuple(turn["text"] for turn in line["history"]),
+        )
+        for line in read_lines(source / "followups.jsonl")
+    ]
+
+
 def labelled(name: str, language: str) -> list[Query]:
     """Our own model-labelled questions, each written in English and in Korean."""
-    lines = read_lines(_QUESTIONS / f"{name}.jsonl")
+    lines = read_lines(QUESTIONS / f"{name}.jsonl")
     return [Query(line[language], dict.fromkeys(line["pages"], 1)) for line in lines]
 
 
-def clef(language: str) -> QuestionSet:
-    return QuestionSet(f"clef-{language}", DATA / "handbooks" / "clef", labelled("clef", language))
+def handbook(name: str, language: str) -> QuestionSet:
+    return QuestionSet(f"{name}-{language}", DATA / "handbooks" / name, labelled(name, language))

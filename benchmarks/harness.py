@@ -1,7 +1,7 @@
-"""What the benchmarks share: an index to fill, and vectors that cost nothing."""
+"""What the benchmarks share: an index to fill, vectors that cost nothing, and the table."""
 
 import zlib
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -43,3 +43,11 @@ def open_index(folder: Path, cheap: bool = False) -> Index:
 
 def sync_once(index: Index, name: str, source: Source) -> SourceReport:
     return Sync(index=index, sources={name: lambda: source}).run().sources[0]
+
+
+def print_table(cells: Iterable[tuple[str, str, float]], digits: int) -> None:
+    values = {(row, column): f"{value:,.{digits}f}" for row, column, value in cells}
+    rows, columns = (list(dict.fromkeys(key[n] for key in values)) for n in (0, 1))
+    lines = [["", *columns], ["---"] * (len(columns) + 1)]
+    lines += [[row, *(values.get((row, column), "") for column in columns)] for row in rows]
+    print("\n".join(f"| {' | '.join(line)} |" for line in lines), end="\n\n", flush=True)

@@ -9,6 +9,8 @@ from statistics import fmean
 
 import numpy as np
 
+from agent.conversation import search_context
+from agent.models import Message
 from benchmarks import datasets
 from benchmarks.datasets import Query, QuestionSet
 from benchmarks.harness import open_index, sync_once
@@ -55,8 +57,9 @@ def name_of(id: str, title: str) -> str:
     return Path(id.split(":", 2)[2]).stem if id.startswith("file:") else title
 
 
-def hybrid(index: Index, query: str) -> list[str]:
-    return [name_of(hit.id, hit.title) for hit in index.search(query, viewer=Viewer(), k=10)]
+def hybrid(index: Index, query: str, context: str = "") -> list[str]:
+    hits = index.search(query, viewer=Viewer(), k=10, context=context)
+    return [name_of(hit.id, hit.title) for hit in hits]
 
 
 def model_alone(index: Index) -> Recipe:
@@ -92,7 +95,7 @@ def scored(column: str, queries: list[Query], recipes: dict[str, Recipe]) -> Ite
     for name, recipe in recipes.items():
         results = [(list(dict.fromkeys(recipe(q.text))), q.relevant) for q in answerable]
         yield name, column, fmean(ndcg(*result) for result in results)
-        if column.startswith("clef"):
+        if column.startswith(("clef", "tts")):
             tops = (any(name in relevant for name in found[:5]) for found, relevant in results)
             yield name, f"{column} top 5", fmean(tops)
 
@@ -110,7 +113,8 @@ def declining(index: Index, questions: QuestionSet) -> Iterator[Row]:
 def public_sets(scratch: Path, baselines: Sequence[str]) -> Iterator[Row]:
     names = ("ko-autorag", "en-mtrag", "en-hotpotqa")
     sets = [datasets.beir(name, scratch / "files") for name in names]
-    for questions in (*sets, datasets.clef("en"), datasets.clef("ko")):
+    sets += [datasets.handbook(name, lang) for name in ("clef", "tts") for lang in ("en", "ko")]
+    for questions in sets:
         place = questions.folder.name
         index = filled(open_index(scratch / "index" / place), questions)
         recipes = {
@@ -118,14 +122,14 @@ def public_sets(scratch: Path, baselines: Sequence[str]) -> Iterator[Row]:
             "Model alone": model_alone(index),
             "Keywords alone": partial(keywords_alone, index),
         }
-        if "stock" in baselines:
+        if "stock" in baselines and place != "tts":
             from benchmarks.stock import Stock
 
             stock = Stock(scratch / "stock" / place)
             if not stock.collection.count():
                 stock.sync(questions.folder)
             recipes["Stock recipe"] = stock.search
-        if "float32" in baselines:
+        if "float32" in baselines and place != "tts":
             (folder := scratch / "float32" / place).mkdir(parents=True, exist_ok=True)
             exact = filled(Index(folder, Float32(EmbeddingSettings().model)), questions)
             recipes["Sunbae, float32"] = partial(hybrid, exact)
@@ -134,6 +138,22 @@ def public_sets(scratch: Path, baselines: Sequence[str]) -> Iterator[Row]:
             recipes["Sunbae, reranked"] = partial(hybrid, reranked)
         yield from scored(questions.name, questions.queries, recipes)
         yield from declining(index, questions)
+
+
+def follow_ups(scratch: Path) -> Iterator[Row]:
+    """en-mtrag's later turns, searched as typed and with their conversation."""
+    questions = datasets.beir("en-mtrag", scratch / "files")
+    with closing(filled(open_index(scratch / "index" / questions.name), questions)) as index:
+        for name, remembers in (("The last turn alone", False), ("With its context", True)):
+            gains = []
+            for query in datasets.follow_ups():
+                turns = [
+                    Message("assistant" if number % 2 else "user", text)
+                    for number, text in enumerate(query.history)
+                ]
+                found = hybrid(index, query.text, search_context(turns) if remembers else "")
+                gains.append(ndcg(found, query.relevant))
+            yield name, "en-mtrag's follow-ups", fmean(gains)
 
 
 def mixed_languages(scratch: Path) -> Iterator[Row]:

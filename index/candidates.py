@@ -19,6 +19,7 @@ _CHUNKS = """json_each(?) AS wanted CROSS JOIN chunks ON chunks.id = wanted.valu
 _VECTORS = "vectors ON vectors.hash = chunks.hash AND model = ?"
 # How many more chunks to ask Chroma for, each time that the scope leaves too few.
 _WIDENINGS = (2, 20)
+_KEYWORD_WIDENING = 4
 
 
 class Scope(NamedTuple):
@@ -44,6 +45,8 @@ class Candidate(NamedTuple):
     grams: str
     # None until the chunk is embedded.
     vector: bytes | None
+    # How many chunks its document has.
+    siblings: int
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,15 +58,10 @@ class Candidates:
 
     def by_meaning(self, vector: Vectors, count: int, documents: int) -> list[int]:
         """About `count` near chunks, from at least this many documents if there are so many."""
-        condition, parameters = self.scope
         # Chroma's own filters are slow when broad, so ask for more and filter in the catalog.
         for widening in _WIDENINGS:
             nearest = self.chroma.nearest(vector, widening * count)
-            allowed = self.catalog.all(
-                f"SELECT chunks.id, documents.id FROM {_CHUNKS} WHERE {condition} "
-                "ORDER BY wanted.key",
-                *(json.dumps(nearest), *parameters),
-            )
+            allowed = self._allowed(nearest)
             firsts: dict[str, int] = {}
             for chunk, document in allowed:
                 firsts.setdefault(document, chunk)
@@ -77,6 +75,12 @@ class Candidates:
         condition, parameters = self.scope
         if not query:
             return []
+        # Most scopes are broad, and checking every match against one costs more than ranking.
+        sql = "SELECT rowid FROM keywords WHERE keywords MATCH ? ORDER BY bm25(keywords) LIMIT ?"
+        best = [chunk for (chunk,) in self.catalog.all(sql, query, _KEYWORD_WIDENING * count)]
+        allowed = self._allowed(best)
+        if len(allowed) >= count or len(best) < _KEYWORD_WIDENING * count:
+            return [chunk for chunk, _ in allowed[:count]]
         rows = self.catalog.all(
             "SELECT chunks.id FROM keywords CROSS JOIN chunks ON chunks.id = keywords.rowid "
             "CROSS JOIN documents ON documents.id = chunks.document "
@@ -89,7 +93,9 @@ class Candidates:
         condition, parameters = self.scope
         rows = self.catalog.all(
             "SELECT chunks.id, documents.id, position, source, kind, title, url, last_edited_time, "
-            f"header, text, anchors, keywords.words, keywords.grams, vector FROM {_CHUNKS} "
+            "header, text, anchors, keywords.words, keywords.grams, vector, "
+            "(SELECT max(position) + 1 FROM chunks AS own WHERE own.document = documents.id) "
+            f"FROM {_CHUNKS} "
             f"CROSS JOIN keywords ON keywords.rowid = chunks.id LEFT JOIN {_VECTORS} "
             f"WHERE {condition}",
             *(json.dumps(sorted(set(chunks))), self.model, *parameters),
@@ -106,6 +112,12 @@ class Candidates:
             "CROSS JOIN keywords ON keywords.rowid = near.id",
             json.dumps([candidate.chunk for candidate in candidates]),
         )
+
+    def _allowed(self, chunks: Sequence[int]) -> list[tuple[int, str]]:
+        """Those that are in the scope, in their order, each with its document."""
+        condition, parameters = self.scope
+        sql = f"SELECT chunks.id, documents.id FROM {_CHUNKS} WHERE {condition} ORDER BY wanted.key"
+        return self.catalog.all(sql, json.dumps(chunks), *parameters)
 
     def _by_exact_meaning(self, vector: Vectors, count: int) -> list[int]:
         """Each document's nearest chunk, from the catalog: quick when the scope is narrow."""

@@ -18,8 +18,12 @@ _BUSY_SECONDS = 120
 class Catalog:
     """Safe to share between threads, and to open from several processes."""
 
-    def __init__(self, path: Path, migrations: Sequence[str] = MIGRATIONS) -> None:
+    def __init__(
+        self, path: Path, migrations: Sequence[str] = MIGRATIONS, lost: str = "then sync again"
+    ) -> None:
+        """`lost` says what follows when a damaged file is moved away."""
         self.path = path
+        self._lost = lost
         self._idle: list[sqlite3.Connection] = []
         # SQLite makes a second writer poll; a lock lets this process's threads queue instead.
         self._writing = Lock()
@@ -69,8 +73,8 @@ class Catalog:
             raise
         except sqlite3.DatabaseError as error:
             raise SunbaeError(
-                f"The catalog {self.path} cannot be used ({error}); check the disk's space and "
-                "the file's permissions, or move the file away and sync again."
+                f"{self.path} cannot be used ({error}); check the disk's space and the file's "
+                f"permissions, or move the file away ({self._lost})."
             ) from error
         finally:
             if db is not None:

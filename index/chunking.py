@@ -14,9 +14,9 @@ from dataclasses import dataclass
 from typing import Protocol
 
 from index.document import Document, Section
+from index.markup import prose
 from index.outline import AFTER_HEADING, outline
 
-_LINK_TARGET = re.compile(r"(?<=\])\((?:[^()\s]|\([^()\s]{0,200}\)){1,2000}\)")
 _FINER_CUTS = (
     re.compile(r"\n(?=\S)"),
     re.compile(r"\n"),
@@ -45,16 +45,14 @@ class Chunk:
 
     @property
     def passage(self) -> str:
-        """What is embedded. Link targets would use up tokens and say nothing."""
-        return without_link_targets(f"{self.header}\n{self.text}".strip())
+        """What is embedded: the words, and a heading only once."""
+        header, text = prose(self.header), prose(self.text)
+        first, _, rest = text.partition("\n")
+        return f"{header}\n{rest if header.endswith(f' > {first}') else text}".strip()
 
     @property
     def hash(self) -> str:
         return hashlib.sha256(self.passage.encode()).hexdigest()[:32]
-
-
-def without_link_targets(markdown: str) -> str:
-    return _LINK_TARGET.sub("", markdown)
 
 
 def chunk_document(document: Document, tokens: Tokens) -> list[Chunk]:
@@ -91,7 +89,8 @@ class _Cutter:
             spans += [(cut, end), (start, cut)]
 
     def _fits(self, text: str, limit: int) -> bool:
-        return self._tokens.count_tokens(text) <= limit
+        # A word is at least one token, and words are far quicker to count.
+        return len(text.split()) <= limit and self._tokens.count_tokens(text) <= limit
 
     def _chunk(self, start: int, end: int) -> Chunk:
         first, last = bisect_right(self._starts, start) - 1, bisect_left(self._starts, end)

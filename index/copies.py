@@ -27,11 +27,10 @@ class _Print:
     def matches(self, other: "_Print") -> bool:
         """Another figure makes another claim, and another title may be another subject."""
         differing = self.words ^ other.words
-        if not self.words or any(character.isdigit() for word in differing for character in word):
-            return False
         if self.title != other.title:
             return not differing and len(self.words) >= 20
-        return len(differing) <= (1 - _MIN_SHARED) * len(self.words | other.words)
+        few = len(differing) <= (1 - _MIN_SHARED) * len(self.words | other.words)
+        return bool(self.words) and few and not any(map(str.isdigit, "".join(differing)))
 
 
 def without_copies(ranked: Iterable[Ranked], k: int) -> list[Ranked]:

@@ -3,8 +3,8 @@
 import re
 from dataclasses import dataclass
 
-from index.chunking import without_link_targets
 from index.document import Document, Kind, timestamp
+from index.markup import without_link_targets
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -46,6 +46,11 @@ class Hit:
     @property
     def preview(self) -> str:
         return self.excerpt(200)
+
+    @property
+    def readable(self) -> str:
+        """The passage for a model, which has no use for the addresses of its links."""
+        return without_link_targets(self.passage)
 
     def excerpt(self, length: int) -> str:
         """At most `length` characters on one line, from the part that matched."""

@@ -4,12 +4,19 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from index.analysis import fold, plain_words
+from index.analysis import fold, is_korean, plain_words
 
 _QUOTED = re.compile(r'["“]([^"“”]+)["”]')
 # A ticket's id or an error's code is meant exactly, with or without quotation marks.
 _CODE = re.compile(r"\b(?:[A-Za-z]{1,12}[-_]?\d{3,12}|[A-Z][A-Z\d]*(?:_[A-Z\d]+)+)\b", re.ASCII)
 _MAX_PHRASES = 8
+# A question that opens as a continuation, or points at something said before.
+_LEANING = re.compile(
+    r"^\W*(?:(?:and|but|also|so|then|what about|how about)\b|그럼|그러면|그리고|그런데|근데)"
+    r"|\b(?:its?|that|this|those|these|they|them|their|he|she|his|her|him|one)\b"
+    r"|(?<![가-힣])(?:[그이저][거건게걸것분]|거기|그때|그 )",
+    re.IGNORECASE,
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,6 +37,12 @@ class Question:
         text = f"{query} ({', '.join(dict.fromkeys(others))})" if others else query
         phrases = list(filter(plain_words, (*_QUOTED.findall(query), *_CODE.findall(query))))
         return cls(query, text, tuple(phrases[:_MAX_PHRASES]))
+
+    @property
+    def leans(self) -> bool:
+        """Whether it would make little sense outside its conversation."""
+        short = len(self.asked.split()) <= (2 if is_korean(self.asked) else 3)
+        return short or bool(_LEANING.search(self.asked))
 
     def phrases_in(self, text: str) -> float:
         """The share of the quoted phrases that the text holds, spacing and punctuation aside."""

@@ -1,8 +1,11 @@
 """Ordering chunks by their signals. docs/search.md gives the reasons and the measurements."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from statistics import fmean, median
+
+import numpy as np
 
 from index.analysis import is_korean, is_mostly_korean, plain_words
 from index.candidates import Candidate, Candidates, cosines
@@ -13,6 +16,8 @@ from index.question import Question
 _KEYWORD_WEIGHT = 0.042
 _LOOKUP_WEIGHT = 0.4
 _PHRASE_WEIGHT = 1.0
+# Some chunks are near every question, and a long document has many tries at being near one.
+_BLANDNESS_WEIGHT, _LENGTH_WEIGHT = 0.4, 0.01
 # How far a page that the best hit names by title is drawn towards that hit.
 _NAMED_PULL = 0.3
 # A chunk in the other language is granted the keywords of this many nearest chunks in the
@@ -35,6 +40,12 @@ class Signals:
     lookup: float
     # The share of the quoted phrases.
     phrases: float
+    # What it gains for being unlike the index's other chunks, or loses for being like them all.
+    distinct: float = 0.0
+    # What it loses for being one of many chunks of its document.
+    length: float = 0.0
+    # What it gains for being near the conversation so far.
+    conversation: float = 0.0
     # What it is granted for being in another language than the question.
     language: float = 0.0
     # What it gains from being named by the best hit.
@@ -47,7 +58,8 @@ class Signals:
     @property
     def strength(self) -> float:
         exact = _LOOKUP_WEIGHT * self.lookup + _PHRASE_WEIGHT * self.phrases
-        return self.meaning + self.words + exact + self.language + self.named
+        priors = self.distinct + self.length + self.conversation + self.language + self.named
+        return self.meaning + self.words + exact + priors
 
 
 @dataclass(frozen=True, slots=True)
@@ -61,7 +73,10 @@ class Ranker:
     question: Question
     vector: Vectors
     unrelated: float
+    centre: Vectors | None
     keywords: Keywords
+    # The conversation's vector, shortened to its weight.
+    topic: Vectors | None = None
 
     def rank(self, source: Candidates, chunks: Sequence[int]) -> list[Ranked]:
         """Each document's best chunk, the best first and among equals the newest."""
@@ -99,7 +114,22 @@ class Ranker:
             pairs=keywords.pairs(candidate.words.split()),
             lookup=keywords.lookup(words, grams),
             phrases=self.question.phrases_in(f"{candidate.header} {candidate.text}"),
+            distinct=self._distinct(candidate),
+            length=_LENGTH_WEIGHT * math.log(1 / candidate.siblings),
+            conversation=self._conversation(candidate),
         )
+
+    def _distinct(self, candidate: Candidate) -> float:
+        if candidate.vector is None or self.centre is None:
+            return 0.0
+        above_usual = (np.frombuffer(candidate.vector, np.float32) - self.centre) @ self.centre
+        return -_BLANDNESS_WEIGHT * float(above_usual) / (1 - self.unrelated)
+
+    def _conversation(self, candidate: Candidate) -> float:
+        if candidate.vector is None or self.topic is None or self.centre is None:
+            return 0.0
+        above_usual = (np.frombuffer(candidate.vector, np.float32) - self.centre) @ self.topic
+        return float(above_usual) / (1 - self.unrelated)
 
     def _level_languages(self, ranked: list[Ranked]) -> list[Ranked]:
         """A chunk in the other language cannot match the words, and must not lose for that."""

@@ -1,7 +1,8 @@
 """The index as its readers see it."""
 
+import json
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import replace
 from pathlib import Path
 
@@ -45,9 +46,18 @@ class Index:
         )
 
     def search(
-        self, query: str, *, viewer: Viewer, k: int = 5, filters: Filters | None = None
+        self,
+        query: str,
+        *,
+        viewer: Viewer,
+        k: int = 5,
+        filters: Filters | None = None,
+        context: str = "",
     ) -> list[Hit]:
-        """The best `k` documents, one hit each. People are found only when asked for by kind."""
+        """The best `k` documents, one hit each. People are found only when asked for by kind.
+
+        `context` is the conversation that the query goes on from.
+        """
         if not 1 <= k <= MAX_HITS:
             raise UsageError(f"k is {k}; ask for 1 to {MAX_HITS:,} hits.")
         query = self.checked_query(query)
@@ -56,7 +66,7 @@ class Index:
         filters = filters or Filters()
         if not filters.kinds:
             filters = replace(filters, kinds=tuple(k for k in KINDS if k != "person"))
-        return self._searcher.search(query, Scope(*filters.condition(viewer)), k)
+        return self._searcher.search(query, Scope(*filters.condition(viewer)), k, context)
 
     def checked_query(self, query: str) -> str:
         """The query in the index's Unicode form. Raises if it, or the index, cannot be searched."""
@@ -85,6 +95,26 @@ class Index:
     def has(self, viewer: Viewer, filters: Filters) -> bool:
         condition, parameters = filters.condition(viewer)
         return bool(self.catalog.one(f"SELECT 1 FROM documents WHERE {condition}", *parameters))
+
+    def can_read(self, viewer: Viewer, ids: Collection[str]) -> bool:
+        """Whether all of these documents are still there, and open to the viewer."""
+        visible, parameters = viewer.condition()
+        sql = (
+            "SELECT count(*) FROM documents "
+            f"WHERE id IN (SELECT value FROM json_each(?)) AND {visible}"
+        )
+        return bool(self.catalog.one(sql, json.dumps(list(ids)), *parameters)[0] == len(set(ids)))
+
+    def has_language(self, viewer: Viewer, korean: bool) -> bool:
+        """Whether some of the text is in Korean, or else whether some is not."""
+        if korean and not self.catalog.one("SELECT grams FROM totals")[0]:
+            return False
+        visible, parameters = viewer.condition()
+        sql = (
+            "SELECT 1 FROM chunks JOIN documents ON documents.id = document "
+            f"WHERE (2 * grams > words) = ? AND kind <> 'person' AND {visible}"
+        )
+        return bool(self.catalog.one(sql, korean, *parameters))
 
     def count(self, viewer: Viewer, filters: Filters) -> int:
         condition, parameters = filters.condition(viewer)

@@ -4,9 +4,9 @@ from dataclasses import replace
 from threading import Lock
 from typing import Any
 
-from index.chunking import without_link_targets
 from index.errors import SunbaeError
 from index.hit import Hit
+from index.markup import without_link_targets
 
 # Each one costs a pass of the model.
 RERANKED = 8

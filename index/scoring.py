@@ -13,12 +13,14 @@ from index.ranking import Signals
 
 # The score from which a hit is worth showing as an answer.
 RELEVANT = 0.5
+# A hit from this score up is worth a look even when it is no answer.
+NEAR = 0.3
 
 _JUDGES = 3
 _SPREAD = 0.25
 _EXACT_WEIGHT = 0.4
 # The meaning that scores RELEVANT: at 100 chunks, its rise for each e-fold, and its bounds.
-_BAR, _BAR_RISE, _BAR_BOUNDS = 0.3, 0.045, (0.28, 0.425)
+_BAR, _BAR_RISE, _BAR_BOUNDS = 0.295, 0.05, (0.28, 0.44)
 
 
 def scores(ranked: Sequence[Signals], chunks: int, is_lookup: bool) -> list[float]:

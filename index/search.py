@@ -4,15 +4,18 @@ import json
 import re
 from dataclasses import asdict
 
+import numpy as np
+
 from index.analysis import Analyzer
 from index.candidates import Candidates, Scope
 from index.catalog import Catalog
+from index.centre import Centre
 from index.chroma import Chroma
-from index.chunking import without_link_targets
 from index.copies import without_copies
-from index.embedding import Embedder
+from index.embedding import Embedder, Vectors
 from index.hit import Hit
 from index.keywords import Keywords, phrase_query
+from index.markup import without_link_targets
 from index.question import Question
 from index.ranking import Ranked, Ranker
 from index.reranking import RERANKED, Reranker
@@ -20,6 +23,8 @@ from index.scoring import scores
 from index.settings import SearchSettings
 
 _CANDIDATES = 50
+# The conversation's weight beside a question that leans on it, and one that stands alone.
+_LEANING_CONTEXT, _STANDING_CONTEXT = 0.8, 0.3
 _LONG_SENTENCE = 200
 _SENTENCE = re.compile(r"\S.*?(?:[.!?。](?=\s)|$)", re.MULTILINE)
 
@@ -35,15 +40,18 @@ class Searcher:
     ) -> None:
         self._catalog, self._chroma = catalog, chroma
         self._embedder, self._analyzer = embedder, analyzer
+        self._centre = Centre(catalog, embedder.name)
         self._glossary = settings.glossary
         self._reranker = Reranker(settings.reranker) if settings.reranker else None
 
-    def search(self, query: str, scope: Scope, k: int) -> list[Hit]:
+    def search(self, query: str, scope: Scope, k: int, context: str = "") -> list[Hit]:
         question = Question.of(query, self._glossary)
-        vector = self._embedder.embed_query(question.text)
+        vector, topic = self._vectors(question, context)
+        toward = vector if topic is None else vector + topic
         keywords = Keywords(self._catalog, self._analyzer.terms(question.text))
         source = Candidates(self._catalog, self._chroma, self._embedder.name, scope)
-        ranker = Ranker(question, vector, self._embedder.unrelated, keywords)
+        unrelated, centre = self._embedder.unrelated, self._centre.vector()
+        ranker = Ranker(question, vector, unrelated, centre, keywords, topic)
         wanted = max(k, RERANKED) if self._reranker else k
         count = max(_CANDIDATES, 3 * wanted)
         queries = [
@@ -52,7 +60,7 @@ class Searcher:
         ]
         # Once more, with many more, if copies have used up the candidates.
         for spread in (1, 10):
-            chunks = source.by_meaning(vector, spread * count, spread * 2 * wanted)
+            chunks = source.by_meaning(toward, spread * count, spread * 2 * wanted)
             chunks += [c for match in queries for c in source.by_keywords(match, spread * count)]
             ranked = ranker.rank(source, chunks)
             best = without_copies(ranked, wanted)
@@ -62,6 +70,18 @@ class Searcher:
         score_of = {item.signals: score for item, score in zip(ranked, scored, strict=True)}
         hits = [self._hit(item, score_of[item.signals], question, keywords) for item in best]
         return self._reranker.reorder(query, hits)[:k] if self._reranker else hits
+
+    def _vectors(self, question: Question, context: str) -> tuple[Vectors, Vectors | None]:
+        """What the question means, and the conversation's pull if that is a signal apart."""
+        vector = self._embedder.embed_query(question.text)
+        if not context:
+            return vector, None
+        topic = self._embedder.embed_query(context)
+        if not question.leans:
+            # Kept out of the meaning, so that a new subject with no answer still scores low.
+            return vector, topic * np.float32(_STANDING_CONTEXT)
+        mixed = vector + topic * np.float32(_LEANING_CONTEXT)
+        return mixed / np.linalg.norm(mixed), None
 
     def _hit(self, ranked: Ranked, score: float, question: Question, keywords: Keywords) -> Hit:
         chunk = ranked.candidate
@@ -102,7 +122,14 @@ class Searcher:
             return 0
         # In a sentence longer than a preview, go on to its rarest matching word.
         words = list(re.finditer(r"\S+", best[0])) if len(best[0]) > _LONG_SENTENCE else []
-        word = max(words, key=weight, default=None)
+        # Stemming each word is slow, and only one that begins like a term can match.
+        starts = {term[:2] for term in weights}
+        likely = [
+            w
+            for w in words
+            if not w[0].isalpha() or not w[0].isascii() or w[0][:2].lower() in starts
+        ]
+        word = max([*words[:1], *likely], key=weight, default=None)
         if word is None or word.start() < _LONG_SENTENCE // 2:
             return best.start()
         return best.start() + next(w.start() for w in words if w.start() >= word.start() - 50)

@@ -1,6 +1,6 @@
 """`python -m sunbae` is `sunbae`."""
 
 if __name__ == "__main__":
-    from sunbae.cli import main
+    from sunbae.cli import run
 
-    main()
+    run()

@@ -1,15 +1,19 @@
 """Everything built once and wired together. `sunbae.open` returns it."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from datetime import datetime
 from functools import partial
 from threading import Event
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from agent.answer import Answer, Step
-from agent.asking import ask
-from agent.choosing import choose_model
-from agent.models import Model
+from agent.asking import Agent, Asking
+from agent.choosing import choose_models
+from agent.executor import Approve
+from agent.journal import Journal
+from agent.models import Models
+from agent.plan import Plan
+from agent.settings import Effort
 from index.access import Viewer
 from index.coverage import Coverage
 from index.document import KINDS
@@ -29,6 +33,8 @@ from sunbae.settings import suggestion
 
 if TYPE_CHECKING:
     from llama_index.core.retrievers import BaseRetriever
+
+    from agent.telemetry import Telemetry
 
 _Name = TypeVar("_Name", bound=str)
 _SECRETS = (
@@ -50,10 +56,19 @@ class Sunbae:
     def __init__(self, home: Home) -> None:
         self.home = home
         self.settings = home.settings()
-        self._environ = home.environ()
+        self.environ = home.environ()
         embedder = SentenceEmbedder(self.settings.embedding.model)
         self.index = Index(home.folder, embedder, self.settings.chroma, self.settings.search)
-        self._models: dict[str | None, Model | None] = {}
+        self.journal = Journal(home.folder / "journal.sqlite", self.settings.agent.keep_days)
+        self._models: dict[str | None, Models | None] = {}
+        self._telemetry = _telemetry(self.environ)
+        self.agent = Agent(
+            self.index,
+            self.journal,
+            self.settings.agent,
+            clean=lambda text: self.cleaner()(text),
+            on_record=self._telemetry.send if self._telemetry else lambda record: None,
+        )
 
     def sync(
         self,
@@ -67,14 +82,14 @@ class Sunbae:
         return Sync(
             index=self.index,
             sources={
-                name: partial(open_source, name, self.settings.sources[name], self._environ)
+                name: partial(open_source, name, self.settings.sources[name], self.environ)
                 for name in names
             },
             full=full,
             only=only,
             stop=stop or Event(),
             progress=progress,
-            cleaner=partial(Cleaner, self.settings.masking.patterns, self._secrets()),
+            cleaner=self.cleaner,
         ).run()
 
     def search(
@@ -108,11 +123,28 @@ class Sunbae:
         model: str | None = None,
         as_user: str | None = None,
         on_step: Callable[[Step], None] = lambda step: None,
+        thread: str | None = None,
+        history: Iterable[Mapping[str, str]] = (),
+        effort: Effort | None = None,
+        plan: bool | Mapping[str, Any] | Plan = False,
+        approve: Approve = lambda plan: True,
     ) -> Answer:
-        if model not in self._models:
-            self._models[model] = choose_model(self.settings.llm, self._environ, model)
-        chosen = self._models[model]
-        return ask(question, self.index, viewer(as_user), chosen, self.settings.agent, on_step)
+        how = Asking(
+            viewer=viewer(as_user),
+            models=self.models(model),
+            effort=effort,
+            thread=thread,
+            history=history,
+            plan=plan,
+            approve=approve,
+            on_step=on_step,
+        )
+        return self.agent.ask(question, how)
+
+    def models(self, name: str | None = None) -> Models | None:
+        if name not in self._models:
+            self._models[name] = choose_models(self.settings.llm, self.environ, name)
+        return self._models[name]
 
     def coverage(self) -> list[Coverage]:
         return [self.index.coverage(name, kind) for name, kind in self._source_kinds().items()]
@@ -124,6 +156,9 @@ class Sunbae:
 
     def close(self) -> None:
         self.index.close()
+        self.journal.close()
+        if self._telemetry:
+            self._telemetry.close()
 
     def __enter__(self) -> "Sunbae":
         return self
@@ -153,10 +188,24 @@ class Sunbae:
         held = self.index.document(id, Viewer.operator())
         return ((held.source,) if held and held.source in live else live), id
 
-    def _secrets(self) -> list[str]:
+    def cleaner(self) -> Cleaner:
+        llm = self.settings.llm
         named = (getattr(source, "token_env", None) for source in self.settings.sources.values())
-        names = {*_SECRETS, *named, self.settings.llm.api_key_env}
-        return [value.strip() for name, value in self._environ.items() if name in names]
+        names = {*_SECRETS, *named, *(m.api_key_env for m in (llm, llm.plan, llm.step, llm.answer))}
+        secrets = [value.strip() for name, value in self.environ.items() if name in names]
+        return Cleaner(self.settings.masking.patterns, secrets)
+
+
+def _telemetry(environ: Mapping[str, str]) -> "Telemetry | None":
+    has_receiver = {"OTEL_EXPORTER_OTLP_ENDPOINT", "OTEL_EXPORTER_OTLP_TRACES_ENDPOINT"} & {
+        *environ
+    }
+    disabled = environ.get("OTEL_SDK_DISABLED", "").lower() == "true"
+    if not has_receiver or disabled or environ.get("OTEL_TRACES_EXPORTER") == "none":
+        return None
+    from agent.telemetry import Telemetry
+
+    return Telemetry(environ)
 
 
 def viewer(as_user: str | None) -> Viewer:

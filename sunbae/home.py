@@ -56,11 +56,11 @@ class Home:
         return self.folder / ".env"
 
     def settings(self) -> Settings:
-        return parse_settings(_read(self.settings_file), self.settings_file)
+        return parse_settings(read_text(self.settings_file), self.settings_file)
 
     def environ(self) -> Mapping[str, str]:
         """The environment, with the home's .env for what it lacks."""
-        saved = dotenv_values(stream=io.StringIO(_read(self.env_file)), interpolate=False)
+        saved = dotenv_values(stream=io.StringIO(read_text(self.env_file)), interpolate=False)
         return {name: value for name, value in (*saved.items(), *os.environ.items()) if value}
 
     def set_source(self, name: str, values: Mapping[str, object] | None) -> None:
@@ -83,7 +83,7 @@ class Home:
         file = self.settings_file.resolve()
         with FileLock(self.folder / "settings.lock"):
             self.settings()
-            document = tomlkit.parse(_read(file) or _TEMPLATE)
+            document = tomlkit.parse(read_text(file) or _TEMPLATE)
             yield document
             text = tomlkit.dumps(document)
             parse_settings(text, file)
@@ -92,7 +92,8 @@ class Home:
             draft.replace(file)
 
 
-def _read(file: Path) -> str:
+def read_text(file: Path) -> str:
+    """A file in any usual encoding. One that does not exist is empty."""
     try:
         return decode(file.read_bytes())
     except FileNotFoundError:

@@ -65,8 +65,10 @@ def _explain(error: ErrorDetails) -> str:
     model: Any = Settings
     if place[0] == "sources" and len(place) > 2:
         model = _kinds().get(place.pop(2))
-    elif len(place) > 1:
-        model = Settings.model_fields[place[0]].annotation
+    else:
+        for table in place[:-1]:
+            inner = getattr(model, "model_fields", {}).get(table)
+            model = inner.annotation if inner else model
     key = ".".join(place)
     match error["type"]:
         case "extra_forbidden" if place[-1].endswith(("token", "key")):

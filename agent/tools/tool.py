@@ -5,11 +5,13 @@ import json
 import logging
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Annotated, Any
 
-from pydantic import ConfigDict, Field, ValidationError, validate_call
+from pydantic import ConfigDict, Field, TypeAdapter, ValidationError, validate_call
 
 from agent.evidence import Casebook
+from agent.models import Json
 from agent.observations import Observation, Refusal, SearchObservation
 from index.access import Viewer
 from index.document import Document
@@ -31,6 +33,8 @@ class Desk:
     index: Index
     viewer: Viewer
     casebook: Casebook = field(default_factory=Casebook)
+    # The conversation that a query goes on from. The model's own queries stand alone.
+    contexts: Mapping[str, str] = field(default_factory=dict)
 
     def document(self, reference: str) -> Document | None:
         """A document by its evidence key, id or link."""
@@ -40,7 +44,8 @@ class Desk:
     def search(
         self, tool: str, query: str, k: int, preview_length: int, filters: Filters
     ) -> SearchObservation:
-        hits = self.index.search(query, viewer=self.viewer, k=k, filters=filters)
+        context = self.contexts.get(query, "")
+        hits = self.index.search(query, viewer=self.viewer, k=k, filters=filters, context=context)
         results = [self.casebook.add(hit, searched=True) for hit in hits]
         return SearchObservation.of(tool, query, results, preview_length)
 
@@ -52,6 +57,7 @@ class Tool:
         self.name = name
         self.needs = needs
         self.description = " ".join((run.__doc__ or "").split())
+        self._function: Any = run
         self._parameters = inspect.signature(run).parameters
         self._run = validate_call(config=ConfigDict(coerce_numbers_to_str=True))(run)
 
@@ -62,6 +68,19 @@ class Tool:
             for name, p in self._parameters.items()
         )
         return f"{self.name}({', '.join(shown)})"
+
+    @property
+    def manual(self) -> str:
+        return f"{self.signature}: {self.description}"
+
+    @cached_property
+    def schema(self) -> Json:
+        """The JSON Schema of its arguments."""
+        return TypeAdapter(self._function).json_schema()
+
+    @property
+    def function(self) -> Json:
+        return {"name": self.name, "description": self.description, "parameters": self.schema}
 
     def with_defaults(self, args: Mapping[str, Any]) -> dict[str, Any]:
         """The same for two calls that mean the same."""

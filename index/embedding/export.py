@@ -5,8 +5,7 @@ It runs as a process of its own, so that PyTorch never enters the one that syncs
 
 import sys
 import tempfile
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +17,7 @@ from sentence_transformers import SentenceTransformer
 
 from index.embedding.engines import OnnxEngine
 from index.embedding.prepared import Card, Prepared, has_vnni
+from index.embedding.shortcuts import streamlined
 
 # An export is used only if its vectors for these are this close to the model's own.
 _MIN_COSINE = 0.98
@@ -70,19 +70,23 @@ def prepare(name: str, folder: Path) -> None:
         unrelated=round(float(np.median(questions @ passages.T)), 2),
     )
     card.write(folder)
-    try:
-        with tempfile.TemporaryDirectory(dir=folder) as scratch:
-            _export(model, Prepared(name, folder), Path(scratch))
-    except Exception as error:
-        print(f"{name} will run on PyTorch, as it could not be exported: {error}", file=sys.stderr)
-        for file in folder.glob("model.onnx*"):
-            file.unlink()
+    for shortcuts in (streamlined(model), nullcontext()):
+        try:
+            with tempfile.TemporaryDirectory(dir=folder) as scratch:
+                _export(model, shortcuts, Prepared(name, folder), Path(scratch))
+            return
+        except Exception as error:
+            print(f"{name} could not be exported: {error}", file=sys.stderr)
+            for file in folder.glob("model.onnx*"):
+                file.unlink()
 
 
-def _export(model: Any, prepared: Prepared, scratch: Path) -> None:
+def _export(
+    model: Any, shortcuts: AbstractContextManager[None], prepared: Prepared, scratch: Path
+) -> None:
     exact, small = scratch / "exact.onnx", scratch / "small.onnx"
     example = torch.tensor([prepared.token_ids(_PROBES[1])])
-    with torch.no_grad(), _streamlined(model):
+    with torch.no_grad(), shortcuts:
         torch.onnx.export(
             _Whole(model).eval(),
             (example,),
@@ -112,25 +116,6 @@ def _export(model: Any, prepared: Prepared, scratch: Path) -> None:
         if _is_faithful(model, prepared):
             return
     raise ValueError("its vectors differ from the model's")
-
-
-@contextmanager
-def _streamlined(model: Any) -> Iterator[None]:
-    """Leaves out of the graph the work that cannot change the vector."""
-    network: Any = getattr(model[0], "auto_model", None)
-    with ExitStack() as undo:
-        if hasattr(network, "set_attn_implementation"):
-            # The fused attention exports with guards against padding, a tenth of the time.
-            network.set_attn_implementation("eager")
-        pooling = model[1].get_config_dict() if len(model) > 1 else {}
-        if pooling.get("pooling_mode") == "cls":
-            # Only the first token is read, so the last layer need not finish the others.
-            with suppress(AttributeError):
-                last = network.encoder.layer[-1].attention.output
-                undo.enter_context(
-                    last.register_forward_pre_hook(lambda _, args: tuple(a[:, :1] for a in args))
-                )
-        yield
 
 
 def _is_faithful(model: Any, prepared: Prepared) -> bool:

@@ -18,7 +18,7 @@ from platformdirs import user_cache_path
 from index.errors import SunbaeError
 
 # Raise it when the export changes, and every cache prepares its models again.
-_RECIPE = 3
+_RECIPE = 4
 
 log = logging.getLogger(__name__)
 

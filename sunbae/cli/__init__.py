@@ -3,12 +3,13 @@
 import logging
 import os
 import sys
+from contextlib import suppress
 from typing import Annotated
 
 import typer
 
 from index.errors import SunbaeError, UsageError
-from sunbae.cli import inspecting, querying, setup, syncing
+from sunbae.cli import asking, inspecting, reviewing, searching, setup, syncing
 from sunbae.cli.options import HomeOption
 from sunbae.cli.terminal import note
 
@@ -44,10 +45,25 @@ def build() -> typer.Typer:
         pretty_exceptions_enable=False,
     )
     cli.callback()(_root)
-    commands = (setup.init, syncing.add, syncing.sync, querying.search, querying.ask)
-    for command in (*commands, inspecting.inspect, inspecting.dump, syncing.schedule):
+    commands = (
+        *(setup.init, syncing.add, syncing.sync, syncing.schedule),
+        *(searching.search, asking.ask, asking.chat, reviewing.trace, reviewing.eval),
+        *(inspecting.inspect, inspecting.dump),
+    )
+    for command in commands:
         cli.command()(command)
     return cli
+
+
+def run(*command: str) -> None:
+    """`main` as a whole process. Freeing the models one object at a time would take a second."""
+    try:
+        main(*command)
+    except SystemExit as ended:
+        with suppress(OSError):
+            sys.stdout.flush()
+            sys.stderr.flush()
+        os._exit(int(ended.code or 0))
 
 
 def main(*command: str) -> None:

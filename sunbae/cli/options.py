@@ -1,7 +1,7 @@
 """The options that several commands take."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
@@ -22,6 +22,12 @@ JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 AsOption = Annotated[
     str | None,
     typer.Option("--as", metavar="SLACK_USER_ID", help="See only what this person may see."),
+]
+ModelOption = Annotated[
+    str | None, typer.Option(help="A model of your endpoint, or local, local:NAME or none.")
+]
+EffortOption = Annotated[
+    Literal["low", "medium", "high"] | None, typer.Option(help="How much a question may spend.")
 ]
 
 

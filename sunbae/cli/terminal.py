@@ -3,7 +3,7 @@
 import json
 import re
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from rich.cells import cell_len
 
@@ -40,3 +40,19 @@ def show_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> Non
             numeric = isinstance(table[number or -1][column], int)
             cells.append(f"{padding}{value}" if numeric else f"{value}{padding}")
         show("  ".join(cells).rstrip())
+
+
+def given_lines(argument: str) -> Iterator[str]:
+    """The argument, or for "-" the lines of standard input."""
+    if argument != "-":
+        return iter([argument])
+    return filter(None, (line.lstrip("\ufeff").strip() for line in sys.stdin))
+
+
+def prompted(prompt: str) -> str | None:
+    """A line from standard input, or None at its end."""
+    print(prompt, end="", file=sys.stderr, flush=True)
+    line = sys.stdin.readline()
+    if not (line and sys.stdin.isatty()):
+        note("")
+    return line.lstrip("\ufeff").strip() if line else None

@@ -1,9 +1,10 @@
 import pytest
 
-from agent.asking import ask
-from agent.choosing import choose_model
+from agent.asking import Agent, Asking
+from agent.choosing import choose_models
+from agent.journal import Journal
 from agent.settings import AgentSettings, LlmSettings
-from index.access import Viewer
+from agent.tools import make_tools
 from index.reader import Index
 from ingest.engine import Sync
 from tests.agent.company import EVENTS
@@ -20,13 +21,32 @@ def company(tmp_path_factory, embedder, analyzer):
 
 
 @pytest.fixture
-def converse(company):
+def journal(tmp_path):
+    opened = Journal(tmp_path / "journal.sqlite")
+    yield opened
+    opened.close()
+
+
+@pytest.fixture
+def ask(company, journal):
+    """Options are the agent's settings, or say how the question is asked."""
+
+    def run(question, tools=make_tools, index=company, **options):
+        settings = {name: options.pop(name) for name in {*options} & {*AgentSettings.model_fields}}
+        agent = Agent(index, journal, AgentSettings(**settings), tools)
+        return agent.ask(question, Asking(**options))
+
+    return run
+
+
+@pytest.fixture
+def converse(ask):
     """Asks a question of a model that gives these replies; returns the answer and the endpoint."""
 
-    def run(question, *replies, window=None, **settings):
+    def run(question, *replies, window=None, llm=None, **options):
         with Chat(*replies) as chat:
-            llm = LlmSettings(base_url=chat.base_url, model="scripted", context_window=window)
-            model = choose_model(llm, {})
-            return ask(question, company, Viewer(), model, AgentSettings(**settings)), chat
+            own = {"base_url": chat.base_url, "model": "scripted", "context_window": window}
+            models = choose_models(LlmSettings(**own | (llm or {})), {})
+            return ask(question, models=models, **options), chat
 
     return run

@@ -60,6 +60,10 @@ def test_claims_get_their_numbered_sources(checked, draft, shown):
         ("Leave lapses in December. [E1]", "lacks 12"),
         ("For leave ask Sarah in HR. [E1]", "lacks Sarah"),
         ("You get 15 days. [E1]\n\nPets are welcome in every building.", "No evidence supports"),
+        ("Sarah handles annual leave. [E1]", "lacks Sarah"),
+        ("Dogs are welcome in every building. [E1]", "about something else"),
+        ("You get 15 days. [E1]\n\n```sh\nleave --days 40\n```", "No evidence has 40"),
+        ("You get 15 days from March 15. [E1]", "lacks the date 03-15"),
         ("Hello!", "cites no evidence"),
     ],
 )
@@ -104,3 +108,12 @@ def test_numbers_are_read_by_value(text, values):
 )
 def test_a_figure_may_be_put_another_way(claim, evidence):
     assert numbers.claimed(claim) <= numbers.offered(evidence)
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["2026-11-03T10:00", "Nov. 3, 2026", "the 3rd of November", "2026년 11월 3일", "11월3일"],
+)
+def test_a_date_is_read_by_value(text):
+    assert numbers.dates(text) == {(11, 3)}
+    assert numbers.dates(text) <= numbers.dates("2026.11.3", True) & numbers.dates("3/11", True)

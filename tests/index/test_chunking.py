@@ -94,5 +94,5 @@ def test_one_edited_paragraph_changes_at_most_two_chunks(embedder, own_links):
 
 def test_link_targets_are_kept_but_not_embedded(embedder):
     (chunk,) = chunk_document(page("T", "See [the form](https://example.com/a_(b)) now."), embedder)
-    assert chunk.passage == "T\nSee [the form] now."
+    assert chunk.passage == "T\nSee the form now."
     assert "https://example.com/a_(b)" in chunk.text

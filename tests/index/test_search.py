@@ -213,3 +213,11 @@ def test_an_empty_index_and_an_overlong_query_are_refused(index, filled):
         index.search("x", viewer=ALL)
     with pytest.raises(UsageError, match="shorten it"):
         filled.search("x" * 10_001, viewer=ALL)
+
+
+def test_bland_chunks_and_long_documents_are_marked_down(index, sync):
+    menus = DOCUMENTS[-12:]
+    sync(Given(*menus, DOCUMENTS[3], page("Long", *(f"{n}. {FILLER}" for n in range(20)))))
+    signals = {hit.title: dict(hit.signals) for hit in index.search("food", viewer=ALL, k=20)}
+    assert signals["Expenses"]["distinct"] > 0 > signals[menus[0].title]["distinct"]
+    assert signals["Expenses"]["length"] == 0 > signals["Long"]["length"]

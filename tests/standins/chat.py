@@ -1,12 +1,14 @@
 """An OpenAI-compatible chat endpoint that gives scripted replies."""
 
+import json
+
 from tests.standins.server import Loopback, Response
 
 
 class Chat(Loopback):
-    """A reply is text, a `Response`, or a function of the request's body that returns either.
+    """A reply is text, a message's fields, a `Response`, or a function that returns one.
 
-    The last one repeats.
+    The function gets the request's body. The last reply repeats.
     """
 
     def __init__(self, *replies):
@@ -18,7 +20,9 @@ class Chat(Loopback):
         return f"{self.url}/v1"
 
     def prompt(self, number):
-        return "\n".join(message["content"] for message in self.requests[number].json["messages"])
+        return "\n".join(
+            message["content"] or "" for message in self.requests[number].json["messages"]
+        )
 
     def respond(self, request):
         if (request.method, request.path) != ("POST", "/v1/chat/completions"):
@@ -28,7 +32,7 @@ class Chat(Loopback):
         reply = reply(request.json) if callable(reply) else reply
         if isinstance(reply, Response):
             return reply
-        message = {"role": "assistant", "content": reply}
+        message = {"role": "assistant"} | (reply if isinstance(reply, dict) else {"content": reply})
         return Response(
             {
                 "id": "chat",
@@ -39,3 +43,17 @@ class Chat(Loopback):
                 "usage": {"prompt_tokens": 100, "completion_tokens": 10, "total_tokens": 110},
             }
         )
+
+
+def function_call(name, **args):
+    function = {"name": name, "arguments": json.dumps(args)}
+    return {"content": None, "tool_calls": [{"id": "c1", "type": "function", "function": function}]}
+
+
+def action(tool, **args):
+    return f"Thought: I need more.\nAction: {tool}\nAction Input: {json.dumps(args)}"
+
+
+def plan(*steps):
+    """`steps` are pairs of a tool and a goal."""
+    return json.dumps({"steps": [{"goal": goal, "tool": tool} for tool, goal in steps]})

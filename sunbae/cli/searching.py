@@ -1,19 +1,12 @@
-"""`search` and `ask`."""
+"""`search`."""
 
-import json as jsonlib
-import re
-import sys
-from collections.abc import Iterator
 from datetime import datetime
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from sunbae.cli.options import AsOption, HomeOption, JsonOption, open_home
-from sunbae.cli.terminal import note, printable, show, show_json
-
-if TYPE_CHECKING:
-    from agent.answer import Answer, Step
+from sunbae.cli.terminal import given_lines, note, show, show_json
 
 _DAY = ["%Y-%m-%d"]
 
@@ -35,7 +28,7 @@ def search(
 ) -> None:
     """Find the best documents, with no model."""
     with open_home(context, home) as app:
-        for line in _lines(query):
+        for line in given_lines(query):
             hits = app.search(
                 line,
                 k,
@@ -59,53 +52,3 @@ def search(
                 if explain:
                     show("   " + ", ".join(f"{n} {value:.3f}" for n, value in hit.signals))
                 show()
-
-
-def ask(
-    context: typer.Context,
-    question: Annotated[str, typer.Argument(help="In Korean or English; - reads one a line.")],
-    model: Annotated[
-        str | None, typer.Option(help="A model of your endpoint, or local, local:NAME or none.")
-    ] = None,
-    as_user: AsOption = None,
-    json: JsonOption = False,
-    home: HomeOption = None,
-) -> None:
-    """Answer a question, with a link for every claim."""
-    with open_home(context, home) as app:
-        for line in _lines(question):
-            answer = app.ask(line, model=model, as_user=as_user, on_step=_show_step)
-            if answer.notice:
-                note(f"{answer.notice} Using quotes instead.")
-            if json:
-                show_json(answer.to_json())
-            else:
-                _show_answer(answer)
-
-
-def _lines(argument: str) -> Iterator[str]:
-    if argument != "-":
-        return iter([argument])
-    return filter(None, (line.lstrip("\ufeff").strip() for line in sys.stdin))
-
-
-def _show_step(step: "Step") -> None:
-    args = jsonlib.dumps(step.args, ensure_ascii=False)
-    note(f"→ {step.tool} {args}\n  {step.observation.splitlines()[0]}")
-
-
-def _show_answer(answer: "Answer") -> None:
-    show()
-    if sys.stdout.isatty():
-        from rich.console import Console
-        from rich.markdown import Markdown
-
-        Console().print(Markdown(printable(answer.answer)))
-    else:
-        show(re.sub(r"\\(?=[\[(<*])", "", answer.answer))
-    if answer.sources:
-        show()
-    for number, hit in enumerate(answer.sources, start=1):
-        show(f"[{number}] {hit.title}\n    {hit.url}")
-    for hit in answer.nearest:
-        show(f"Closest: {hit.title}\n    {hit.url}")

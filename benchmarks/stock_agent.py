@@ -1,0 +1,70 @@
+"""The peer: LlamaIndex's ReActAgent as it comes, with the same model and Sunbae's own search."""
+
+import asyncio
+import time
+from contextlib import suppress
+
+from llama_index.core.agent.workflow import AgentOutput, ReActAgent
+from llama_index.core.tools import FunctionTool
+from llama_index.llms.openai_like import OpenAILike
+from workflows.errors import WorkflowRuntimeError
+
+from agent.answer import Answer, Usage
+from agent.parser import declines
+from agent.tools import Desk, make_tools
+from index.access import Viewer
+from index.reader import Index
+
+MAX_TURNS = 4
+
+
+def ask_stock(question: str, index: Index, base_url: str, model: str) -> Answer:
+    """Its sources are all that its tools showed, since it is not asked to cite."""
+    started, desk = time.monotonic(), Desk(index, Viewer())
+    own = make_tools(desk)
+
+    def search_document(query: str) -> str:
+        """Search the company's documents."""
+        return own["search_document"](query=query).render()
+
+    def read_document(page_id: str) -> str:
+        """Read a whole document, by its page id."""
+        return own["read_document"](page_id=page_id).render()
+
+    llm = OpenAILike(
+        model=model,
+        api_base=base_url,
+        api_key="none",
+        is_chat_model=True,
+        context_window=8192,
+        temperature=0,
+        max_tokens=256,
+        timeout=900,
+    )
+    tools = [FunctionTool.from_defaults(tool) for tool in (search_document, read_document)]
+    replies: list[AgentOutput] = []
+
+    async def run() -> None:
+        agent = ReActAgent(tools=tools, llm=llm, streaming=False)
+        handler = agent.run(user_msg=question, max_iterations=MAX_TURNS)
+        # Its limit discards even a valid last answer, so the replies are taken from the events.
+        with suppress(WorkflowRuntimeError):
+            replies.extend([e async for e in handler.stream_events() if isinstance(e, AgentOutput)])
+            await handler
+
+    asyncio.run(run())
+    finished = not (replies[-1].tool_calls or replies[-1].retry_messages)
+    text = (replies[-1].response.content or "").rpartition("Answer:")[2].strip() if finished else ""
+    counts = [reply.raw["usage"] for reply in replies]
+    return Answer(
+        answer=text,
+        status="cancelled" if not finished else "not_found" if declines(text) else "answered",
+        mode="react",
+        sources=tuple(evidence.hit for evidence in desk.casebook),
+        usage=Usage(
+            len(replies),
+            sum(count["prompt_tokens"] for count in counts),
+            sum(count["completion_tokens"] for count in counts),
+            time.monotonic() - started,
+        ),
+    )

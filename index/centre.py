@@ -1,0 +1,28 @@
+"""The middle of an index's vectors. A chunk near it is near every question, and so says little."""
+
+import numpy as np
+
+from index.catalog import Catalog
+from index.embedding import Vectors
+
+# Hashes are in no order, so the first ones are a fair sample, and the same in equal indexes.
+_SAMPLE = 1000
+
+
+class Centre:
+    def __init__(self, catalog: Catalog, model: str) -> None:
+        self._catalog, self._model = catalog, model
+        self._known: tuple[object, Vectors | None] = (None, None)
+
+    def vector(self) -> Vectors | None:
+        """None while nothing is embedded."""
+        state = self._catalog.one("SELECT *, (SELECT max(rowid) FROM vectors) FROM totals")
+        if state != self._known[0]:
+            rows = self._catalog.all(
+                "SELECT vector FROM vectors WHERE model = ? AND EXISTS "
+                "(SELECT 1 FROM chunks WHERE chunks.hash = vectors.hash) ORDER BY hash LIMIT ?",
+                *(self._model, _SAMPLE),
+            )
+            sample = [np.frombuffer(row[0], np.float32) for row in rows]
+            self._known = (state, np.mean(sample, axis=0) if sample else None)
+        return self._known[1]

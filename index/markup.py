@@ -1,0 +1,27 @@
+"""Markdown without the marks that cost a model tokens and tell it nothing."""
+
+import re
+
+# An address, or a site generator's tag that stands for one, with an optional title.
+_LINK_TARGET = re.compile(
+    r"(?<=\])\((?:\{[%{][^{}]{1,300}[%}]\}|[^()\s]|\([^()\s]{0,200}\)){1,2000}+"
+    r'(?: "[^"\n]{0,200}")?\)'
+)
+_TAGS = """a abbr aside b blockquote br caption center code details div em h[1-6] hr i iframe img li
+    ol p pre section small span strong sub summary sup table tbody td th thead tr u ul""".split()
+_MARKS = re.compile(
+    rf"</?(?:{'|'.join(_TAGS)})(?:\s[^<>]{{0,500}})?/?>"
+    r"|^[ \t|:-]{3,}$|^[ \t]*+(?:(?:#{1,6}|[-*+>]) +)+|^[ \t]*+```\w*$",
+    re.MULTILINE,
+)
+_EMPHASIS = re.compile(r"\*\*|`|!?\[(?![ xX]\])|(?<!\[[ xX])\]")
+
+
+def without_link_targets(markdown: str) -> str:
+    return _LINK_TARGET.sub("", markdown)
+
+
+def prose(markdown: str) -> str:
+    """The words alone, line by line."""
+    text = _EMPHASIS.sub("", _MARKS.sub(" ", without_link_targets(markdown)))
+    return "\n".join(filter(None, (" ".join(line.split()) for line in text.split("\n"))))

@@ -1,0 +1,61 @@
+"""Plans on the command line: approving or editing one, and reading one from a file."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from agent.plan import Plan
+from index.errors import UsageError
+from sunbae.app import Sunbae, viewer
+from sunbae.cli.terminal import note, prompted
+from sunbae.jsonfile import read_objects
+
+_HOW_TO_EDIT = (
+    "Write the steps, one a line, as `tool: goal` or as the number of a step to keep. "
+    "End with an empty line.\nTools: {}"
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Approval:
+    app: Sunbae
+    as_user: str | None
+    yes: bool
+
+    def __call__(self, plan: Plan) -> Plan | None:
+        while True:
+            note(f"Plan:\n{plan.render()}")
+            reply = "y" if self.yes else prompted("Run it? [y]es, [e]dit, [n]o: ")
+            if reply is None:
+                note("Nobody approved the plan; add --yes to run it without asking.")
+                return None
+            if reply.lower() in ("y", "yes", "예", "네"):
+                return plan
+            if reply.lower() in ("n", "no", "아니요", "아니오"):
+                return None
+            if reply.lower() in ("e", "edit"):
+                plan = self._edited(plan)
+
+    def _edited(self, plan: Plan) -> Plan:
+        tools = self.app.agent.tool_names(viewer(self.as_user))
+        note(_HOW_TO_EDIT.format(", ".join(tools)))
+        kept = {str(number): step for number, step in enumerate(plan.steps, start=1)}
+        steps: list[Any] = []
+        while line := prompted(f"{len(steps) + 1}. "):
+            tool, _, goal = re.sub(r"^\d+\. ", "", line).partition(":")
+            steps.append(kept.get(line) or {"tool": tool, "goal": goal})
+        try:
+            return Plan.read({"steps": steps}, tools)
+        except ValueError as error:
+            note(f"The plan stays as it was, because {error}")
+            return plan
+
+
+def read_plan_file(file: Path) -> dict[str, Any]:
+    objects = [value for _, value in read_objects(file)]
+    if objects and all("tool" in value for value in objects):
+        return {"steps": objects}
+    if len(objects) != 1 or "steps" not in objects[0]:
+        raise UsageError(f"{file} does not hold one plan; write one with `ask --plan-only`.")
+    return objects[0]

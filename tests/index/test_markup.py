@@ -1,0 +1,24 @@
+import pytest
+
+from index.chunking import Chunk
+from index.markup import prose
+
+
+@pytest.mark.parametrize(
+    ("markdown", "words"),
+    [
+        ("## Leave\n\n- **Paid**: `15` days\n  > - nested", "Leave\nPaid: 15 days\nnested"),
+        ('[form]({% page "/a-b/" %}#c) ![logo](a.png "Our logo")', "form logo"),
+        ("| A | B |\n|:--|---:|\n| 1    | 2 |", "| A | B |\n| 1 | 2 |"),
+        ('<td class="x">one</td><td>two</td>', "one two"),
+        ("- [x] done\n- [ ] open", "[x] done\n[ ] open"),
+        ("-5 < x and List<User> in #general", "-5 < x and List<User> in #general"),
+        ("```sh\nmake all\n```", "make all"),
+    ],
+)
+def test_marks_go_and_words_stay(markdown, words):
+    assert prose(markdown) == words
+
+
+def test_a_heading_is_embedded_once():
+    assert Chunk("Guide > Setup", "## Setup\n\nRun it.").passage == "Guide > Setup\nRun it."

@@ -13,6 +13,7 @@ install: $(VENV)/installed
 demo: install
 	$(SUNBAE) add data/sample/notion --name wiki
 	$(SUNBAE) add data/sample/slack --name chat --workspace-url https://hanbit-fiction.slack.com
+	$(SUNBAE) add data/sample/code --name code
 	$(SUNBAE) inspect
 	$(SUNBAE) ask --model local "How many days of annual leave do I get?"
 	$(SUNBAE) ask --model none "주차는 어떻게 해?"

@@ -40,11 +40,12 @@ _NAME = re.compile(
     r"|[가-힣]{2,4}(?= ?[님씨](?![가-힣]{3}))"
 )
 _ORDINARY_NAMES = re.compile(r"\w+days?|Slack|Notion|Korean|English|고객|담당자|팀장|대표|회원")
+_YES_OR_NO = re.compile(r"(?:yes|no|네|예|아니[요오])\W*", re.IGNORECASE)
 # The share of a sentence's words that evidence must hold to be attached to it.
 _MIN_OVERLAP = 0.5
 # The same for the whole answer and all that it cites: less, as the model has named its sources.
 _MIN_CITED_OVERLAP = 0.25
-# A sentence with fewer words, such as "Yes.", claims nothing by itself.
+# A sentence with fewer words, such as "Yes.", claims nothing unless it is the whole answer.
 _MIN_CLAIM_TERMS = 3
 
 
@@ -74,6 +75,7 @@ class _Checker:
         self._used: dict[str, Evidence] = {}
         self._sources: dict[str, Hit] = {}
         self._faults: list[str] = []
+        self._body = ""
 
     def check(self, draft: str) -> Checked:
         pieces = _CODE.split(re.sub("[\ue000\ue001]", "", draft))
@@ -84,7 +86,7 @@ class _Checker:
             for n, piece in enumerate(pieces)
         )
         # The model's own list of sources gives way to ours, but its keys still count.
-        body = _SOURCE_LIST.sub("", marked).strip() or marked
+        self._body = body = _SOURCE_LIST.sub("", marked).strip() or marked
         listed = self._cited(marked[len(body) :])
         paragraphs = [self._paragraph(text, listed) for text in re.split(r"\n\s*\n", body)]
         text = "\n\n".join(filter(str.strip, paragraphs))
@@ -160,7 +162,11 @@ class _Checker:
         terms = self._analyzer.quick_terms(sentence)
         figures = numbers.claimed(sentence)
         cited = self._cited(marked)
-        if not cited and not figures and (len(terms) < _MIN_CLAIM_TERMS or sentence.endswith(":")):
+        if marked == self._body and _YES_OR_NO.fullmatch(sentence):
+            # All by itself, it stands for the question.
+            terms = self._analyzer.quick_terms(self._question)
+        slight = len(terms) < _MIN_CLAIM_TERMS and not (terms and marked == self._body)
+        if not cited and not figures and (slight or sentence.endswith(":")):
             return sentence
         # A wrong key is mended like a missing one, if other evidence says just this.
         if not cited or self._missing(sentence, cited):

@@ -51,7 +51,8 @@ def parse_reply(reply: str) -> Action | str:
 
 
 def declines(answer: str) -> bool:
-    return bool(_DECLINED.match(answer)) and not re.search(r"\[E\d+", answer)
+    said = _DECLINED.match(answer) or re.search(r"(?<!404 )\bNOT FOUND\W*$", answer)
+    return bool(said) and not re.search(r"\w.*\[E\d+", answer.replace("NOT FOUND", ""))
 
 
 def parse_arguments(reply: str, tool: str) -> dict[str, Any]:

@@ -12,6 +12,7 @@ from agent.models import Message, Models, Request, Role, clip, estimate_tokens, 
 from agent.observations import SearchObservation, edited
 from agent.settings import AgentSettings
 from index.analysis import is_korean
+from index.scoring import NEAR, SHARE_OF_BEST
 
 _IDENTITY = """You are {name}, a kind senior colleague who answers newcomers' questions from the \
 company's documents and Slack. Today is {today}.{asker}
@@ -81,15 +82,24 @@ class Prompt:
         window, casebook = self._window("answer"), self._inquiry.desk.casebook
         ending = "\n\n".join(filter(None, (clip(remark, window // 8), self._question("answer"))))
         left = min(self._room("answer"), tokens * 3 // 4) - estimate_tokens(self._identity + ending)
-        explored = len(self._inquiry.steps) > len(self._inquiry.opening)
-        allowance = min(left, window // (4 if explored else 8))
+        allowance = min(left, window // (8 if all(e.searched for e in casebook) else 4))
+        # Each search's best hit goes first: a second fact may match less well than the first.
+        searches = (o for o in self._inquiry.observations if isinstance(o, SearchObservation))
+        leading = {search.results[0].key for search in searches if not search.is_stray}
         passages: list[str] = []
-        for evidence in casebook.best_first():
+        for evidence in sorted(
+            casebook.best_first(), key=lambda e: e.searched and e.key not in leading
+        ):
             text = _passage(evidence)
             allowance -= estimate_tokens(text)
-            if passages and allowance < 0:
+            if (
+                passages
+                and allowance < 0
+                and (evidence.key not in leading or estimate_tokens(text) > left)
+            ):
                 break
             passages.append(clip(text, left))
+            left -= estimate_tokens(passages[-1])
         body = "\n\n".join((*passages, ending))
         return Request((Message("system", self._identity), Message("user", body)))
 
@@ -152,10 +162,13 @@ class Prompt:
         allowance = window // 6
         for rank, (search, result) in enumerate(results):
             whole = search.render_result(result, whole=True)
-            if rank and (rank >= _WHOLE_PASSAGES or estimate_tokens(whole) > allowance):
+            is_weaker = result.hit.strength < results[0][1].hit.strength * SHARE_OF_BEST
+            if rank and (
+                is_weaker or rank >= _WHOLE_PASSAGES or estimate_tokens(whole) > allowance
+            ):
                 whole = search.render_result(result)
             allowance -= estimate_tokens(whole)
-            if rank and allowance < 0:
+            if rank and (allowance < 0 or (is_weaker and result.hit.score < NEAR)):
                 break
             shown[search.tool].append(clip(whole, window // 4))
         for search in opening:

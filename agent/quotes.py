@@ -2,17 +2,16 @@
 
 import re
 from dataclasses import replace
+from textwrap import dedent
 
 from agent.answer import Answer, Mode
 from agent.inquiry import Inquiry
 from index.analysis import is_korean
 from index.hit import Hit
-from index.scoring import NEAR, RELEVANT
+from index.scoring import NEAR, RELEVANT, SHARE_OF_BEST
 
 _MAX_QUOTES = 3
 _QUOTE_CHARACTERS = 600
-# A passage far weaker than the best one is noise beside it.
-_SHARE_OF_BEST = 0.7
 
 
 def quote(inquiry: Inquiry, notice: str | None = None) -> Answer:
@@ -20,7 +19,7 @@ def quote(inquiry: Inquiry, notice: str | None = None) -> Answer:
     found = [e.hit for e in evidence if e.searched]
     best: dict[str, Hit] = {}
     for hit in found:
-        if hit.score >= RELEVANT and hit.strength >= found[0].strength * _SHARE_OF_BEST:
+        if hit.score >= RELEVANT and hit.strength >= found[0].strength * SHARE_OF_BEST:
             best.setdefault(hit.id, hit)
     hits = list(best.values())[:_MAX_QUOTES]
     if inquiry.plans and not hits:
@@ -35,7 +34,7 @@ def quote(inquiry: Inquiry, notice: str | None = None) -> Answer:
         else "These are quotes from the passages that match best."
     )
     quotes = (
-        f"**{_escape(hit.title)}** [{number}]\n> {_escape(hit.excerpt(_QUOTE_CHARACTERS))}"
+        f"**{_escape(hit.title)}** [{number}]\n{_quoted(hit)}"
         for number, hit in enumerate(hits, start=1)
     )
     return Answer(
@@ -64,6 +63,15 @@ def not_found(inquiry: Inquiry, mode: Mode) -> Answer:
 def cancelled(inquiry: Inquiry, mode: Mode) -> Answer:
     text = "중단했습니다." if is_korean(inquiry.question) else "Stopped."
     return Answer(answer=text, status="cancelled", mode=mode)
+
+
+def _quoted(hit: Hit) -> str:
+    if hit.kind != "code":
+        return f"> {_escape(hit.excerpt(_QUOTE_CHARACTERS))}"
+    start = hit.passage.rfind("\n", 0, hit.focus) + 1 if hit.focus > _QUOTE_CHARACTERS else 0
+    code = hit.passage[start : start + 2 * _QUOTE_CHARACTERS]
+    # Its own backticks must not end the block.
+    return "```\n" + dedent(code).replace("```", "'''") + "\n```"
 
 
 def _escape(text: str) -> str:

@@ -9,10 +9,10 @@ from ingest.notion.export.settings import NotionExportSettings
 from ingest.slack.settings import SlackExportSettings
 
 DATA = Path(__file__).parents[2] / "shared" / "data"
-_SAMPLE = Path(__file__).parents[1] / "data" / "sample"
+SAMPLE = Path(__file__).parents[1] / "data" / "sample"
 SAMPLE_SOURCES = {
-    "wiki": NotionExportSettings(path=_SAMPLE / "notion"),
-    "chat": SlackExportSettings(path=_SAMPLE / "slack"),
+    "wiki": NotionExportSettings(path=SAMPLE / "notion"),
+    "chat": SlackExportSettings(path=SAMPLE / "slack"),
 }
 QUESTIONS = Path(__file__).parent / "questions"
 

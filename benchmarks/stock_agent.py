@@ -15,7 +15,7 @@ from agent.tools import Desk, make_tools
 from index.access import Viewer
 from index.reader import Index
 
-MAX_TURNS = 4
+MAX_TURNS = 3
 
 
 def ask_stock(question: str, index: Index, base_url: str, model: str) -> Answer:

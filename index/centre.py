@@ -10,18 +10,21 @@ _SAMPLE = 1000
 
 
 class Centre:
-    def __init__(self, catalog: Catalog, model: str) -> None:
-        self._catalog, self._model = catalog, model
+    def __init__(self, catalog: Catalog, model: str, code: bool) -> None:
+        self._catalog, self._model, self._code = catalog, model, code
         self._known: tuple[object, Vectors | None] = (None, None)
 
     def vector(self) -> Vectors | None:
         """None while nothing is embedded."""
-        state = self._catalog.one("SELECT *, (SELECT max(rowid) FROM vectors) FROM totals")
+        state = self._catalog.one(
+            "SELECT *, (SELECT max(rowid) FROM vectors) FROM totals WHERE code = ?", self._code
+        )
         if state != self._known[0]:
             rows = self._catalog.all(
                 "SELECT vector FROM vectors WHERE model = ? AND EXISTS "
-                "(SELECT 1 FROM chunks WHERE chunks.hash = vectors.hash) ORDER BY hash LIMIT ?",
-                *(self._model, _SAMPLE),
+                "(SELECT 1 FROM chunks WHERE chunks.hash = vectors.hash AND code = ?) "
+                "ORDER BY hash LIMIT ?",
+                *(self._model, self._code, _SAMPLE),
             )
             sample = [np.frombuffer(row[0], np.float32) for row in rows]
             self._known = (state, np.mean(sample, axis=0) if sample else None)

@@ -11,11 +11,12 @@ import zlib
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Protocol
 
 from index.document import Document, Section
 from index.markup import prose
-from index.outline import AFTER_HEADING, outline
+from index.outline import AFTER_HEADING, code_outline, outline
 
 _FINER_CUTS = (
     re.compile(r"\n(?=\S)"),
@@ -42,6 +43,8 @@ class Chunk:
     text: str
     # Where in the text each deep link starts to apply.
     anchors: tuple[tuple[int, str], ...] = ()
+    # In code, the names that it defines.
+    defines: tuple[str, ...] = ()
 
     @property
     def passage(self) -> str:
@@ -68,14 +71,18 @@ class _Cutter:
         content = document.content
         if not self._clip(" > ".join(self._names)).endswith(document.title):
             content = (Section(document.title), *content)
-        self._text, self._blocks = outline(content)
+        self._defined = tuple(name for section in content for name in section.defines)
+        self._is_code = document.kind == "code"
+        self._text, self._blocks = (code_outline if self._is_code else outline)(content)
         self._starts = [block.start for block in self._blocks]
 
     def chunks(self) -> Iterator[Chunk]:
         if not self._blocks:
-            yield Chunk(self._clip(" > ".join(self._names)), "")
+            yield Chunk(self._clip(" > ".join(self._names)), "", defines=self._defined)
             return
-        spans = [(0, len(self._text))]
+        # Definitions are never packed together.
+        starts = self._starts if self._is_code else [0]
+        spans = list(pairwise((*starts, len(self._text))))[::-1]
         while spans:
             start, end = spans.pop()
             if end - start <= self._tokens.max_tokens * _MAX_CHARACTERS_PER_TOKEN:
@@ -103,7 +110,8 @@ class _Cutter:
             if not anchors or anchors[-1][1] != inner.url:
                 anchors.append((len(lead) + inner.start - start if anchors else 0, inner.url))
         header = self._clip(" > ".join(dict.fromkeys((*self._names, *block.headings))))
-        return Chunk(header, lead + self._text[start:end].rstrip(), tuple(anchors))
+        defines = block.defines if start == block.start else ()
+        return Chunk(header, lead + self._text[start:end].rstrip(), tuple(anchors), defines)
 
     def _clip(self, text: str) -> str:
         """As much of a header as fits in a quarter of a chunk."""

@@ -20,8 +20,8 @@ class _Print:
     def of(cls, ranked: Ranked) -> "_Print":
         candidate = ranked.candidate
         title = tuple(_COPY_MARK.sub("", plain_words(candidate.title)).split())
-        # Rows are alike by design, and each of them counts.
-        words = plain_words(candidate.text).split() if candidate.kind != "row" else ()
+        # Rows and code are alike by design, and each of them counts.
+        words = plain_words(candidate.text).split() if candidate.kind not in ("row", "code") else ()
         return cls(title, frozenset(words))
 
     def matches(self, other: "_Print") -> bool:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from typing import Literal, get_args
 
-Kind = Literal["page", "row", "database", "file", "thread", "conversation", "person"]
+Kind = Literal["page", "row", "database", "file", "code", "thread", "conversation", "person"]
 KINDS: tuple[Kind, ...] = get_args(Kind)
 PropertyType = Literal[
     "text", "number", "checkbox", "date", "select", "multi_select", "people", "relation"
@@ -66,6 +66,18 @@ class Section:
     url: str = ""
     author: Person | None = None
     time: datetime | None = None
+    # In a source file: its first line, the definition that it is in, and the names that it defines.
+    line: int = 0
+    name: str = ""
+    defines: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Revision:
+    """A source file's size in bytes, and the last commit that changed it."""
+
+    size: int
+    commit: str = ""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -88,6 +100,7 @@ class Document:
     # The key of those who may read it, or None for everyone.
     audience: str | None = None
     properties: tuple[Property, ...] = ()
+    revision: Revision | None = None
 
     @property
     def content(self) -> tuple[Section, ...]:

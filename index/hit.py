@@ -50,11 +50,12 @@ class Hit:
     @property
     def readable(self) -> str:
         """The passage for a model, which has no use for the addresses of its links."""
-        return without_link_targets(self.passage)
+        return self.passage if self.kind == "code" else without_link_targets(self.passage)
 
     def excerpt(self, length: int) -> str:
         """At most `length` characters on one line, from the part that matched."""
-        text, rest = _flat(self.passage) or self.title, _flat(self.passage[self.focus :])
+        flat = _one_line if self.kind == "code" else _flat
+        text, rest = flat(self.passage) or self.title, flat(self.passage[self.focus :])
         if len(text) > length and len(rest) < len(text):
             start = len(text) - max(len(rest), length - 1)
             text = "…" + text[start:]
@@ -68,4 +69,8 @@ class Hit:
 
 def _flat(markdown: str) -> str:
     text = re.sub(r"\*\*|^#+ |</?aside>", "", without_link_targets(markdown), flags=re.MULTILINE)
+    return _one_line(text)
+
+
+def _one_line(text: str) -> str:
     return " ".join(text.split())

@@ -9,6 +9,7 @@ from itertools import pairwise
 
 from index.analysis import Terms
 from index.catalog import Catalog
+from index.symbols import CODE_MARK
 
 _K1, _B = 1.2, 0.75
 # FTS5's time grows with the rows that it ranks, so only the rarest terms choose candidates.
@@ -55,8 +56,9 @@ class Field:
 
 
 class Keywords:
-    def __init__(self, catalog: Catalog, terms: Terms) -> None:
-        documents, chunks, words, grams = catalog.one("SELECT * FROM totals")
+    def __init__(self, catalog: Catalog, terms: Terms, code: bool = False) -> None:
+        sql = "SELECT documents, chunks, words, grams FROM totals WHERE code = ?"
+        documents, chunks, words, grams = catalog.one(sql, code)
         self.words = _field(catalog, "words", terms.words, chunks, words)
         self.grams = _field(catalog, "grams", terms.grams, chunks, grams)
         # How many chunks a chunk and its neighbours are, on average.
@@ -101,9 +103,11 @@ def phrase_query(terms: Terms) -> str:
     """An FTS5 query for the chunks that may hold a phrase."""
     if terms.grams:
         # Morphemes depend on what stands around them; bigrams do not.
-        return " AND ".join(f'grams:"{gram}"' for gram in terms.grams if len(gram) == 2)
+        pairs = (gram for gram in terms.grams if len(gram.lstrip(CODE_MARK)) == 2)
+        return " AND ".join(f'grams:"{gram}"' for gram in pairs)
     in_order = f'words:"{" ".join(terms.words)}"'
-    has_code = any(character.isdigit() for character in in_order)
+    # An identifier or a code adds terms that stand elsewhere than its parts.
+    has_code = any(character.isdigit() or character == CODE_MARK for character in in_order)
     return " AND ".join(f'words:"{word}"' for word in terms.words) if has_code else in_order
 
 

@@ -6,6 +6,8 @@ from urllib.parse import parse_qs, unquote, urlsplit
 _NOTION_ID = re.compile(r"([0-9a-f]{8}(?:-?[0-9a-f]{4}){3}-?[0-9a-f]{12})/?$", re.IGNORECASE)
 _SLACK_MESSAGE = re.compile(r"/archives/(\w+)/p(\d+)(\d{6})/?$")
 _SLACK_CLIENT = re.compile(r"/client/\w+/\w+/thread/(\w+)-(\d+\.\d{6})/?$")
+_BLOB = re.compile(r"((?:/[^/]+)+?)(?:/-)?/blob/[^/]+/(.+)")
+_RENDERED = (".md", ".markdown", ".mdx", ".rst", ".adoc", ".csv", ".tsv", ".ipynb")
 
 
 def notion_id(uuid: str) -> str:
@@ -27,6 +29,18 @@ def slack_permalink(workspace_url: str, channel: str, ts: str, thread_ts: str | 
     return f"{link}?thread_ts={thread_ts}&cid={channel}" if thread_ts not in (None, ts) else link
 
 
+def file_id(source: str, path: str) -> str:
+    return f"file:{source}:{path}"
+
+
+def lines_url(url: str, first: int, last: int) -> str:
+    """A file's link, for some of its lines. GitLab writes a range its own way."""
+    # Either site would render these, and a rendered page has no lines.
+    plain = "?plain=1" if url.startswith("http") and url.lower().endswith(_RENDERED) else ""
+    end = "" if last <= first else f"-{last}" if "/-/blob/" in url else f"-L{last}"
+    return f"{url}{plain}#L{first}{end}"
+
+
 def link_ids(link: str) -> tuple[str, ...]:
     """The ids that a link or bare id may stand for, the most exact first."""
     # Slack wraps a pasted link as <url|label> and escapes its ampersands.
@@ -39,7 +53,10 @@ def link_ids(link: str) -> tuple[str, ...]:
         return (link,)
     query = parse_qs(parts.query)
     if parts.scheme == "file":
-        return (link, f"file://{unquote(parts.path)}")
+        return (link.partition("#L")[0], f"file://{unquote(parts.path)}")
+    if blob := _BLOB.fullmatch(parts.path):
+        # The same file, at whichever commit or branch.
+        return (f"blob:{parts.netloc}{blob[1]}/{unquote(blob[2])}",)
     if message := _SLACK_MESSAGE.search(parts.path):
         channel, seconds, micros = message.groups()
         stamps = (f"{seconds}.{micros}", *query.get("thread_ts", ()))

@@ -88,7 +88,7 @@ class Outbox:
         """Queue everything again if Chroma is damaged, or does not hold what it was given."""
         with self._lock:
             expected, pending = self._catalog.one(
-                "SELECT chunks, (SELECT count(*) FROM outbox) FROM totals"
+                "SELECT sum(chunks), (SELECT count(*) FROM outbox) FROM totals"
             )
             try:
                 if abs(self._index.chroma.count() - expected) <= pending:

@@ -7,6 +7,7 @@ from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
 from index.document import Section
+from index.symbols import spaced
 
 # How unwilling we are to cut before a block. A heading's rank is its level, 1 to 6.
 SECTION, BLOCK, AFTER_HEADING = 7, 8, 9
@@ -24,6 +25,7 @@ class Block:
     headings: tuple[str, ...]
     # A table's heading rows, to repeat above any later part of it.
     table_head: str = ""
+    defines: tuple[str, ...] = ()
 
 
 def outline(sections: tuple[Section, ...]) -> tuple[str, list[Block]]:
@@ -64,4 +66,15 @@ def outline(sections: tuple[Section, ...]) -> tuple[str, list[Block]]:
             after_heading = is_heading
         offset += len(text) + 2
         previous_url = section.url
+    return "\n\n".join(section.text for section in sections), blocks
+
+
+def code_outline(sections: tuple[Section, ...]) -> tuple[str, list[Block]]:
+    """The same for source code, which is not Markdown: each section is one block."""
+    sections = tuple(section for section in sections if section.text.strip())
+    blocks, offset = [], 0
+    for section in sections:
+        headings = (spaced(section.name),) if section.name else ()
+        blocks.append(Block(offset, SECTION, "", section.url, headings, defines=section.defines))
+        offset += len(section.text) + 2
     return "\n\n".join(section.text for section in sections), blocks

@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
 from index.analysis import fold, is_korean, plain_words
+from index.symbols import names_asked
 
 _QUOTED = re.compile(r'["“]([^"“”]+)["”]')
 # A ticket's id or an error's code is meant exactly, with or without quotation marks.
@@ -25,6 +26,10 @@ class Question:
     # What is searched for.
     text: str
     phrases: tuple[str, ...]
+    # For a search of code: the names asked for, by the term of their definition.
+    names: Mapping[str, str] = field(default_factory=dict)
+    # For a search of code: the whole query, if it may be a piece of the text.
+    literal: str = ""
 
     @classmethod
     def of(cls, query: str, glossary: Mapping[str, str | Sequence[str]]) -> "Question":
@@ -38,6 +43,16 @@ class Question:
         phrases = list(filter(plain_words, (*_QUOTED.findall(query), *_CODE.findall(query))))
         return cls(query, text, tuple(phrases[:_MAX_PHRASES]))
 
+    def for_code(self) -> "Question":
+        is_word = self.asked.replace("_", "").isalnum()
+        literal = "" if is_word else " ".join(self.asked.strip("`").split())
+        return replace(self, names=names_asked(self.asked), literal=literal)
+
+    def defined_in(self, words: str, text: str) -> float:
+        """1 if a chunk defines a name that was asked for, and less if its case differs."""
+        held = (name for term, name in self.names.items() if f" {term} " in f" {words} ")
+        return max((1.0 if name in text else 0.7 for name in held), default=0.0)
+
     @property
     def leans(self) -> bool:
         """Whether it would make little sense outside its conversation."""
@@ -46,6 +61,9 @@ class Question:
 
     def phrases_in(self, text: str) -> float:
         """The share of the quoted phrases that the text holds, spacing and punctuation aside."""
+        if self.literal and self.literal in " ".join(text.split()):
+            # Less than a definition, so that `Client.send` finds that before its mentions.
+            return 0.6
         if not self.phrases:
             return 0.0
         words = plain_words(text)

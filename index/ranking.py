@@ -18,6 +18,7 @@ _LOOKUP_WEIGHT = 0.4
 _PHRASE_WEIGHT = 1.0
 # Some chunks are near every question, and a long document has many tries at being near one.
 _BLANDNESS_WEIGHT, _LENGTH_WEIGHT = 0.4, 0.01
+_CODE_PENALTY = 0.1
 # How far a page that the best hit names by title is drawn towards that hit.
 _NAMED_PULL = 0.3
 # A chunk in the other language is granted the keywords of this many nearest chunks in the
@@ -40,6 +41,10 @@ class Signals:
     lookup: float
     # The share of the quoted phrases.
     phrases: float
+    # Whether it defines a name that the question holds.
+    definition: float = 0.0
+    # What it loses for being code, which must not crowd out pages.
+    code: float = 0.0
     # What it gains for being unlike the index's other chunks, or loses for being like them all.
     distinct: float = 0.0
     # What it loses for being one of many chunks of its document.
@@ -57,9 +62,9 @@ class Signals:
 
     @property
     def strength(self) -> float:
-        exact = _LOOKUP_WEIGHT * self.lookup + _PHRASE_WEIGHT * self.phrases
+        exact = _LOOKUP_WEIGHT * self.lookup + _PHRASE_WEIGHT * (self.phrases + self.definition)
         priors = self.distinct + self.length + self.conversation + self.language + self.named
-        return self.meaning + self.words + exact + priors
+        return self.meaning + self.words + exact + priors + self.code
 
 
 @dataclass(frozen=True, slots=True)
@@ -114,6 +119,10 @@ class Ranker:
             pairs=keywords.pairs(candidate.words.split()),
             lookup=keywords.lookup(words, grams),
             phrases=self.question.phrases_in(f"{candidate.header} {candidate.text}"),
+            definition=self.question.defined_in(
+                candidate.words, f"{candidate.title} {candidate.text}"
+            ),
+            code=-_CODE_PENALTY if candidate.kind == "code" else 0.0,
             distinct=self._distinct(candidate),
             length=_LENGTH_WEIGHT * math.log(1 / candidate.siblings),
             conversation=self._conversation(candidate),
@@ -149,7 +158,7 @@ class Ranker:
 
     def _pull_named(self, ranked: list[Ranked]) -> list[Ranked]:
         """An answer often goes on in a page that the best hit points to: "see Key holders"."""
-        if not ranked:
+        if not ranked or ranked[0].candidate.kind == "code":
             return ranked
         top, *others = ranked
         text, title = f" {plain_words(top.candidate.text)} ", plain_words(top.candidate.title)

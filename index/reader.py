@@ -64,9 +64,14 @@ class Index:
         if not query:
             return []
         filters = filters or Filters()
-        if not filters.kinds:
-            filters = replace(filters, kinds=tuple(k for k in KINDS if k != "person"))
-        return self._searcher.search(query, Scope(*filters.condition(viewer)), k, context)
+        kinds = filters.kinds or tuple(kind for kind in KINDS if kind != "person")
+        hits: list[Hit] = []
+        # Code and prose are ranked apart, and meet by their scores.
+        for (code,) in self.catalog.all("SELECT code FROM totals WHERE chunks ORDER BY code"):
+            if own := tuple(kind for kind in kinds if (kind == "code") == code):
+                scope = Scope(*replace(filters, kinds=own).condition(viewer))
+                hits += self._searcher.search(query, scope, k, context, bool(code))
+        return sorted(hits, key=lambda hit: -hit.score)[:k]
 
     def checked_query(self, query: str) -> str:
         """The query in the index's Unicode form. Raises if it, or the index, cannot be searched."""
@@ -92,6 +97,11 @@ class Index:
     def newest(self, viewer: Viewer, filters: Filters, count: int) -> list[Document]:
         return newest_documents(self.catalog, viewer, filters, count)
 
+    def ids(self, viewer: Viewer, prefix: str) -> list[str]:
+        visible, parameters = viewer.condition()
+        sql = f"SELECT id FROM documents WHERE id BETWEEN ? AND ? AND {visible} ORDER BY id"
+        return [id for (id,) in self.catalog.all(sql, prefix, f"{prefix}\U0010ffff", *parameters)]
+
     def has(self, viewer: Viewer, filters: Filters) -> bool:
         condition, parameters = filters.condition(viewer)
         return bool(self.catalog.one(f"SELECT 1 FROM documents WHERE {condition}", *parameters))
@@ -107,12 +117,12 @@ class Index:
 
     def has_language(self, viewer: Viewer, korean: bool) -> bool:
         """Whether some of the text is in Korean, or else whether some is not."""
-        if korean and not self.catalog.one("SELECT grams FROM totals")[0]:
+        if korean and not self.catalog.one("SELECT grams FROM totals WHERE NOT code")[0]:
             return False
         visible, parameters = viewer.condition()
         sql = (
             "SELECT 1 FROM chunks JOIN documents ON documents.id = document "
-            f"WHERE (2 * grams > words) = ? AND kind <> 'person' AND {visible}"
+            f"WHERE (2 * grams > words) = ? AND NOT code AND kind <> 'person' AND {visible}"
         )
         return bool(self.catalog.one(sql, korean, *parameters))
 

@@ -125,4 +125,22 @@ MIGRATIONS = (
     );
     CREATE INDEX problems_by_subject ON problems (source, subject);
     """,
+    # Code and prose are counted apart.
+    """
+    ALTER TABLE chunks ADD code INTEGER NOT NULL DEFAULT 0;
+    ALTER TABLE totals ADD code INTEGER NOT NULL DEFAULT 0;
+    INSERT INTO totals VALUES (0, 0, 0, 0, 1);
+    DROP TRIGGER chunk_added;
+    DROP TRIGGER chunk_removed;
+    CREATE TRIGGER chunk_added AFTER INSERT ON chunks BEGIN
+        UPDATE totals SET documents = documents + (new.position = 0), chunks = chunks + 1,
+            words = words + new.words, grams = grams + new.grams WHERE code = new.code;
+    END;
+    CREATE TRIGGER chunk_removed AFTER DELETE ON chunks BEGIN
+        UPDATE totals SET documents = documents - (old.position = 0), chunks = chunks - 1,
+            words = words - old.words, grams = grams - old.grams WHERE code = old.code;
+        DELETE FROM keywords WHERE rowid = old.id;
+        INSERT INTO outbox (chunk) VALUES (old.id);
+    END;
+    """,
 )

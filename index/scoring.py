@@ -15,6 +15,8 @@ from index.ranking import Signals
 RELEVANT = 0.5
 # A hit from this score up is worth a look even when it is no answer.
 NEAR = 0.3
+# A hit with less than this share of the best one's strength is noise beside it.
+SHARE_OF_BEST = 0.7
 
 _JUDGES = 3
 _SPREAD = 0.25
@@ -30,7 +32,9 @@ def scores(ranked: Sequence[Signals], chunks: int, is_lookup: bool) -> list[floa
     lowest, highest = _BAR_BOUNDS
     bar = min(max(_BAR + _BAR_RISE * math.log(max(chunks, 1) / 100), lowest), highest)
     confidence = max(
-        signals.meaning + _EXACT_WEIGHT * (signals.phrases + signals.lookup * is_lookup)
+        signals.meaning
+        + signals.code
+        + _EXACT_WEIGHT * (signals.phrases + signals.definition + signals.lookup * is_lookup)
         for signals in ranked[:_JUDGES]
     )
     best = ranked[0].strength

@@ -3,6 +3,7 @@
 import json
 import re
 from dataclasses import asdict
+from functools import lru_cache, partial
 
 import numpy as np
 
@@ -21,6 +22,7 @@ from index.ranking import Ranked, Ranker
 from index.reranking import RERANKED, Reranker
 from index.scoring import scores
 from index.settings import SearchSettings
+from index.symbols import CODE_MARK, code_terms
 
 _CANDIDATES = 50
 # The conversation's weight beside a question that leans on it, and one that stands alone.
@@ -40,23 +42,29 @@ class Searcher:
     ) -> None:
         self._catalog, self._chroma = catalog, chroma
         self._embedder, self._analyzer = embedder, analyzer
-        self._centre = Centre(catalog, embedder.name)
+        self._centres = [Centre(catalog, embedder.name, code) for code in (False, True)]
+        # One question is searched in documents, in Slack and in code.
+        self._embed = lru_cache(16)(embedder.embed_query)
         self._glossary = settings.glossary
         self._reranker = Reranker(settings.reranker) if settings.reranker else None
 
-    def search(self, query: str, scope: Scope, k: int, context: str = "") -> list[Hit]:
+    def search(self, query: str, scope: Scope, k: int, context: str, code: bool) -> list[Hit]:
+        """The scope holds code alone, or no code."""
         question = Question.of(query, self._glossary)
+        question = question.for_code() if code else question
+        terms = partial(code_terms, self._analyzer) if code else self._analyzer.terms
         vector, topic = self._vectors(question, context)
         toward = vector if topic is None else vector + topic
-        keywords = Keywords(self._catalog, self._analyzer.terms(question.text))
+        keywords = Keywords(self._catalog, terms(question.text), code)
         source = Candidates(self._catalog, self._chroma, self._embedder.name, scope)
-        unrelated, centre = self._embedder.unrelated, self._centre.vector()
+        unrelated, centre = self._embedder.unrelated, self._centres[code].vector()
         ranker = Ranker(question, vector, unrelated, centre, keywords, topic)
         wanted = max(k, RERANKED) if self._reranker else k
         count = max(_CANDIDATES, 3 * wanted)
         queries = [
             keywords.query(),
-            *(phrase_query(self._analyzer.terms(p)) for p in question.phrases),
+            *(phrase_query(terms(p)) for p in (*question.phrases, question.literal[:200]) if p),
+            *(f'words:"{term}"' for term in question.names),
         ]
         # Once more, with many more, if copies have used up the candidates.
         for spread in (1, 10):
@@ -73,10 +81,10 @@ class Searcher:
 
     def _vectors(self, question: Question, context: str) -> tuple[Vectors, Vectors | None]:
         """What the question means, and the conversation's pull if that is a signal apart."""
-        vector = self._embedder.embed_query(question.text)
+        vector = self._embed(question.text)
         if not context:
             return vector, None
-        topic = self._embedder.embed_query(context)
+        topic = self._embed(context)
         if not question.leans:
             # Kept out of the meaning, so that a new subject with no answer still scores low.
             return vector, topic * np.float32(_STANDING_CONTEXT)
@@ -111,7 +119,8 @@ class Searcher:
 
     def _focus(self, text: str, question: Question, keywords: Keywords) -> int:
         """Where the sentence with the most of the question's words starts."""
-        weights = keywords.grams.weights | keywords.words.weights
+        marked = keywords.grams.weights | keywords.words.weights
+        weights = {term.lstrip(CODE_MARK): weight for term, weight in marked.items()}
 
         def weight(sentence: re.Match[str]) -> tuple[float, float]:
             terms = self._analyzer.quick_terms(without_link_targets(sentence[0]))

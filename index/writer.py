@@ -15,6 +15,7 @@ from index.document import Document, timestamp
 from index.documents import from_json, to_json
 from index.links import link_ids
 from index.reader import Index
+from index.symbols import code_terms
 
 Outcome = Literal["added", "updated", "unchanged", "outranked"]
 
@@ -76,7 +77,9 @@ class Writer:
         for chunk in chunk_document(document, self._index.embedder):
             # The header names only the nearest place; keywords can afford the whole path.
             text = _NOTION_LINK.sub("", "\n".join((*document.path[:-1], chunk.header, chunk.text)))
-            terms = self._index.analyzer.terms(text)
+            analyzer = self._index.analyzer
+            is_code = document.kind == "code"
+            terms = code_terms(analyzer, text, chunk.defines) if is_code else analyzer.terms(text)
             rows.append((chunk, terms.words, terms.grams))
         return rows
 
@@ -142,14 +145,15 @@ def _store_chunks(db: sqlite3.Connection, id: str, rows: list[_Row]) -> None:
     old: defaultdict[str, list[int]] = defaultdict(list)
     for chunk_id, hash in db.execute("SELECT id, hash FROM chunks WHERE document = ?", (id,)):
         old[hash].append(chunk_id)
+    (is_code,) = db.execute("SELECT kind = 'code' FROM documents WHERE id = ?", (id,)).fetchone()
     kept = [old[chunk.hash].pop() if old[chunk.hash] else None for chunk, _, _ in rows]
     db.execute("DELETE FROM chunks WHERE document = ?", (id,))
     for position, (chunk_id, (chunk, words, grams)) in enumerate(zip(kept, rows, strict=True)):
         anchors = json.dumps(chunk.anchors, ensure_ascii=False)
         values = (chunk.hash, len(words), len(grams), chunk.header, anchors, chunk.text)
         row = db.execute(
-            "INSERT INTO chunks VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
-            (chunk_id, id, position, *values),
+            "INSERT INTO chunks VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            (chunk_id, id, position, *values, is_code),
         ).lastrowid
         db.execute(
             "INSERT INTO keywords (rowid, words, grams) VALUES (?, ?, ?)",

@@ -1,14 +1,18 @@
 """A folder of files as a source."""
 
 import os
-import unicodedata
 from collections.abc import Iterator
+from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
 
-from index.document import Document, Section
+from index.document import Document, Revision, Section
 from index.errors import UsageError
-from ingest.files import Unreadable, check_file, read_file
+from index.links import file_id
+from ingest.code.documents import with_content
+from ingest.code.screening import foreign_folder, is_code, screen_name
+from ingest.files import Unreadable, check_file, read_file, storable_path
+from ingest.masking import Cleaner
 from ingest.source import Checkpoint, Complete, Event, Failed, Progress, Run, Skipped, Unchanged
 
 
@@ -30,7 +34,9 @@ class FolderSource:
         files = {self._id(file): file for file in self._walk(closed)}
         versions = dict(run.ledger.cursors())
         for done, (id, file) in enumerate(files.items(), start=1):
-            yield from self._read(id, file, None if run.full else versions.get(id))
+            yield from self._read(
+                id, file, None if run.full else versions.get(id), run.ledger.clean
+            )
             yield Progress(done, len(files), "files")
         for error in closed:
             folder = Path(error.filename)
@@ -53,7 +59,7 @@ class FolderSource:
             shown = (name for name in sorted(names) if not name.startswith((".", "~$")))
             yield from (Path(folder, name) for name in (*shown, *links))
 
-    def _read(self, id: str, file: Path, known: str | None) -> Iterator[Event]:
+    def _read(self, id: str, file: Path, known: str | None, clean: Cleaner) -> Iterator[Event]:
         relative, url = self._relative(file), file.as_uri()
         try:
             if file.is_symlink() or not file.is_file():
@@ -63,8 +69,7 @@ class FolderSource:
             if version == known:
                 yield Unchanged(id)
                 return
-            check_file(file.name, stat.st_size)
-            text = read_file(file.name, file.read_bytes())
+            document, left_out = self._document(id, file, stat, clean)
         except Unreadable as error:
             yield Checkpoint(id, None)
             # Under another subject than the document's, so that its former text is swept away.
@@ -73,23 +78,38 @@ class FolderSource:
             reason = f"The file cannot be read ({error.strerror}); check its permissions."
             yield Failed(id, reason, relative, url)
         else:
-            yield Document(
-                id=id,
-                source=self._name,
-                kind="file",
-                title=text.title or Path(relative).stem,
-                url=url,
-                last_edited_time=datetime.fromtimestamp(stat.st_mtime, UTC),
-                sections=(Section(text.markdown, url),),
-                path=Path(relative).parts[:-1],
-            )
-            if text.left_out:
-                yield Skipped(id, text.left_out, relative, url)
+            yield document
+            if left_out:
+                yield Skipped(id, left_out, relative, url)
             yield Checkpoint(id, version)
 
+    def _document(
+        self, id: str, file: Path, stat: os.stat_result, clean: Cleaner
+    ) -> tuple[Document, str | None]:
+        """The file, and what was left out of it."""
+        relative = Path(self._relative(file))
+        bare = Document(
+            id=id,
+            source=self._name,
+            kind="file",
+            title=relative.name,
+            url=file.as_uri(),
+            last_edited_time=datetime.fromtimestamp(stat.st_mtime, UTC),
+            path=relative.parts[:-1],
+        )
+        if is_code(file.name):
+            if foreign := foreign_folder(relative.as_posix()):
+                raise Unreadable(foreign[1])
+            screen_name(relative.as_posix(), stat.st_size)
+            sized = replace(bare, revision=Revision(stat.st_size))
+            return with_content(sized, file.read_bytes(), clean), None
+        check_file(file.name, stat.st_size)
+        text = read_file(file.name, file.read_bytes())
+        sections = (Section(text.markdown, bare.url),)
+        return replace(bare, title=text.title or relative.stem, sections=sections), text.left_out
+
     def _relative(self, file: Path) -> str:
-        name = os.fsencode(file.relative_to(self._top).as_posix()).decode(errors="backslashreplace")
-        return unicodedata.normalize("NFC", name)
+        return storable_path(file.relative_to(self._top).as_posix())
 
     def _id(self, file: Path) -> str:
-        return f"file:{self._name}:{self._relative(file)}"
+        return file_id(self._name, self._relative(file))

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,6 +10,7 @@ from index.access import Viewer
 from index.catalog import Catalog
 from index.document import Document
 from index.documents import read_document
+from ingest.masking import Cleaner
 
 _PAGE = 500
 # A company's own pattern, such as six digits, must not mask the ids that hold records together.
@@ -41,10 +42,11 @@ class Ledger:
     live service can build on each other, and their text is cleaned like a document's.
     """
 
-    def __init__(self, catalog: Catalog, source: str, clean: Callable[[str], str]) -> None:
+    def __init__(self, catalog: Catalog, source: str, clean: Cleaner) -> None:
         self._catalog = catalog
         self._source = source
-        self._clean = clean
+        self.home = catalog.path.parent
+        self.clean = clean
 
     def cursor(self, key: str) -> Any:
         row = self._catalog.one(
@@ -70,8 +72,8 @@ class Ledger:
         """A JSON value as `keep` would store it, for comparing with a record."""
         if isinstance(value, str):
             if field in _ID_FIELDS and (id := _ID.search(value)):
-                return self._clean(value[: id.start()]) + id[0] + self._clean(value[id.end() :])
-            return self._clean(value)
+                return self.clean(value[: id.start()]) + id[0] + self.clean(value[id.end() :])
+            return self.clean(value)
         if isinstance(value, Mapping):
             return {key: self.cleaned(item, key) for key, item in value.items()}
         if isinstance(value, list | tuple):

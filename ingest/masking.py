@@ -65,17 +65,21 @@ class Cleaner:
     def masked(self) -> int:
         return len(self._seen)
 
-    def __call__(self, text: str) -> str:
+    def __call__(self, text: str, keep_lines: bool = False) -> str:
         if not text.isascii():
             text = unicodedata.normalize("NFC", text)
         text = _UNSTORABLE.sub(lambda m: " " if m[0].isspace() else "", text)
         for pattern, confirm in self._rules:
             if pattern.search(text):
-                text = self._mask(text, pattern, confirm)
+                text = self._mask(text, pattern, confirm, keep_lines)
         return text
 
     def _mask(
-        self, text: str, pattern: re.Pattern[str], confirm: Callable[[re.Match[str]], bool]
+        self,
+        text: str,
+        pattern: re.Pattern[str],
+        confirm: Callable[[re.Match[str]], bool],
+        keep_lines: bool,
     ) -> str:
         group = "secret" if "secret" in pattern.groupindex else 0
 
@@ -84,7 +88,8 @@ class Cleaner:
                 return match[0]
             self._seen.add(hash(match[group]))
             start, end = match.span(group)
-            return text[match.start() : start] + MASK + text[end : match.end()]
+            mask = MASK + "\n" * (keep_lines * match[group].count("\n"))
+            return text[match.start() : start] + mask + text[end : match.end()]
 
         return pattern.sub(replace, text)
 

@@ -8,6 +8,7 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from index.settings import Strict
+from ingest.git.settings import GitSettings
 from ingest.notion.export.settings import NotionExportSettings
 from ingest.notion.settings import NotionSettings
 from ingest.slack.settings import SlackExportSettings, SlackSettings
@@ -25,7 +26,12 @@ class MaskingSettings(Strict):
 
 
 SourceSettings = Annotated[
-    NotionSettings | SlackSettings | NotionExportSettings | SlackExportSettings | FolderSettings,
+    NotionSettings
+    | SlackSettings
+    | NotionExportSettings
+    | SlackExportSettings
+    | FolderSettings
+    | GitSettings,
     Field(discriminator="kind"),
 ]
 
@@ -53,3 +59,7 @@ def open_source(name: str, settings: SourceSettings, environ: Mapping[str, str])
             from ingest.folder import FolderSource
 
             return FolderSource(name, settings.path)
+        case GitSettings():
+            from ingest.git.source import GitSource
+
+            return GitSource(name, settings, environ)

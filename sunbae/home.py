@@ -63,13 +63,22 @@ class Home:
         saved = dotenv_values(stream=io.StringIO(read_text(self.env_file)), interpolate=False)
         return {name: value for name, value in (*saved.items(), *os.environ.items()) if value}
 
-    def set_source(self, name: str, values: Mapping[str, object] | None) -> None:
+    def source(self, name: str) -> dict[str, object] | None:
+        """A source's settings as they are written."""
+        sources = tomlkit.parse(read_text(self.settings_file)).unwrap().get("sources", {})
+        return dict(sources[name]) if name in sources else None
+
+    def set_source(
+        self, name: str, values: Mapping[str, object] | None, replace: bool = False
+    ) -> None:
         """Add or change a source's settings, or with None remove them. Comments are kept."""
         with self._editing() as document:
             sources = document.setdefault("sources", tomlkit.table(is_super_table=True))
             if values is None:
                 sources.pop(name, None)
             elif name in sources:
+                for key in sources[name].keys() - values.keys() if replace else ():
+                    del sources[name][key]
                 sources[name].update(values)
             else:
                 sources[name] = values

@@ -43,7 +43,7 @@ def parse_settings(text: str, file: Path) -> Settings:
         raise UsageError(f"{file}: {_explain(first)}") from None
     sources = {
         name: source.model_copy(update={"path": file.parent / source.path.expanduser()})
-        if hasattr(source, "path")
+        if hasattr(source, "path") and source.path
         else source
         for name, source in settings.sources.items()
     }

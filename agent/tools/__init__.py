@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 
+from agent.tools.code import list_directory, search_code, view_file
 from agent.tools.databases import list_databases, query_database
 from agent.tools.documents import read_document, search_document
 from agent.tools.people import find_experts, get_person
@@ -17,6 +18,9 @@ def make_tools(desk: Desk) -> dict[str, Tool]:
         read_document,
         search_slack,
         get_slack_thread_conversations,
+        search_code,
+        list_directory,
+        view_file,
         list_databases,
         query_database,
         get_person,

@@ -1,7 +1,7 @@
 """Files as Markdown, whichever source they come from. A format's library loads on first use."""
 
 from ingest.files.contents import MAX_FILE_BYTES, FileText, Unreadable
-from ingest.files.encoding import decode
+from ingest.files.encoding import decode, storable_path
 from ingest.files.formats import check_file, read_file, readable
 
 __all__ = [
@@ -12,4 +12,5 @@ __all__ = [
     "decode",
     "read_file",
     "readable",
+    "storable_path",
 ]

@@ -1,6 +1,7 @@
 """Bytes as text, in the encodings that Korean and English offices save."""
 
 import codecs
+import os
 import re
 import unicodedata
 
@@ -30,6 +31,11 @@ def decode(data: bytes) -> str:
         raise Unreadable("The file holds binary data, not text; check its name's ending.")
     text = text.replace("\0", "").lstrip("\ufeff").rstrip("\x1a")
     return unicodedata.normalize("NFC", re.sub(r"\r{1,2}\n|\r", "\n", text))
+
+
+def storable_path(path: str) -> str:
+    """A path from the disk as NFC text, even if its bytes are not UTF-8."""
+    return unicodedata.normalize("NFC", os.fsencode(path).decode(errors="backslashreplace"))
 
 
 def _encoding(data: bytes) -> str:

@@ -6,13 +6,13 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import datetime
-from pathlib import Path
 from threading import Event
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 import sunbae
+from index.errors import UsageError
 from sunbae.cli.options import HomeOption, JsonOption, open_home
 from sunbae.cli.problems import problem_lines
 from sunbae.cli.terminal import note, show, show_json, show_table
@@ -27,22 +27,27 @@ log = logging.getLogger(__name__)
 def add(
     context: typer.Context,
     path: Annotated[
-        Path, typer.Argument(help="A Notion or Slack export, zipped or not, or a folder.")
+        str, typer.Argument(help="A Notion or Slack export, a folder, or a repository or its URL.")
     ],
     name: Annotated[str | None, typer.Option(help="The source's name.")] = None,
     workspace_url: Annotated[
         str | None, typer.Option(help="A Slack export's address, such as https://acme.slack.com.")
     ] = None,
+    branch: Annotated[str | None, typer.Option(help="A repository's branch.")] = None,
     json: JsonOption = False,
     home: HomeOption = None,
 ) -> None:
-    """Add an export or a folder as a source, and sync it."""
+    """Add an export, a folder or a repository as a source, and sync it."""
     from sunbae.adding import plan_addition
 
     with open_home(context, home) as app:
         addition = plan_addition(app, path, name)
     earlier = app.settings.sources.get(addition.name)
-    values = {"kind": addition.kind, "path": str(addition.path)}
+    before = app.home.source(addition.name)
+    values = {"kind": addition.kind, "url" if "url" in (before or {}) else "path": addition.place}
+    if branch and addition.kind != "git":
+        raise UsageError("--branch is only for a git repository; leave it out.")
+    values |= {"branch": branch} if branch else {}
     if addition.kind == "slack-export":
         address = workspace_url or getattr(earlier, "workspace_url", None) or _ask_address()
         values |= {"workspace_url": address} if address else {}
@@ -53,8 +58,7 @@ def add(
         report = _sync_with_bars(app, [addition.name], False, stop)
     if report.exit_status in (1, 2) and not stop.is_set():
         # Nothing could be read, so no source is left behind to fail every night.
-        before = {"path": str(earlier.path)} if earlier and hasattr(earlier, "path") else None
-        app.home.set_source(addition.name, before)
+        app.home.set_source(addition.name, before, replace=True)
     _finish(report, json)
 
 

@@ -44,6 +44,7 @@ def checked(analyzer):
             "Get it from `https://vpn.example.com/profile`. [1]",
         ),
         ("Import `profiles[0]` there. [E3]", None),
+        ("Jun Park", "Jun Park [1]"),
         ("Ask Jun Park in HR. [E1]", "Ask Jun Park in HR. [1]"),
     ],
 )

@@ -45,3 +45,17 @@ def test_anything_else_is_refused(reply):
 )
 def test_declining_is_told_from_answering(answer, declined):
     assert declines(answer) is declined
+
+
+@pytest.mark.parametrize(
+    ("answer", "declined"),
+    [
+        ("The answer is NOT FOUND.", True),
+        ("NOT FOUND [E1]", True),
+        ("관련 내용을 찾지 못했습니다.", True),
+        ("The server says 404 NOT FOUND.", False),
+        ("Leave is 15 days [E1]. For contractors: NOT FOUND", False),
+    ],
+)
+def test_giving_up_is_told_from_an_answer(answer, declined):
+    assert declines(answer) is declined

@@ -43,7 +43,7 @@ def test_a_removed_documents_text_and_vector_are_gone(index, sync):
     sync(Given(Removed(A.id)))
     for table in ("documents", "contents", "links", "chunks", "keywords", "vectors", "outbox"):
         assert index.catalog.one(f"SELECT count(*) FROM {table}") == (0,)
-    assert index.catalog.one("SELECT * FROM totals") == (0, 0, 0, 0)
+    assert index.catalog.all("SELECT * FROM totals") == [(0, 0, 0, 0, 0), (0, 0, 0, 0, 1)]
 
 
 def test_only_a_complete_listing_removes_what_it_did_not_name(index, crawl):

@@ -9,6 +9,7 @@ import pytest
 
 from index.links import slack_permalink
 from tests.conftest import ROOT
+from tests.repositories import Repo
 from tests.standins.chat import Chat
 from tests.standins.notion import Notion
 from tests.standins.slack import Slack
@@ -273,3 +274,13 @@ def test_the_query_script_is_ask_even_in_an_ascii_locale(cli, notes, monkeypatch
         [sys.executable, ROOT / "query.py", "주차는?"], capture_output=True, check=True
     )
     assert "[1] 주차장 이용 안내" in done.stdout.decode()
+
+
+def test_a_repository_is_added_by_its_path_or_url_and_a_wrong_branch_changes_nothing(cli, tmp_path):
+    repo = Repo(tmp_path / "shop")
+    repo.commit({"pay.py": "def refund():\n    pass\n"})
+    assert cli("add", repo.folder, "--json").json["sources"][0]["name"] == "shop"
+    assert cli("add", repo.folder.as_uri(), "--name", "far", "--branch", "main").status == 0
+    assert cli("add", repo.folder, "--branch", "nope").status == 2
+    assert cli("sync").status == 0
+    assert [s["kind"] for s in cli("inspect", "--json").json["sources"]] == ["git", "git"]

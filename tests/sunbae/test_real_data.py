@@ -16,6 +16,7 @@ def test_the_sample_company_answers_its_questions(cli, home):
     (home / "sunbae.toml").write_text('[search.glossary]\n"연차" = "annual leave"\n')
     assert cli("add", SAMPLE / "notion").status == 0
     assert cli("add", SAMPLE / "slack", "--workspace-url", "hanbit-fiction.slack.com").status == 0
+    assert cli("add", SAMPLE / "code").status == 0
     texts = {line["id"]: line["text"] for line in cli("dump").lines}
     questions = map(json.loads, (SAMPLE / "questions.jsonl").read_text().splitlines())
     with sunbae.open() as app:
@@ -24,7 +25,10 @@ def test_the_sample_company_answers_its_questions(cli, home):
             found = {hit.id for hit in app.search(question["question"], k=10)}
             assert found & set(question["sources"]), question["question"]
         assert app.ask("주차는 어떻게 해?").sources[0].title == "주차장 이용 안내"
-        assert [source.failed for source in app.coverage()] == [0, 0]
+        assert [source.failed for source in app.coverage()] == [0, 0, 0]
+        steps = app.ask("Where do we compute refunds, why like that, and who approves one?").steps
+        found = "".join(step.observation for step in steps)
+        assert all(text in found for text in ("refunds.py", "요금제와 환불", "divides by 30"))
         assert app.sync().exit_status == 0
 
 

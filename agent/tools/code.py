@@ -1,0 +1,177 @@
+"""Browsing and searching code. These read the index, so no path can lead outside it."""
+
+import posixpath
+import unicodedata
+from collections import Counter
+from dataclasses import replace
+from typing import Annotated
+
+from pydantic import Field
+
+from agent.evidence import Evidence
+from agent.observations import Observation, edited
+from agent.tools.tool import Count, Desk, Length, Tool
+from index.document import Document
+from index.errors import SunbaeError
+from index.filters import Filters
+from index.hit import Hit
+from index.links import file_id, lines_url
+
+CODE = Filters(kinds=("code",))
+_MAX_ENTRIES = 120
+_MAX_LINES, _MAX_CHARACTERS, _MAX_LINE = 200, 8000, 500
+_NO_SUCH = "Nothing indexed is at {}; take a path from list_directory or search_code."
+
+Depth = Annotated[int, Field(ge=1, le=10)]
+Line = Annotated[int, Field(ge=1)]
+
+
+class DirectoryObservation(Observation):
+    path: str
+    count: int
+    # The tree, as evidence that links to the folder.
+    tree: Evidence
+
+    def render(self) -> str:
+        heading = f"{self.label} Found {self.count} results in {self.path}."
+        return f"{heading}\n{self.tree.hit.passage}\n[{self.tree.key}]"
+
+
+class FileObservation(Observation):
+    name: str
+    part: Evidence
+    about: str
+    first: int
+    last: int
+    lines: int
+
+    def render(self) -> str:
+        more = f" Ask with start={self.last + 1} to read on." if self.last < self.lines else ""
+        texts = self.part.hit.passage.split("\n")[self.about.count("\n") + 1 :]
+        width = len(str(self.last))
+        numbered = (f"{n:>{width}} | {text}".rstrip() for n, text in enumerate(texts, self.first))
+        return "\n".join(
+            (
+                f"{self.label} {self.name}",
+                self.about,
+                f"[{self.part.key}] Lines {self.first} to {self.last} of {self.lines}.{more}",
+                "---",
+                *numbered,
+            )
+        )
+
+
+def search_code(desk: Desk) -> Tool:
+    def run(query: str, k: Count = 5, preview_length: Length = 200) -> Observation:
+        """Search source code by file name, symbol, exact text or meaning."""
+        return desk.search("search_code", query, k, preview_length, CODE)
+
+    return Tool("search_code", run, CODE)
+
+
+def list_directory(desk: Desk) -> Tool:
+    def run(path: str = "/", depth: Depth = 1) -> Observation:
+        """List the files and folders of the code at a path."""
+        shown = _normal(path)
+        for source, inner in _places(desk, shown):
+            prefix = file_id(source, f"{inner}/" if inner else "")
+            if ids := desk.index.ids(desk.viewer, prefix):
+                return _listing(desk, shown, {id.removeprefix(prefix): id for id in ids}, depth)
+        if shown != "/":
+            raise SunbaeError(_NO_SUCH.format(shown))
+        every = (
+            id for s in _repositories(desk) for id in desk.index.ids(desk.viewer, file_id(s, ""))
+        )
+        return _listing(desk, shown, {"/".join(id.split(":", 2)[1:]): id for id in every}, depth)
+
+    return Tool("list_directory", run, CODE)
+
+
+def view_file(desk: Desk) -> Tool:
+    def run(path: str, start: Line = 1, end: Line | None = None) -> Observation:
+        """Read a source file's lines, by its path, id or evidence key."""
+        ids = (file_id(*place) for place in _places(desk, _normal(path)))
+        found = (desk.document(reference) for reference in (*ids, path))
+        document = next((d for d in found if d and d.id.startswith("file:")), None)
+        if document is None:
+            raise SunbaeError(_NO_SUCH.format(_normal(path)))
+        return _view(desk, document, start, end)
+
+    return Tool("view_file", run, CODE)
+
+
+def _normal(path: str) -> str:
+    return posixpath.normpath("/" + unicodedata.normalize("NFC", path).strip().lstrip("/"))
+
+
+def _repositories(desk: Desk) -> list[str]:
+    names = sorted(desk.index.sources())
+    return [name for name in names if desk.index.has(desk.viewer, replace(CODE, sources=(name,)))]
+
+
+def _places(desk: Desk, path: str) -> list[tuple[str, str]]:
+    """The sources and inner paths that a path may mean. Its source's name may be left out."""
+    names, inner = _repositories(desk), path[1:]
+    first, _, rest = inner.partition("/")
+    bare = [(name, inner) for name in names] if inner or len(names) == 1 else []
+    named = [(first, rest)] if first in names else []
+    return [*bare, *named] if len(names) == 1 else [*named, *bare]
+
+
+def _listing(desk: Desk, path: str, files: dict[str, str], depth: int) -> DirectoryObservation:
+    """`files` gives the id of each file below the path."""
+    below: Counter[tuple[str, ...]] = Counter()
+    for file in files:
+        *folders, name = file.split("/")
+        parts = (*(f"{folder}/" for folder in folders), name)
+        below.update(parts[:level] for level in range(1, min(depth, len(parts)) + 1))
+    entries = sorted(below, key=lambda parts: [(not p.endswith("/"), p) for p in parts])
+    last = {parts[:-1]: parts for parts in entries}
+    lines = []
+    for parts in entries[:_MAX_ENTRIES]:
+        above = (last[parts[: n - 1]] == parts[:n] for n in range(1, len(parts)))
+        stem = "".join("    " if ended else "│   " for ended in above)
+        count = below[parts]
+        size = f" ({count} file{'s' * (count > 1)})" if parts[-1].endswith("/") else ""
+        lines.append(f"{stem}{'└' if last[parts[:-1]] == parts else '├'}── {parts[-1]}{size}")
+    if len(entries) > _MAX_ENTRIES:
+        lines.append(f"… and {len(entries) - _MAX_ENTRIES} more; list a folder further in.")
+    name = min(files, default="")
+    sample = desk.document(files[name]) if files else None
+    if sample is None:
+        raise SunbaeError(_NO_SUCH.format(path))
+    # Both forges show the folder for a link that names one in place of a file.
+    levels = min(name.count("/"), len(sample.path)) + 1
+    hit = Hit.of(sample, "\n".join(lines), sample.url.rsplit("/", levels)[0])
+    tree = desk.casebook.add(replace(hit, title=path, path=()))
+    return DirectoryObservation(tool="list_directory", path=path, count=len(entries), tree=tree)
+
+
+def _view(desk: Desk, document: Document, start: int, end: int | None) -> FileObservation:
+    lines: list[str] = []
+    for section in document.sections:
+        lines += [""] * (section.line - 1 - len(lines)) + section.text.split("\n")
+    if start > max(len(lines), 1) or (end is not None and end < start):
+        raise SunbaeError(f"The file has lines 1 to {len(lines)}; ask for a range of them.")
+    texts: list[str] = []
+    room = _MAX_CHARACTERS
+    for line in lines[start - 1 : end][:_MAX_LINES]:
+        texts.append(line if len(line) <= _MAX_LINE else f"{line[:_MAX_LINE]}…")
+        if (room := room - len(texts[-1])) < 0:
+            break
+    last, revision = start + len(texts) - 1, document.revision
+    hit = Hit.of(document, "", lines_url(document.url, start, last) if revision else document.url)
+    about = f"Size: {revision.size if revision else len(document.body.encode()):,} bytes\n"
+    if revision and revision.commit:
+        about += f"Last commit: {revision.commit[:12]} by {document.authors[0].name}, {edited(hit)}"
+    else:
+        about += f"Last edited: {edited(hit)}"
+    return FileObservation(
+        tool="view_file",
+        name=document.id.split(":", 2)[2],
+        part=desk.casebook.add(replace(hit, passage="\n".join((about, *texts)))),
+        about=about,
+        first=start,
+        last=last,
+        lines=len(lines),
+    )

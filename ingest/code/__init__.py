@@ -1,0 +1,1 @@
+"""Source code as documents, whether it comes from a repository or a folder."""

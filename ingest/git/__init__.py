@@ -1,0 +1,1 @@
+"""A git repository's committed files as a source."""

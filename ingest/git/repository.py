@@ -1,0 +1,193 @@
+"""Reading a repository with git, in ways that run nothing of the repository's own.
+
+Only objects are read: there is no checkout, so no hook or filter runs, and the commands that show
+history are kept from the programs that a repository's configuration can name.
+"""
+
+import os
+import re
+import subprocess
+import tempfile
+from collections.abc import Generator, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from pathlib import Path
+from threading import Event
+from time import monotonic
+from typing import IO
+
+from index.errors import SunbaeError, UsageError
+from ingest.source import Stopped
+
+_FETCH_SECONDS = 3600
+_FETCHED = "refs/sunbae/head"
+_GUARDS = (
+    *("core.fsmonitor=false", f"core.hooksPath={os.devnull}", "gc.autoDetach=false"),
+    *("maintenance.autoDetach=false", "http.lowSpeedLimit=1", "http.lowSpeedTime=120"),
+)
+_LOG = (
+    *("log", "-z", "--raw", "-c", "--root", "--no-abbrev", "--no-renames", "--no-ext-diff"),
+    *("--no-textconv", "--no-show-signature", "--no-notes", "--no-color", "--no-follow"),
+    *("--encoding=UTF-8", "--format=%x01%H %ct %an"),
+)
+# Set inside a hook, these would point git at another repository.
+_LOCATING = re.compile(r"GIT_(?:\w*DIR\w*|WORK_TREE|INDEX_FILE|NAMESPACE)")
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    path: str
+    mode: str
+    blob: str
+    # None for a submodule, and for what a partial clone lacks.
+    size: int | None
+
+
+@dataclass(frozen=True, slots=True)
+class Commit:
+    id: str
+    time: datetime
+    author: str
+
+
+class Repository:
+    def __init__(self, folder: Path, environ: Mapping[str, str]) -> None:
+        self.folder = folder
+        self._environ = {k: v for k, v in environ.items() if not _LOCATING.fullmatch(k)} | {
+            "GIT_CEILING_DIRECTORIES": str(folder.parent),
+            "GIT_TERMINAL_PROMPT": "0",
+            "GIT_NO_REPLACE_OBJECTS": "1",
+            # A partial clone would otherwise fetch what it lacks, by a command of its choosing.
+            "GIT_ALLOW_PROTOCOL": "none",
+            "LC_ALL": "C",
+        }
+
+    def fetch(self, url: str, branch: str | None, stop: Event) -> str:
+        """Bring this bare copy up to date, and return the branch's commit. The URL is not kept."""
+        self.folder.mkdir(parents=True, exist_ok=True)
+        self._output("init", "--quiet", "--bare", "--template=")
+        # Left by a fetch that was killed; the source's own lock says that none is running.
+        (self.folder / f"{_FETCHED}.lock").unlink(missing_ok=True)
+        options = ("--quiet", "--no-tags", "--no-recurse-submodules", "--no-write-fetch-head")
+        arguments = ("fetch", *options, "--", url, f"+{branch or 'HEAD'}:{_FETCHED}")
+        remedy = "check its url and branch, and that git can fetch it without asking for a password"
+        deadline = monotonic() + _FETCH_SECONDS
+        with self._running(arguments, remedy, "https:http:ssh:git:file") as process:
+            while process.poll() is None:
+                if stop.wait(0.05):
+                    raise Stopped
+                if monotonic() > deadline:
+                    raise SunbaeError("Fetching took over an hour; clone it, and give its path.")
+        return self.resolve(_FETCHED)
+
+    def resolve(self, branch: str | None) -> str:
+        try:
+            self._output("rev-parse", "--git-dir")
+        except SunbaeError as error:
+            if isinstance(error, UsageError):
+                raise
+            raise UsageError(
+                f"{self.folder} is not the top of a git repository; check the path."
+            ) from None
+        for name in (branch, f"origin/{branch}") if branch else ("HEAD",):
+            if commit := self._optional("rev-parse", "--verify", "--quiet", f"{name}^{{commit}}"):
+                return commit
+        lack = f"no branch {branch}; check its name" if branch else "no commit; commit something"
+        raise UsageError(f"{self.folder} has {lack}.")
+
+    def remote(self) -> str:
+        """The URL of `origin`, or else of the first remote, or nothing."""
+        lines = self._optional("config", "--get-regexp", r"^remote\..*\.url$").splitlines()
+        urls = dict(line.partition(" ")[::2] for line in lines)
+        return urls.get("remote.origin.url") or next(iter(urls.values()), "")
+
+    def descends(self, commit: str, ancestor: str) -> bool:
+        return self._optional("merge-base", commit, ancestor) == ancestor
+
+    def entries(self, commit: str) -> list[Entry]:
+        listed = self._output("ls-tree", "-r", "-l", "-z", "--full-tree", commit).split("\0")
+        found = []
+        for about, _, path in (line.partition("\t") for line in listed if line):
+            mode, _, blob, size = about.split()
+            found.append(Entry(path, mode, blob, int(size) if size.isdigit() else None))
+        return found
+
+    def read(self, blob: str) -> bytes:
+        return os.fsencode(self._output("cat-file", "blob", blob))
+
+    def commit(self, id: str) -> Commit:
+        return _commit(self._output(*_LOG, "-1", id, "--").split("\0")[0])
+
+    def changes(self, commit: str) -> Generator[tuple[Commit, str, str], None, None]:
+        """Each change, the newest first, as its commit, the path and the blob that it left."""
+        with self._running((*_LOG, commit, "--")) as process:
+            assert process.stdout
+            fields, current = _fields(process.stdout), None
+            for field in fields:
+                field = field.lstrip("\n")
+                if field.startswith("\x01"):
+                    current = _commit(field)
+                elif field.startswith(":") and current:
+                    yield current, next(fields), field.split()[-2]
+
+    def _optional(self, *arguments: str) -> str:
+        try:
+            return self._output(*arguments).strip()
+        except SunbaeError:
+            return ""
+
+    def _output(self, *arguments: str) -> str:
+        with self._running(arguments) as process:
+            assert process.stdout
+            return os.fsdecode(process.stdout.read())
+
+    @contextmanager
+    def _running(
+        self,
+        arguments: tuple[str, ...],
+        remedy: str = "check the repository with `git fsck`; a partial clone cannot be read",
+        protocols: str = "none",
+    ) -> Iterator["subprocess.Popen[bytes]"]:
+        guards = [part for g in (*_GUARDS, f"safe.directory={self.folder}") for part in ("-c", g)]
+        with tempfile.TemporaryFile() as errors:
+            try:
+                process = subprocess.Popen(
+                    ["git", "-C", str(self.folder), "--no-pager", *guards, *arguments],
+                    env=self._environ | {"GIT_ALLOW_PROTOCOL": protocols},
+                    stdin=subprocess.DEVNULL,
+                    stdout=subprocess.PIPE,
+                    stderr=errors,
+                    # Without a terminal, SSH fails instead of waiting for a passphrase.
+                    start_new_session=True,
+                )
+            except FileNotFoundError:
+                raise UsageError("git is not installed; install it, and sync again.") from None
+            with process:
+                try:
+                    yield process
+                except BaseException:
+                    process.terminate()
+                    raise
+            if process.returncode:
+                errors.seek(0)
+                raise SunbaeError(f"git failed ({_cause(errors.read(4000))}); {remedy}.")
+
+
+def _cause(errors: bytes) -> str:
+    lines = errors.decode(errors="replace").splitlines()
+    said = next((line for line in lines if line.startswith("fatal:")), "".join(lines[-1:]))
+    return re.sub(r"(?<=://)\S*@|\?\S+", "", said.removeprefix("fatal: "))[:200].strip(". ")
+
+
+def _commit(field: str) -> Commit:
+    id, seconds, author = field.strip("\n\x01").split("\n")[0].split(" ", 2)
+    time = min(int(seconds or 0), int(datetime(9999, 1, 1, tzinfo=UTC).timestamp()))
+    return Commit(id, datetime.fromtimestamp(time, UTC), author)
+
+
+def _fields(stream: IO[bytes]) -> Iterator[str]:
+    rest = b""
+    while block := stream.read(2**16):
+        *whole, rest = (rest + block).split(b"\0")
+        yield from map(os.fsdecode, whole)

@@ -1,0 +1,46 @@
+"""The settings of a git source."""
+
+import re
+from pathlib import Path
+from typing import Any, Literal, Self
+
+from pydantic import Field, model_validator
+
+from index.settings import HTTP_URL, Strict
+
+_REMOTE = re.compile(r"(?:https?|ssh|git|file)://\S.*|\w[\w.-]*@\w[\w.-]*:(?!:)\S+")
+
+
+def is_remote(place: str) -> bool:
+    return bool(_REMOTE.fullmatch(place))
+
+
+class GitSettings(Strict):
+    kind: Literal["git"] = "git"
+    path: Path | None = None
+    url: str | None = None
+    # By default the one that is checked out, or the remote's own default.
+    branch: str | None = Field(default=None, min_length=1)
+    # Patterns as in .gitignore.
+    include: tuple[str, ...] = ()
+    exclude: tuple[str, ...] = ()
+    # The repository's web address and its kind of site, where the remote's URL does not tell.
+    web_url: str | None = Field(default=None, pattern=HTTP_URL)
+    forge: Literal["github", "gitlab"] | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _take_url_as_path(cls, values: Any) -> Any:
+        if isinstance(values, dict) and is_remote(str(values.get("path"))) and "url" not in values:
+            return values | {"path": None, "url": values["path"]}
+        return values
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if (self.path is None) == (self.url is None):
+            raise ValueError("give it either a path or a url")
+        if self.url and not is_remote(self.url):
+            raise ValueError("write its url as https://host/team/repo or git@host:team/repo")
+        if self.branch and re.search(r"^[-+]|[\s:*?\[\\^~]|\.\.|@\{", self.branch):
+            raise ValueError("its branch is not a branch's name")
+        return self

@@ -1,0 +1,138 @@
+"""The source that reads a branch of a git repository."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import closing
+from pathlib import Path
+from urllib.parse import quote, unquote, urlsplit
+
+from index.document import Document, Person, Revision
+from index.links import file_id
+from ingest.code.documents import with_content
+from ingest.files import Unreadable, storable_path
+from ingest.git.choice import Choice
+from ingest.git.forge import Forge
+from ingest.git.repository import Commit, Entry, Repository
+from ingest.git.settings import GitSettings
+from ingest.source import Checkpoint, Complete, Event, Progress, Run, Skipped, Unchanged
+
+_STATE = "state"
+
+
+def copy_folder(home: Path, source: str) -> Path:
+    """Where a remote's bare copy is kept."""
+    return home / "repositories" / f"{quote(source, safe='')}.git"
+
+
+class GitSource:
+    """A file's link names the last commit that changed it, so other commits leave it alone."""
+
+    live = False
+    requests = 0
+
+    def __init__(self, name: str, settings: GitSettings, environ: Mapping[str, str]) -> None:
+        self._name, self._settings, self._environ = name, settings, environ
+
+    def read(self, run: Run) -> Iterator[Event]:
+        repository, head, forge = self._open(run)
+        settings = self._settings
+        state = {
+            "head": head,
+            "base": forge.base,
+            "globs": [[*settings.include], [*settings.exclude]],
+        }
+        before = {} if run.full else run.ledger.cursor(_STATE) or {}
+        if before == state:
+            return
+        entries = repository.entries(head)
+        attributes = next((e.blob for e in entries if e.path == ".gitattributes" and e.size), None)
+        choice = Choice(
+            settings, repository.read(attributes).decode(errors="replace") if attributes else ""
+        )
+        chosen = {entry.path: entry for entry in entries if choice.takes(entry)}
+        # After history was rewritten, a link's commit may be gone though the file is the same.
+        continues = before.get("base") == forge.base and repository.descends(head, before["head"])
+        known = dict(run.ledger.cursors("file:"))
+        due = {
+            path: entry
+            for path, entry in chosen.items()
+            if not continues or known.get(self._id(path), [None])[0] != entry.blob
+        }
+        for done, (entry, commit) in enumerate(_last_commits(repository, head, due), start=1):
+            id, url = self._id(entry.path), forge.url(commit.id, entry.path)
+            if run.full or known.get(id) != [entry.blob, url, commit.id]:
+                yield from self._file(run, repository, entry, commit, url)
+                yield Checkpoint(id, [entry.blob, url, commit.id])
+            else:
+                yield from (Unchanged(id), Unchanged(f"skipped:{id}"))
+            yield Progress(done, len(due), "files")
+        for id in map(self._id, chosen.keys() - due.keys()):
+            yield from (Unchanged(id), Unchanged(f"skipped:{id}"))
+        for (path, reason), count in choice.left_out.items():
+            subject, title = f"left out:{self._id(path)}", storable_path(path)
+            yield Skipped(subject, reason, title, forge.url(head, path), count)
+        for id in known.keys() - map(self._id, chosen):
+            yield Checkpoint(id, None)
+        yield Complete()
+        yield Checkpoint(_STATE, state)
+
+    def _open(self, run: Run) -> tuple[Repository, str, Forge]:
+        settings = self._settings
+        if settings.path:
+            repository = Repository(settings.path.resolve(), self._environ)
+            head, remote, folder = (
+                repository.resolve(settings.branch),
+                repository.remote(),
+                repository.folder,
+            )
+        else:
+            remote = settings.url or ""
+            repository = Repository(copy_folder(run.ledger.home, self._name), self._environ)
+            head = repository.fetch(remote, settings.branch, run.stop)
+            folder = (
+                Path("/", unquote(urlsplit(remote).path))
+                if remote.startswith("file:")
+                else repository.folder
+            )
+        return repository, head, Forge.of(settings.web_url or remote, settings.forge, folder)
+
+    def _file(
+        self, run: Run, repository: Repository, entry: Entry, commit: Commit, url: str
+    ) -> Iterator[Event]:
+        *folders, name = storable_path(entry.path).split("/")
+        id, data = self._id(entry.path), repository.read(entry.blob)
+        document = Document(
+            id=id,
+            source=self._name,
+            kind="code",
+            title=name,
+            url=url,
+            last_edited_time=commit.time,
+            path=tuple(folders),
+            authors=(Person(commit.author),),
+            revision=Revision(len(data), commit.id),
+        )
+        try:
+            yield with_content(document, data, run.ledger.clean)
+        except Unreadable as error:
+            # Under another subject than the document's, so that its former text is swept away.
+            yield Skipped(f"skipped:{id}", str(error), storable_path(entry.path), url)
+
+    def _id(self, path: str) -> str:
+        return file_id(self._name, storable_path(path))
+
+
+def _last_commits(
+    repository: Repository, head: str, files: Mapping[str, Entry]
+) -> Iterator[tuple[Entry, Commit]]:
+    """The newest first. History is read only as far back as the oldest of them."""
+    waiting = dict(files)
+    changes = repository.changes(head)
+    with closing(changes):
+        for commit, path, blob in changes if waiting else ():
+            if path in waiting and waiting[path].blob == blob:
+                yield waiting.pop(path), commit
+            if not waiting:
+                return
+    if waiting:
+        commit = repository.commit(head)
+        yield from ((entry, commit) for entry in waiting.values())

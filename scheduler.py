@@ -1,13 +1,15 @@
 """When syncs run. `python scheduler.py` is `sunbae schedule`."""
 
 import logging
-from collections.abc import Callable
-from datetime import UTC, datetime, tzinfo
-from threading import Event
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta, tzinfo
+from threading import Event, Lock
 from zoneinfo import ZoneInfo
 
 from cronsim import CronSim, CronSimError
-from pydantic import BaseModel, ConfigDict, field_validator
+from pydantic import BaseModel, ConfigDict, Field, field_validator
 from tzlocal import get_localzone
 
 _MACROS = {
@@ -19,6 +21,9 @@ _MACROS = {
     "@yearly": "0 0 1 1 *",
     "@annually": "0 0 1 1 *",
 }
+_MAX_DOUBLINGS = 6
+# Each source that is syncing has one.
+_THREADS = 200
 
 log = logging.getLogger("scheduler")
 
@@ -28,6 +33,10 @@ class ScheduleSettings(BaseModel):
 
     cron: str = "0 3 * * *"
     timezone: str | None = None
+    # The wait after a first failure. It doubles with each further one.
+    retry_seconds: float = Field(default=300, gt=0, le=86_400)
+    # How long after its time a sync that has not succeeded is reported.
+    overdue_hours: float = Field(default=6, gt=0, le=8760)
 
     @field_validator("cron")
     @classmethod
@@ -63,37 +72,90 @@ class ScheduleSettings(BaseModel):
             return now
         return self.next_after(now)
 
+    def after_run(self, now: datetime, failures: int) -> datetime:
+        """On the schedule, or sooner after a failure."""
+        due = self.next_after(now).astimezone(UTC)
+        wait = timedelta(seconds=self.retry_seconds * 2 ** min(failures - 1, _MAX_DOUBLINGS))
+        return min(due, now + wait) if failures else due
+
+
+@dataclass(frozen=True, slots=True)
+class Job:
+    name: str
+    settings: ScheduleSettings
+    last_success: datetime | None
+
 
 def run_schedule(
-    settings: ScheduleSettings, job: Callable[[], None], last_success: datetime | None, stop: Event
+    jobs: Callable[[], Sequence[Job]], run: Callable[[str], bool], stop: Event
 ) -> None:
-    """Run `job` on the schedule, never twice at once, until `stop` is set and it has ended."""
+    """Run each job on its schedule, never twice at once, until `stop` is set and all have ended.
+
+    `jobs` is asked again every minute. `run` returns False for a run that is worth retrying.
+    """
+    from apscheduler.executors.pool import ThreadPoolExecutor
     from apscheduler.schedulers.background import BackgroundScheduler
     from apscheduler.triggers.base import BaseTrigger
 
     class Cron(BaseTrigger):  # type: ignore[misc]
+        def __init__(self, settings: ScheduleSettings) -> None:
+            self.settings = settings
+
         def get_next_fire_time(self, previous: datetime | None, now: datetime) -> datetime:
-            return settings.next_after(previous or now).astimezone(UTC)
+            return self.settings.next_after(previous or now).astimezone(UTC)
 
-    def announce(time: datetime) -> None:
-        log.info("Next sync: %s", f"{time.astimezone(settings.zone):%Y-%m-%d %H:%M %Z}")
+    def announce(job: Job, time: datetime) -> datetime:
+        local = time.astimezone(job.settings.zone)
+        log.info("Next sync of %s: %s", job.name, f"{local:%Y-%m-%d %H:%M %Z}")
+        return time
 
-    def run() -> None:
-        job()
-        if not stop.is_set():
-            announce(settings.next_after(datetime.now(UTC)))
+    def attempt(job: Job) -> None:
+        succeeded = False
+        try:
+            succeeded = stop.is_set() or run(job.name)
+        except Exception as error:  # Tonight's failure must not end tomorrow's sync.
+            log.debug("The cause:", exc_info=True)
+            log.error("The sync of %s failed: %s", job.name, error)
+        failures[job.name] = 0 if succeeded else failures[job.name] + 1
+        # Shutting down holds the scheduler's lock until this has returned.
+        with changing:
+            if not stop.is_set() and planned.get(job.name) == job.settings:
+                time = job.settings.after_run(datetime.now(UTC), failures[job.name])
+                scheduler.modify_job(job.name, next_run_time=announce(job, time))
 
-    first = settings.first_run(last_success, datetime.now(UTC))
-    scheduler = BackgroundScheduler(timezone=UTC)
-    # With no limit on lateness, a run that a sleeping machine missed happens once, on waking.
-    scheduler.add_job(run, Cron(), name="sync", next_run_time=first, misfire_grace_time=None)
-    announce(first)
+    def follow(current: Sequence[Job]) -> None:
+        for name in planned.keys() - {job.name for job in current}:
+            scheduler.remove_job(name)
+            del planned[name]
+        for job in current:
+            if planned.get(job.name) != job.settings:
+                first = announce(job, job.settings.first_run(job.last_success, datetime.now(UTC)))
+                # With no limit on lateness, a run that a sleeping machine missed happens on waking.
+                timing = {"next_run_time": first, "misfire_grace_time": None}
+                trigger = Cron(job.settings)
+                scheduler.add_job(
+                    attempt, trigger, [job], id=job.name, replace_existing=True, **timing
+                )
+                planned[job.name] = job.settings
+
+    planned: dict[str, ScheduleSettings] = {}
+    failures: Counter[str] = Counter()
+    changing = Lock()
+    scheduler = BackgroundScheduler(
+        timezone=UTC, executors={"default": ThreadPoolExecutor(_THREADS)}
+    )
     scheduler.start()
     try:
-        # APScheduler's timer stands still while the machine sleeps, so it is made to look again.
-        while not stop.wait(60):
+        while not stop.is_set():
+            current = jobs()
+            with changing:
+                follow(current)
+            # APScheduler's timer stands still while the machine sleeps, so it must look again.
             scheduler.wakeup()
+            stop.wait(60)
     finally:
+        with changing:
+            stop.set()
         scheduler.shutdown()
 
 

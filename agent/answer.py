@@ -4,6 +4,7 @@ from dataclasses import asdict, dataclass, field
 from typing import Any, Literal
 
 from agent.plan import Plan
+from index.document import Person
 from index.hit import Hit
 
 Mode = Literal["react", "plan", "quotes"]
@@ -33,6 +34,8 @@ class Answer:
     sources: tuple[Hit, ...] = ()
     # When nothing was found: the documents that came closest.
     nearest: tuple[Hit, ...] = ()
+    # When nothing was found: who has written about the nearest things.
+    people: tuple[Person, ...] = ()
     steps: tuple[Step, ...] = ()
     usage: Usage = field(default_factory=Usage)
     # Why quotes stand in for a model's answer.
@@ -49,6 +52,7 @@ class Answer:
             "mode": self.mode,
             "sources": [hit.to_json() for hit in self.sources],
             "nearest": [hit.to_json() for hit in self.nearest],
+            "people": [person.name for person in self.people],
             "steps": [asdict(step) for step in self.steps],
             "usage": asdict(self.usage),
             "notice": self.notice,

@@ -1,5 +1,6 @@
 """From a question to a checked answer that the journal keeps."""
 
+import logging
 import time
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
@@ -19,10 +20,12 @@ from agent.quotes import cancelled, quote
 from agent.settings import AgentSettings, Effort
 from agent.tools import Desk, Tool, make_tools, offered
 from index.access import Viewer
-from index.errors import UsageError
+from index.errors import SunbaeError, UsageError
 from index.reader import Index
 
 _NO_PLANNER = "A plan needs a chat model; set [llm]."
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -61,7 +64,7 @@ class Agent:
             raise UsageError(f"There is no effort {effort}; choose low, medium or high.")
         inquiry = self._inquiry(question, how)
         limits = Limits.of(self.settings, effort)
-        budget = how.models and Budget(how.models, limits, inquiry, self.journal)
+        budget = Budget(how.models, limits, inquiry, self.journal) if how.models else None
 
         def recorded(answer: Answer, error: str | None = None) -> Answer:
             seconds = round(time.monotonic() - started, 2)
@@ -73,7 +76,12 @@ class Agent:
                 usage=replace(budget.usage if budget else Usage(), seconds=seconds),
             )
             record = Record.of(inquiry, answer, how.thread, how.origin, error)
-            self.on_record(self.journal.record(record, self.clean))
+            record = record.cleaned(self.clean)
+            try:
+                self.journal.record(record)
+            except (SunbaeError, OSError) as failure:
+                log.warning("%s The question leaves no trace.", failure)
+            self.on_record(record)
             return answer
 
         try:

@@ -7,6 +7,7 @@ from agent.local import LOCAL_MODEL, LocalModel
 from agent.models import Model, Models
 from agent.settings import LlmSettings, ModelSettings
 from index.errors import UsageError
+from index.settings import named_key
 
 # Each provider's key, endpoint and default model. A key goes to no other endpoint unless named.
 _PROVIDERS = (
@@ -70,9 +71,7 @@ def _choose(settings: ModelSettings, environ: Mapping[str, str], functions: bool
         )
     if name is None:
         raise UsageError("[llm] has a base_url but no model; set model to one that it serves.")
-    key = environ.get(key_env, "").strip() if key_env else None
-    if key == "":
-        raise UsageError(f"{key_env} is not set; put the model's key there, or in the home's .env.")
+    key = named_key(key_env, environ)
     from agent.endpoint import Endpoint
 
     window = settings.context_window or window

@@ -32,7 +32,9 @@ _MARK = re.compile("\ue000(E\\d+)\ue001")
 _MARKS = "(?: *\ue000E\\d+\ue001)*"
 _SENTENCE = re.compile(rf"\S.*?(?:[.!?。](?={_MARKS}(?:\s|$))(?<!\b[A-Za-z]\.){_MARKS}|$)")
 _BULLET = re.compile(r"\s*(?:[-*>]|#+|\d+[.)])\s+")
-_SOURCE_LIST = re.compile(r"^\W*(?:sources?|references?|출처)\W*(?::|$).*", re.I | re.M | re.S)
+_SOURCE_LIST = re.compile(
+    r"^\W*(?:sources?|references?|evidence|출처)\W*(?::|$).*", re.I | re.M | re.S
+)
 # Any word may open a sentence with a capital, so there a name is told by what it does.
 _DEEDS = "leads|owns|manages|handles|approves|said|wrote|looks after|is in charge|is responsible"
 _NAME = re.compile(

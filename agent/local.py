@@ -63,13 +63,16 @@ class LocalModel:
             )[0, length:]
             return Reply(tokenizer.decode(written, skip_special_tokens=True), length, len(written))
 
-    def _load(self) -> tuple[Any, Any]:
+    def check_memory(self) -> None:
         free = self._memory()
         if self.name == LOCAL_MODEL and free < _NEEDED_BYTES:
             raise ModelDown(
                 f"The local model needs {_NEEDED_BYTES / 1e9:.0f} GB of memory and only "
                 f"{free / 1e9:.1f} GB is free; free some, or set [llm] to an endpoint."
             )
+
+    def _load(self) -> tuple[Any, Any]:
+        self.check_memory()
         log.info("Loading %s; its first use downloads it.", self.name)
         import torch
         import transformers

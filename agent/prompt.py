@@ -12,6 +12,7 @@ from agent.models import Message, Models, Request, Role, clip, estimate_tokens, 
 from agent.observations import SearchObservation, edited
 from agent.settings import AgentSettings
 from index.analysis import is_korean
+from index.links import person_id
 from index.scoring import NEAR, SHARE_OF_BEST
 
 _IDENTITY = """You are {name}, a kind senior colleague who answers newcomers' questions from the \
@@ -149,7 +150,7 @@ class Prompt:
     def _asker(self) -> str:
         desk = self._inquiry.desk
         user = desk.viewer.user
-        profile = desk.index.document(f"slack:user:{user}", desk.viewer) if user else None
+        profile = desk.index.document(person_id(user), desk.viewer) if user else None
         return f" {profile.title} is asking." if profile else ""
 
     @cached_property

@@ -6,6 +6,7 @@ from textwrap import dedent
 
 from agent.answer import Answer, Mode
 from agent.inquiry import Inquiry
+from agent.tools.people import knowing
 from index.analysis import is_korean
 from index.hit import Hit
 from index.scoring import NEAR, RELEVANT, SHARE_OF_BEST
@@ -14,12 +15,12 @@ _MAX_QUOTES = 3
 _QUOTE_CHARACTERS = 600
 
 
-def quote(inquiry: Inquiry, notice: str | None = None) -> Answer:
+def quote(inquiry: Inquiry, notice: str | None = None, bar: float = RELEVANT) -> Answer:
     evidence = inquiry.desk.casebook.best_first()
     found = [e.hit for e in evidence if e.searched]
     best: dict[str, Hit] = {}
     for hit in found:
-        if hit.score >= RELEVANT and hit.strength >= found[0].strength * SHARE_OF_BEST:
+        if hit.score >= bar and hit.strength >= found[0].strength * SHARE_OF_BEST:
             best.setdefault(hit.id, hit)
     hits = list(best.values())[:_MAX_QUOTES]
     if inquiry.plans and not hits:
@@ -57,7 +58,12 @@ def not_found(inquiry: Inquiry, mode: Mode) -> Answer:
     evidence = inquiry.desk.casebook.best_first()
     near = {e.hit.id: e.hit for e in evidence if e.searched and e.hit.score >= NEAR}
     nearest = tuple(near.values())[:_MAX_QUOTES]
-    return Answer(answer=text, status="not_found", mode=mode, nearest=nearest)
+    people = [
+        who for who, _ in knowing(inquiry.desk, near.values()) if who.id != inquiry.desk.viewer.user
+    ]
+    return Answer(
+        answer=text, status="not_found", mode=mode, nearest=nearest, people=tuple(people[:2])
+    )
 
 
 def cancelled(inquiry: Inquiry, mode: Mode) -> Answer:

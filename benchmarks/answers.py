@@ -30,15 +30,11 @@ from index.reader import Index
 from sunbae.evaluation import Case, read_cases, score
 
 RUNS = ("clef", "clef-stock", "hotpotqa", "hotpotqa-plan")
-_HOTPOT_QUESTIONS = 20
 
 
 def hotpot_cases() -> list[Case]:
     lines = datasets.read_lines(datasets.DATA / "retrieval" / "en-hotpotqa" / "queries.jsonl")
-    return [
-        Case(question=line["text"], words=[line["metadata"]["answer"]])
-        for line in lines[:_HOTPOT_QUESTIONS]
-    ]
+    return [Case(question=line["text"], words=[line["metadata"]["answer"]]) for line in lines]
 
 
 def judged(case: Case, answer: Answer, index: Index) -> dict[str, Any]:
@@ -73,7 +69,7 @@ def cells(run: str, lines: list[dict[str, Any]]) -> Iterator[tuple[str, str, flo
     yield "Seconds a question, median", run, median(line["seconds"] for line in lines)
 
 
-def measure(run: str, scratch: Path, llm: LlmSettings) -> list[dict[str, Any]]:
+def measure(run: str, scratch: Path, llm: LlmSettings, count: int) -> list[dict[str, Any]]:
     if run.startswith("clef"):
         questions = datasets.handbook("clef", "en")
         cases = read_cases(datasets.QUESTIONS / "clef-answers.jsonl")
@@ -84,7 +80,7 @@ def measure(run: str, scratch: Path, llm: LlmSettings) -> list[dict[str, Any]]:
         ask = partial(Agent(index, Journal(scratch / "journal.sqlite")).ask, how=how)
         if run.endswith("stock"):
             ask = partial(ask_stock, index=index, base_url=llm.base_url, model=llm.model)
-        return results(scratch / f"{run}.jsonl", cases, ask, index)
+        return results(scratch / f"{run}.jsonl", cases[:count], ask, index)[:count]
 
 
 def main() -> None:
@@ -93,11 +89,13 @@ def main() -> None:
     parser.add_argument("--model", required=True)
     parser.add_argument("--runs", nargs="+", choices=RUNS, default=RUNS)
     parser.add_argument("--keep", type=Path, help="a folder that keeps the indexes and the results")
+    parser.add_argument("--questions", type=int, default=20, help="only the first so many")
     options = parser.parse_args()
     llm = LlmSettings(base_url=options.base_url, model=options.model)
     with tempfile.TemporaryDirectory() as temporary:
         scratch = options.keep or Path(temporary)
-        print_table([c for run in options.runs for c in cells(run, measure(run, scratch, llm))], 1)
+        lines = {run: measure(run, scratch, llm, options.questions) for run in options.runs}
+    print_table([cell for run in lines for cell in cells(run, lines[run])], 1)
 
 
 if __name__ == "__main__":

@@ -4,6 +4,11 @@ from dataclasses import dataclass
 
 from index.links import slack_id
 
+# Whether a row of `rules` covers a row of `documents`. A root's rule holds in every source.
+COVERS = """CASE rules.root WHEN '' THEN rules.source = documents.source ELSE EXISTS
+    (SELECT 1 FROM ancestors WHERE ancestors.document = documents.id AND ancestor = rules.root)
+    END"""
+
 
 @dataclass(frozen=True, slots=True)
 class Viewer:
@@ -22,13 +27,23 @@ class Viewer:
         return cls(holds_files=True)
 
     def condition(self) -> tuple[str, list[str]]:
-        """SQL that is true for the readable rows of `documents`, with its parameters."""
+        """SQL that is true for the readable rows of `documents`, with its parameters.
+
+        The viewer must be in the document's audience, and among the readers of every rule on it.
+        """
         if self.holds_files:
             return "1", []
-        if self.user is None:
-            return "documents.audience IS NULL", []
-        own, parameters = "SELECT audience FROM members WHERE member = ?", [self.user]
+        user = self.user or ""
+        own, parameters = "SELECT audience FROM members WHERE member = ?", [user]
+        admitted, more = f"reader = ? OR reader IN ({own})", [user, user]
         if self.channel is not None:
-            # Others read an answer given in a channel, so only that channel's audience counts.
-            own, parameters = f"{own} AND audience = ?", [self.user, slack_id(self.channel)]
-        return f"(documents.audience IS NULL OR documents.audience IN ({own}))", parameters
+            # Others read an answer given in a channel, so only that channel's audience counts,
+            # and a public channel can be read without joining it.
+            own, parameters = f"{own} AND audience = ?", [user, slack_id(self.channel)]
+            admitted, more = f"private AND reader IN ({own})", parameters
+        return (
+            f"(documents.audience IS NULL OR documents.audience IN ({own})) AND NOT EXISTS "
+            f"(SELECT 1 FROM rules WHERE {COVERS} GROUP BY rules.source, rules.root "
+            f"HAVING NOT max(coalesce({admitted}, 0)))",
+            [*parameters, *more],
+        )

@@ -2,6 +2,7 @@
 
 import heapq
 import json
+import logging
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import islice
@@ -10,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from index.catalog import Catalog
-from index.chroma import Chroma
+from index.chroma import Chroma, ChromaError
 from index.document import Kind
 from index.embedding import Vectors
 
@@ -20,6 +21,10 @@ _VECTORS = "vectors ON vectors.hash = chunks.hash AND model = ?"
 # How many more chunks to ask Chroma for, each time that the scope leaves too few.
 _WIDENINGS = (2, 20)
 _KEYWORD_WIDENING = 4
+_REBUILDING = """SELECT 1 FROM meta WHERE key = 'rechunk'
+    OR (key = 'rebuilding' AND (SELECT min(turn) FROM outbox) <= CAST(value AS INTEGER))"""
+
+log = logging.getLogger(__name__)
 
 
 class Scope(NamedTuple):
@@ -59,8 +64,12 @@ class Candidates:
     def by_meaning(self, vector: Vectors, count: int, documents: int) -> list[int]:
         """About `count` near chunks, from at least this many documents if there are so many."""
         # Chroma's own filters are slow when broad, so ask for more and filter in the catalog.
-        for widening in _WIDENINGS:
-            nearest = self.chroma.nearest(vector, widening * count)
+        for widening in () if self.catalog.one(_REBUILDING) else _WIDENINGS:
+            try:
+                nearest = self.chroma.nearest(vector, widening * count)
+            except (ChromaError, OSError) as error:
+                log.warning("%s Searching the catalog's own vectors, which is slower.", error)
+                break
             allowed = self._allowed(nearest)
             firsts: dict[str, int] = {}
             for chunk, document in allowed:

@@ -2,7 +2,7 @@
 
 import sqlite3
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 from threading import Lock
 from typing import Any
@@ -13,13 +13,18 @@ from index.errors import SunbaeError
 from index.schema import MIGRATIONS
 
 _BUSY_SECONDS = 120
+_NO_ROOM = ("SQLITE_FULL", "SQLITE_IOERR_SHMSIZE", "SQLITE_IOERR_SHMOPEN")
 
 
 class Catalog:
     """Safe to share between threads, and to open from several processes."""
 
     def __init__(
-        self, path: Path, migrations: Sequence[str] = MIGRATIONS, lost: str = "then sync again"
+        self,
+        path: Path,
+        migrations: Sequence[str] = MIGRATIONS,
+        lost: str = "then sync again",
+        migrate: bool = True,
     ) -> None:
         """`lost` says what follows when a damaged file is moved away."""
         self.path = path
@@ -27,7 +32,10 @@ class Catalog:
         self._idle: list[sqlite3.Connection] = []
         # SQLite makes a second writer poll; a lock lets this process's threads queue instead.
         self._writing = Lock()
-        self._migrate(migrations)
+        if migrate:
+            self._migrate(migrations)
+        else:
+            self._version(migrations)
 
     def one(self, sql: str, *parameters: object) -> Any:
         with self._connection() as db:
@@ -56,6 +64,25 @@ class Catalog:
             db.execute("BEGIN IMMEDIATE")
             yield db
 
+    def is_sound(self) -> bool:
+        # SQLite 3.40 finds nulls that are not there, in tables without rowids.
+        findings = self.all("PRAGMA quick_check(1000000000)")
+        return all(text == "ok" or text.startswith("NULL value in") for (text,) in findings)
+
+    def copy_to(self, file: Path) -> None:
+        """One consistent state, even while others write."""
+        partial = file.with_name(f"{file.name}.partial")
+        partial.unlink(missing_ok=True)
+        with self._connection() as db, closing(sqlite3.connect(partial)) as copy:
+            db.backup(copy)
+        partial.replace(file)
+
+    def compact(self) -> None:
+        """Write the file anew, which leaves no deleted text in its free pages or its log."""
+        with self._writing, self._connection() as db:
+            db.execute("VACUUM")
+            db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+
     def close(self) -> None:
         while self._idle:
             self._idle.pop().close()
@@ -77,7 +104,9 @@ class Catalog:
                 f"permissions, or move the file away ({self._lost})."
             ) from error
         finally:
-            if db is not None:
+            if db is not None and db.execute("PRAGMA query_only").fetchone()[0]:
+                db.close()
+            elif db is not None:
                 self._idle.append(db)
 
     def _connect(self) -> sqlite3.Connection:
@@ -85,22 +114,39 @@ class Catalog:
             self.path, timeout=_BUSY_SECONDS, isolation_level=None, check_same_thread=False
         )
         db.execute("PRAGMA foreign_keys = ON")
-        db.execute("PRAGMA synchronous = NORMAL")
+        try:
+            db.execute("PRAGMA synchronous = NORMAL")
+        except sqlite3.OperationalError as error:
+            db.close()
+            if error.sqlite_errorname not in _NO_ROOM:
+                raise
+            # Even reading needs a file of shared memory, unless nobody else has the catalog open.
+            db = sqlite3.connect(
+                self.path, timeout=_BUSY_SECONDS, isolation_level=None, check_same_thread=False
+            )
+            db.execute("PRAGMA locking_mode = EXCLUSIVE")
+            db.execute("PRAGMA query_only = ON")
         return db
 
-    def _migrate(self, migrations: Sequence[str]) -> None:
-        version = self.one("PRAGMA user_version")[0]
+    def _version(self, migrations: Sequence[str]) -> int:
+        """Raises for a file that a later release has written."""
+        version = int(self.one("PRAGMA user_version")[0])
         if version > len(migrations):
             self.close()
             raise SunbaeError(
                 f"{self.path} was written by a newer Sunbae (format {version}); upgrade Sunbae."
             )
-        if version == len(migrations):
+        return version
+
+    def _migrate(self, migrations: Sequence[str]) -> None:
+        if self._version(migrations) == len(migrations):
             return
         with FileLock(f"{self.path}.lock"), self._connection() as db:
             db.execute("PRAGMA journal_mode = WAL")
             # Another process may have migrated while this one waited for the lock.
             version = db.execute("PRAGMA user_version").fetchone()[0]
+            if 0 < version < len(migrations):
+                self.copy_to(self.path.with_name(f"{self.path.name}.format-{version}.backup"))
             for number, script in enumerate(migrations[version:], start=version + 1):
                 with db:
                     db.executescript(f"BEGIN; {script}; PRAGMA user_version = {number};")

@@ -9,6 +9,7 @@ from index.catalog import Catalog
 from index.document import Document
 from index.documents import find_document
 from index.links import link_ids
+from index.readers import Limit, read_limits
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,6 +37,10 @@ class Coverage:
     # Chunks that only keywords can find until the next sync has embedded them.
     unembedded: int
 
+    @property
+    def found(self) -> int:
+        return self.documents + self.skipped + self.failed
+
 
 @dataclass(frozen=True, slots=True)
 class Story:
@@ -45,12 +50,18 @@ class Story:
     indexed_at: str | None
     chunks: int
     deleted: bool
+    forgotten: bool
+    # Each chunk's heading path, how it begins, and whether it has its vector.
+    passages: tuple[tuple[str, str, bool], ...]
+    limits: tuple[Limit, ...]
     problems: tuple[Problem, ...]
 
 
 def read_story(catalog: Catalog, link: str) -> Story:
     document = find_document(catalog, link, Viewer.operator())
     ids = [document.id] if document else list(link_ids(link))
+    if link.startswith("file://") and not document:
+        link = link.partition("#L")[0]
     # A message that is not indexed may be explained by its channel.
     channels = [] if document else [i.rpartition(":")[0] for i in ids if i.startswith("slack:")]
     rows = catalog.all(
@@ -64,7 +75,23 @@ def read_story(catalog: Catalog, link: str) -> Story:
         "EXISTS (SELECT 1 FROM tombstones WHERE id = ?1)",
         ids[0],
     )
-    return Story(document, indexed_at, chunks, bool(deleted), tuple(Problem(*r) for r in rows))
+    passages = catalog.all(
+        "SELECT header, substr(text, 1, 80), "
+        "EXISTS (SELECT 1 FROM vectors WHERE hash = chunks.hash) "
+        "FROM chunks WHERE document = ? ORDER BY position",
+        ids[0],
+    )
+    sql = "SELECT 1 FROM forgotten WHERE id IN (SELECT value FROM json_each(?))"
+    return Story(
+        document=document,
+        indexed_at=indexed_at,
+        chunks=chunks,
+        deleted=bool(deleted),
+        forgotten=bool(catalog.one(sql, json.dumps(ids))),
+        passages=tuple((header, text, bool(embedded)) for header, text, embedded in passages),
+        limits=read_limits(catalog, document.id) if document else (),
+        problems=tuple(Problem(*row) for row in rows),
+    )
 
 
 def read_problems(catalog: Catalog, source: str) -> list[Problem]:

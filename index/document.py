@@ -93,6 +93,8 @@ class Document:
     path: tuple[str, ...] = ()
     # The id of what holds it: a row's database, a page's parent, a thread's channel.
     parent: str | None = None
+    # The ids of all the Notion pages above it, indexed or not.
+    above: tuple[str, ...] = ()
     authors: tuple[Person, ...] = ()
     created_time: datetime | None = None
     # False where `last_edited_time` is only an upper bound, such as the time of an export.

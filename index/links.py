@@ -24,6 +24,10 @@ def slack_id(channel: str, ts: str | None = None) -> str:
     return f"slack:{channel}:{ts}" if ts else f"slack:{channel}"
 
 
+def person_id(user: str) -> str:
+    return f"slack:user:{user}"
+
+
 def slack_permalink(workspace_url: str, channel: str, ts: str, thread_ts: str | None = None) -> str:
     link = f"{workspace_url.rstrip('/')}/archives/{channel}/p{ts.replace('.', '')}"
     return f"{link}?thread_ts={thread_ts}&cid={channel}" if thread_ts not in (None, ts) else link

@@ -3,19 +3,20 @@
 import json
 import logging
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from threading import Event
 from typing import NamedTuple
 
 import numpy as np
-from filelock import FileLock
 
-from index.chroma import ChromaError, Point
+from index.chroma import ChromaError, ChromaUnreachable, Point
 from index.chunking import Chunk
+from index.embedding import Embedder
+from index.locks import FairLock
 from index.reader import Index
-from index.writer import Writer
 
-_BATCH = 256
+# Distributed Chroma takes 300 records a write, 16 KiB a text and 4 KiB a value.
+_BATCH, _MAX_BYTES = 256, 16_000
 # Vectors are saved this often, which bounds what a crash loses and how long a stop takes.
 _GROUP = 32
 
@@ -31,7 +32,7 @@ _QUEUED = """
 log = logging.getLogger(__name__)
 
 
-class _Queued(NamedTuple):
+class Queued(NamedTuple):
     chunk: int
     hash: str
     header: str
@@ -48,13 +49,13 @@ class _Queued(NamedTuple):
         metadata = {
             "page_id": self.document.partition(":")[2],
             "document_id": self.document,
-            "permalink": self.permalink,
+            "permalink": self.permalink[:4000],
             "last_edited_time": self.last_edited_time,
             "source": self.source,
             "kind": self.kind,
             "title": self.title[:500],
         }
-        text = f"{self.header}\n{self.text}".strip()
+        text = f"{self.header}\n{self.text}".strip().encode()[:_MAX_BYTES].decode(errors="ignore")
         return Point(self.chunk, np.frombuffer(vector, np.float32), text, metadata)
 
 
@@ -63,7 +64,7 @@ class Outbox:
         self._index = index
         self._catalog = index.catalog
         # One batch at a time across processes, so that no text is embedded twice.
-        self._lock = FileLock(index.folder / "outbox.lock")
+        self.lock = FairLock(index.folder / "outbox.lock")
         # How many texts were embedded for each source.
         self.embedded: Counter[str] = Counter()
 
@@ -71,54 +72,66 @@ class Outbox:
         sql = "SELECT (SELECT max(turn) FROM outbox) - (SELECT min(turn) FROM outbox) + 1"
         return int(self._catalog.one(sql)[0] or 0)
 
-    def adopt_model(self) -> None:
-        """Start over from the stored documents if the embedding model has changed."""
-        name = self._index.embedder.name
-        with self._lock:
-            stored = self._catalog.meta("model")
-            if stored == name:
-                return
-            if stored is not None:
-                Writer(self._index).rechunk()
-                self._index.chroma.clear()
-            with self._catalog.transaction() as db:
-                db.execute("INSERT OR REPLACE INTO meta VALUES ('model', ?)", (name,))
+    def last_turn(self) -> int:
+        row = self._catalog.one("SELECT seq FROM sqlite_sequence WHERE name = 'outbox'")
+        return int(row[0]) if row else 0
 
-    def mend(self) -> None:
-        """Queue everything again if Chroma is damaged, or does not hold what it was given."""
-        with self._lock:
+    def is_in_step(self) -> bool:
+        """Whether Chroma is whole and holds what it was given. Raises if a server is down."""
+        with self.lock:
             expected, pending = self._catalog.one(
                 "SELECT sum(chunks), (SELECT count(*) FROM outbox) FROM totals"
             )
             try:
-                if abs(self._index.chroma.count() - expected) <= pending:
-                    return
+                return abs(self._index.chroma.count() - expected) <= pending and self._answers()
+            except ChromaUnreachable:
+                raise
             except ChromaError:
-                if not self._index.chroma.embedded:
-                    raise
-            log.warning("Chroma does not match the catalog; rebuilding it from the catalog.")
+                return False
+
+    def mend(self) -> None:
+        with self.lock:
+            if not self.is_in_step():
+                log.warning("Chroma does not match the catalog; rebuilding it from the catalog.")
+                self.rebuild()
+
+    def rebuild(self) -> None:
+        """Empty Chroma and queue everything. Until that is delivered, search does without it."""
+        with self.lock:
             with self._catalog.transaction() as db:
+                db.execute("DELETE FROM outbox")
                 db.execute("INSERT INTO outbox (chunk) SELECT id FROM chunks")
-            self._index.chroma.clear()
+                db.execute(
+                    "INSERT OR REPLACE INTO meta SELECT 'rebuilding', coalesce(max(turn), 0) "
+                    "FROM outbox"
+                )
+                # If this is killed before Chroma is empty, the next delivery empties it.
+                db.execute("INSERT OR REPLACE INTO meta VALUES ('clear', '1')")
+            self._clear_if_due()
+
+    def rows(self, ids: Sequence[int]) -> list[Queued]:
+        found = self._catalog.all(_QUEUED, json.dumps(ids), self._index.embedder.name)
+        return [Queued(*row) for row in found]
 
     def deliver(self, stop: Event, advance: Callable[[int], None] = lambda _: None) -> bool:
         """Deliver one batch, calling `advance` with chunks done. False if there was none."""
-        with self._lock:
+        with self.lock:
+            self._clear_if_due()
             batch = self._catalog.all(
                 "SELECT turn, chunk FROM outbox ORDER BY turn LIMIT ?", _BATCH
             )
             if not batch:
                 return False
             ids = sorted({chunk for _, chunk in batch})
-            found = self._catalog.all(_QUEUED, json.dumps(ids), self._index.embedder.name)
-            rows = [_Queued(*row) for row in found]
+            rows = self.rows(ids)
             vectors = {row.hash: row.vector for row in rows if row.vector is not None}
             missing = list({row.hash: row for row in rows if row.vector is None}.values())
             for start in range(0, len(missing), _GROUP):
                 if stop.is_set():
                     return False
                 group = missing[start : start + _GROUP]
-                vectors |= self._embed(group)
+                texts = {r.hash: (r.source, Chunk(r.header, r.text).passage) for r in group}
+                vectors |= self.embed(self._index.embedder, texts)
                 advance(len(group))
             points = [row.point(vectors[row.hash]) for row in rows]
             self._index.chroma.write(points, sorted(set(ids) - {row.chunk for row in rows}))
@@ -130,21 +143,37 @@ class Outbox:
 
     def prune(self) -> None:
         """Drop the vectors of text that no document holds any more."""
-        with self._lock, self._catalog.transaction() as db:
+        model = self._index.embedder.name
+        with self.lock, self._catalog.transaction() as db:
+            # Those of a model that is yet to take over are for chunks that are not stored yet.
             db.execute(
-                "DELETE FROM vectors WHERE model <> ? "
-                "OR NOT EXISTS (SELECT 1 FROM chunks WHERE chunks.hash = vectors.hash)",
-                (self._index.embedder.name,),
+                "DELETE FROM vectors WHERE model NOT IN (?1, ?2) OR (model = ?1 "
+                "AND NOT EXISTS (SELECT 1 FROM chunks WHERE chunks.hash = vectors.hash))",
+                (model, self._index.wanted.name),
             )
 
-    def _embed(self, group: list[_Queued]) -> dict[str, bytes]:
-        embedder = self._index.embedder
-        made = embedder.embed_passages([Chunk(row.header, row.text).passage for row in group])
-        vectors = {row.hash: vector.tobytes() for row, vector in zip(group, made, strict=True)}
+    def embed(self, embedder: Embedder, texts: Mapping[str, tuple[str, str]]) -> dict[str, bytes]:
+        """Make and keep vectors. `texts` gives each hash's source and passage."""
+        made = embedder.embed_passages([passage for _, passage in texts.values()])
+        vectors = {hash: vector.tobytes() for hash, vector in zip(texts, made, strict=True)}
         with self._catalog.transaction() as db:
             db.executemany(
                 "INSERT OR REPLACE INTO vectors VALUES (?, ?, ?)",
                 [(hash, embedder.name, vector) for hash, vector in vectors.items()],
             )
-        self.embedded.update(row.source for row in group)
+        self.embedded.update(source for source, _ in texts.values())
         return vectors
+
+    def _clear_if_due(self) -> None:
+        if self._catalog.meta("clear"):
+            self._index.chroma.clear()
+            with self._catalog.transaction() as db:
+                db.execute("DELETE FROM meta WHERE key = 'clear'")
+
+    def _answers(self) -> bool:
+        """Whether Chroma finds a vector that it was given. Its count can outlive its vectors."""
+        sql = "SELECT max(id) FROM chunks WHERE id NOT IN (SELECT chunk FROM outbox)"
+        for row in self.rows([self._catalog.one(sql)[0] or 0]):
+            if row.vector:
+                return bool(self._index.chroma.nearest(np.frombuffer(row.vector, np.float32), 1))
+        return True

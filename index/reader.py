@@ -2,7 +2,7 @@
 
 import json
 import unicodedata
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
 
@@ -14,12 +14,12 @@ from index.chroma import Chroma
 from index.coverage import Coverage, Problem, Story, read_coverage, read_problems, read_story
 from index.document import KINDS, Document
 from index.documents import find_document, newest_documents, read_documents
-from index.embedding import Embedder
+from index.embedding import Embedder, open_embedder
 from index.errors import SunbaeError, UsageError
 from index.filters import Filters
 from index.hit import Hit
 from index.search import Searcher
-from index.settings import ChromaSettings, SearchSettings
+from index.settings import ChromaSettings, EmbeddingSettings, SearchSettings, named_key
 
 MAX_QUERY_CHARACTERS = 10_000
 MAX_HITS = 1000
@@ -31,19 +31,42 @@ class Index:
     def __init__(
         self,
         folder: Path,
-        embedder: Embedder,
+        embedder: Embedder | EmbeddingSettings,
         chroma: ChromaSettings | None = None,
         search: SearchSettings | None = None,
         analyzer: Analyzer | None = None,
+        environ: Mapping[str, str] | None = None,
     ) -> None:
         self.folder = folder
-        self.embedder = embedder
         self.analyzer = analyzer or Analyzer()
-        self.catalog = Catalog(folder / "catalog.sqlite")
-        self.chroma = Chroma(folder / "chroma", chroma or ChromaSettings())
-        self._searcher = Searcher(
-            self.catalog, self.chroma, embedder, self.analyzer, search or SearchSettings()
+        self._search, self._environ = search or SearchSettings(), environ or {}
+        chroma = chroma or ChromaSettings()
+        self.chroma = Chroma(
+            folder / "chroma", chroma, named_key(chroma.api_key_env, self._environ)
         )
+        self._embedders: dict[str, Embedder] = {}
+        self._searchers: dict[str, Searcher] = {}
+        self.want(embedder)
+        self.catalog = Catalog(folder / "catalog.sqlite")
+
+    def want(self, embedder: Embedder | EmbeddingSettings) -> None:
+        """Name the model that the next sync is to make the index's own."""
+        if isinstance(embedder, EmbeddingSettings):
+            settings, embedder = embedder, open_embedder(embedder, self._environ)
+        else:
+            settings = EmbeddingSettings(model=embedder.name)
+        self.wanted = self._embedders.setdefault(embedder.name, embedder)
+        self.wanted_settings = settings.model_dump_json()
+
+    @property
+    def embedder(self) -> Embedder:
+        """The model that made the index's vectors."""
+        name = self.catalog.meta("model") or self.wanted.name
+        if name not in self._embedders:
+            stored = json.loads(self.catalog.meta("embedding") or "{}")
+            settings = EmbeddingSettings(**{"model": name} | stored)
+            self._embedders[name] = open_embedder(settings, self._environ)
+        return self._embedders[name]
 
     def search(
         self,
@@ -70,7 +93,7 @@ class Index:
         for (code,) in self.catalog.all("SELECT code FROM totals WHERE chunks ORDER BY code"):
             if own := tuple(kind for kind in kinds if (kind == "code") == code):
                 scope = Scope(*replace(filters, kinds=own).condition(viewer))
-                hits += self._searcher.search(query, scope, k, context, bool(code))
+                hits += self._searcher().search(query, scope, k, context, bool(code))
         return sorted(hits, key=lambda hit: -hit.score)[:k]
 
     def checked_query(self, query: str) -> str:
@@ -79,12 +102,6 @@ class Index:
             raise UsageError(f"The query is over {MAX_QUERY_CHARACTERS:,} characters; shorten it.")
         if not self.catalog.one("SELECT 1 FROM documents"):
             raise SunbaeError("The index is empty; run `sunbae add PATH` or `sunbae sync` first.")
-        model = self.catalog.meta("model")
-        if model not in (None, self.embedder.name):
-            raise SunbaeError(
-                f"The index was embedded with {model}, not {self.embedder.name}; "
-                "run `sunbae sync` to embed it again."
-            )
         return unicodedata.normalize("NFC", query.encode(errors="replace").decode()).strip()
 
     def document(self, link: str, viewer: Viewer) -> Document | None:
@@ -141,6 +158,20 @@ class Index:
         )
         return [name for (name,) in rows]
 
+    def channel_ids(self, viewer: Viewer) -> list[tuple[str, str]]:
+        """Each readable channel's name and id."""
+        visible, parameters = viewer.condition()
+        sql = "SELECT DISTINCT channel, substr(parent, 7) FROM documents WHERE channel <> ''"
+        return self.catalog.all(f"{sql} AND {visible}", *parameters)
+
+    def is_limited(self, source: str) -> bool:
+        return bool(self.catalog.one("SELECT 1 FROM rules WHERE source = ? AND root = ''", source))
+
+    def last_success(self, source: str) -> str | None:
+        sql = "SELECT max(finished) FROM runs WHERE source = ? AND outcome = 'done'"
+        time: str | None = self.catalog.one(sql, source)[0]
+        return time
+
     def sources(self) -> list[str]:
         return [name for (name,) in self.catalog.all("SELECT DISTINCT source FROM documents")]
 
@@ -152,6 +183,13 @@ class Index:
 
     def problems(self, source: str) -> list[Problem]:
         return read_problems(self.catalog, source)
+
+    def _searcher(self) -> Searcher:
+        embedder = self.embedder
+        if embedder.name not in self._searchers:
+            parts = (self.catalog, self.chroma, embedder, self.analyzer, self._search)
+            self._searchers[embedder.name] = Searcher(*parts)
+        return self._searchers[embedder.name]
 
     def close(self) -> None:
         self.chroma.close()

@@ -143,4 +143,28 @@ MIGRATIONS = (
         INSERT INTO outbox (chunk) VALUES (old.id);
     END;
     """,
+    # Limits on who may read, and what has been forgotten.
+    """
+    -- A source, or with `root` a page and all below it, has a row for each of its readers: a user's
+    -- id or an audience, or null while `name` fits nobody.
+    CREATE TABLE rules (
+        source TEXT NOT NULL,
+        root TEXT NOT NULL,
+        name TEXT NOT NULL,
+        reader TEXT,
+        private INTEGER NOT NULL,
+        PRIMARY KEY (source, root, name)
+    ) WITHOUT ROWID;
+    -- Every Notion page above a document, and the document itself.
+    CREATE TABLE ancestors (
+        document TEXT NOT NULL REFERENCES documents ON DELETE CASCADE,
+        ancestor TEXT NOT NULL,
+        PRIMARY KEY (document, ancestor)
+    ) WITHOUT ROWID;
+    INSERT INTO ancestors WITH RECURSIVE line (document, ancestor) AS (
+        SELECT id, id FROM documents WHERE id LIKE 'notion:%'
+        UNION SELECT document, parent FROM line JOIN documents ON id = ancestor WHERE parent <> ''
+    ) SELECT * FROM line;
+    CREATE TABLE forgotten (id TEXT PRIMARY KEY) WITHOUT ROWID;
+    """,
 )

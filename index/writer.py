@@ -10,6 +10,7 @@ from dataclasses import replace
 from datetime import UTC, datetime
 from typing import Any, Literal
 
+from index.access import Viewer
 from index.chunking import Chunk, chunk_document
 from index.document import Document, timestamp
 from index.documents import from_json, to_json
@@ -17,12 +18,13 @@ from index.links import link_ids
 from index.reader import Index
 from index.symbols import code_terms
 
-Outcome = Literal["added", "updated", "unchanged", "outranked"]
+Outcome = Literal["added", "updated", "unchanged", "outranked", "forgotten"]
 
 _NOTION_LINK = re.compile(r"\(https://(?:www\.notion\.so|app\.notion\.com)/[^\s)]*\)")
-# Always one row: whether the id has a tombstone, and the stored copy's columns or nulls.
+# Always one row: whether the id is forgotten or has a tombstone, and the stored copy, or nulls.
 _HELD = """
-    SELECT EXISTS (SELECT 1 FROM tombstones WHERE id = ?1),
+    SELECT EXISTS (SELECT 1 FROM forgotten WHERE id IN (?1, ?2)),
+           EXISTS (SELECT 1 FROM tombstones WHERE id = ?1),
            source, live, last_edited_time, fingerprint
     FROM (SELECT 1) LEFT JOIN documents ON documents.id = ?1
 """
@@ -36,13 +38,15 @@ class Writer:
     def put(self, document: Document, live: bool) -> Outcome:
         """Store a document, unless it is there already or another source's copy outranks it."""
         fingerprint = _fingerprint(document)
-        outcome = _judge(self._catalog.one(_HELD, document.id), document, live, fingerprint)
-        if outcome in ("unchanged", "outranked"):
+        # An attachment is forgotten with its page.
+        ids = (document.id, document.parent if document.kind == "file" else None)
+        outcome = _judge(self._catalog.one(_HELD, *ids), document, live, fingerprint)
+        if outcome not in ("added", "updated"):
             return outcome
         # Chunking is slow, so it comes before the transaction, which then judges again.
         rows = self._prepare(document)
         with self._catalog.transaction() as db:
-            held = db.execute(_HELD, (document.id,)).fetchone()
+            held = db.execute(_HELD, ids).fetchone()
             outcome = _judge(held, document, live, fingerprint)
             if outcome in ("added", "updated"):
                 _store(db, document, live, fingerprint)
@@ -57,14 +61,29 @@ class Writer:
             sql = "DELETE FROM documents WHERE id = ? AND (source = ? OR live < ?)"
             return db.execute(sql, (id, source, live)).rowcount > 0
 
+    def withhold(self, id: str, source: str, live: bool) -> None:
+        """Like `remove`, but only close it to every viewer, until it is removed or put again."""
+        with self._catalog.transaction() as db:
+            if live:
+                db.execute("INSERT OR REPLACE INTO tombstones VALUES (?, ?)", (id, source))
+            db.execute(
+                "UPDATE documents SET audience = ?, fingerprint = '' "
+                "WHERE id = ? AND (source = ? OR live < ?)",
+                (f"withheld:{source}", id, source, live),
+            )
+
+    def withheld(self, source: str) -> list[str]:
+        sql = "SELECT id FROM documents WHERE audience = ?"
+        return [id for (id,) in self._catalog.all(sql, f"withheld:{source}")]
+
     def set_audience(self, key: str, members: Iterable[str]) -> None:
         with self._catalog.transaction() as db:
             db.execute("DELETE FROM members WHERE audience = ?", (key,))
             db.executemany("INSERT INTO members VALUES (?, ?)", [(key, m) for m in set(members)])
 
-    def rechunk(self) -> None:
-        """Cut every document again, for a model with another tokenizer or limit."""
-        for (id,) in self._catalog.all("SELECT id FROM documents"):
+    def rechunk(self, ids: Iterable[str] | None = None) -> None:
+        """Cut these documents again, or all, as for a model with another tokenizer or limit."""
+        for id in self._index.ids(Viewer.operator(), "") if ids is None else ids:
             sql = "SELECT json FROM contents WHERE document = ?"
             if stored := self._catalog.one(sql, id):
                 rows = self._prepare(from_json(stored[0]))
@@ -95,7 +114,9 @@ def _fingerprint(document: Document) -> str:
 
 
 def _judge(held: Any, document: Document, live: bool, fingerprint: str) -> Outcome:
-    buried, source, held_live, edited, held_fingerprint = held
+    forgotten, buried, source, held_live, edited, held_fingerprint = held
+    if forgotten:
+        return "forgotten"
     if buried and not live:
         return "outranked"
     if source is None:
@@ -135,6 +156,9 @@ def _store(db: sqlite3.Connection, document: Document, live: bool, fingerprint: 
     links = {link for url in urls for link in link_ids(url)} - {id}
     db.execute("DELETE FROM links WHERE document = ?", (id,))
     db.executemany("INSERT INTO links VALUES (?, ?)", [(link, id) for link in links])
+    line = {id, document.parent or id, *document.above} if id.startswith("notion:") else set()
+    db.execute("DELETE FROM ancestors WHERE document = ?", (id,))
+    db.executemany("INSERT INTO ancestors VALUES (?, ?)", [(id, above) for above in line])
     people = {*document.authors, *(s.author for s in document.sections if s.author)}
     db.execute("DELETE FROM authors WHERE document = ?", (id,))
     db.executemany("INSERT INTO authors VALUES (?, ?, ?)", [(id, p.id, p.name) for p in people])

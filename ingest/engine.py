@@ -14,6 +14,7 @@ from filelock import FileLock, Timeout
 from index.errors import SunbaeError
 from index.outbox import Outbox
 from index.reader import Index
+from index.reembedding import adopt_model
 from ingest.ledger import Ledger
 from ingest.masking import Cleaner
 from ingest.recorder import Recorder
@@ -23,10 +24,15 @@ from ingest.source import Progress, Run, Source, Stopped
 # The name under which embedding reports its progress. No source can have it.
 EMBEDDING = "(embedding)"
 _STOPPED = "The sync was stopped before its end; the next one goes on from here."
+BUSY = "Another sync of {} is running; wait for it to finish."
 _POLL_SECONDS = 1
 _WORTH_A_WRITE = 32
 
 log = logging.getLogger(__name__)
+
+
+def source_lock(index: Index, name: str) -> FileLock:
+    return FileLock(index.folder / f"source-{quote(name, safe='')}.lock", timeout=0)
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -40,10 +46,15 @@ class Sync:
     stop: Event = field(default_factory=Event)
     progress: Callable[[str, Progress], None] = lambda name, progress: None
     cleaner: Callable[[], Cleaner] = Cleaner
+    max_deleted_share: float = 1.0
+    # For a process that also answers: the share of a rate limit to use, and a wait for questions.
+    share: float = 1.0
+    give_way: Callable[[], None] = lambda: None
 
     def run(self) -> SyncReport:
         outbox = Outbox(self.index)
-        outbox.adopt_model()
+        if not adopt_model(outbox, self.index, self.stop, self._counter(lambda: 0)):
+            return SyncReport(tuple(SourceReport(name=n, error=_STOPPED) for n in self.sources))
         outbox.mend()
         with ExitStack() as locks, ThreadPoolExecutor(len(self.sources) or 1) as pool:
             mine = [name for name in self.sources if self._lock(name, locks)]
@@ -61,28 +72,21 @@ class Sync:
                 reports[name] = replace(report, embedded=outbox.embedded[name])
                 recorder.close(reports[name], whole=self.only is None)
         outbox.prune()
-        busy = "Another sync of {} is running; wait for it to finish."
         return SyncReport(
             tuple(
-                reports.get(name) or SourceReport(name=name, error=busy.format(name))
+                reports.get(name) or SourceReport(name=name, error=BUSY.format(name))
                 for name in self.sources
             )
         )
 
     def read(self, name: str) -> tuple[Recorder, SourceReport]:
         """Store what one source yields, without embedding it."""
-        clean = self.cleaner()
-        recorder = Recorder(self.index, name, clean, partial(self.progress, name))
-        source, failure = None, None
+        recorder, source, failure = self._recorder(name, self.max_deleted_share), None, None
         try:
             source = self.sources[name]()
-            ledger = Ledger(self.index.catalog, name, clean)
-            events = source.read(Run(ledger, self.stop, self.full, self.only))
-            with closing(events) if isinstance(events, Generator) else ExitStack():
-                for event in events:
-                    recorder.record(event, source.live)
-                    if self.stop.is_set():
-                        raise Stopped
+            self._store(name, source, recorder)
+            if self.only is None:
+                recorder.delete_withheld(source.live)
         except Stopped:
             failure = SunbaeError(_STOPPED)
         except SunbaeError as error:
@@ -95,27 +99,58 @@ class Sync:
             )
         return recorder, recorder.finish(source.requests if source else 0, failure)
 
-    def _lock(self, name: str, locks: ExitStack) -> bool:
-        lock = FileLock(self.index.folder / f"source-{quote(name, safe='')}.lock", timeout=0)
+    def patch(self, name: str) -> bool:
+        """Store a few changes, even beside a running sync. False if some could not be read."""
+        recorder = self._recorder(name, 1)
         try:
-            locks.enter_context(lock)
+            self._store(name, self.sources[name](), recorder)
+        finally:
+            recorder.discard()
+        return not recorder.has_failures
+
+    def _recorder(self, name: str, max_deleted_share: float) -> Recorder:
+        share = max_deleted_share if self.only is None else 1
+        return Recorder(self.index, name, self.cleaner(), partial(self.progress, name), share)
+
+    def _store(self, name: str, source: Source, recorder: Recorder) -> None:
+        ledger = Ledger(self.index.catalog, name, recorder.clean)
+        events = source.read(Run(ledger, self.stop, self.full, self.only, self.share))
+        with closing(events) if isinstance(events, Generator) else ExitStack():
+            for event in events:
+                recorder.record(event, source.live)
+                self.give_way()
+                if self.stop.is_set():
+                    raise Stopped
+
+    def _lock(self, name: str, locks: ExitStack) -> bool:
+        try:
+            locks.enter_context(source_lock(self.index, name))
         except Timeout:
             return False
         return True
 
-    def _embed(self, outbox: Outbox, reads: list[Future[tuple[Recorder, SourceReport]]]) -> None:
-        done = 0
+    def _counter(self, waiting: Callable[[], int]) -> Callable[[int], None]:
+        """Reports embedding's progress. `waiting` gives the chunks to come, or 0 if unknown."""
+        done = total = 0
 
         def advance(count: int) -> None:
-            nonlocal done
-            done += count
-            self.progress(EMBEDDING, Progress(done, total, "chunks"))
+            nonlocal done, total
+            done, total = done + count, max(total, waiting())
+            self.progress(EMBEDDING, Progress(done, max(total, done) if total else None, "chunks"))
+            self.give_way()
 
+        return advance
+
+    def _embed(self, outbox: Outbox, reads: list[Future[tuple[Recorder, SourceReport]]]) -> None:
+        before = outbox.last_turn() - outbox.pending()
+        advance, last = self._counter(lambda: outbox.last_turn() - before), None
         while not self.stop.is_set():
-            finished = all(read.done() for read in reads)
-            total = done + outbox.pending()
-            if not outbox.deliver(self.stop, advance) and finished:
+            # What other syncs queue from here on is theirs to wait for.
+            if last is None and all(read.done() for read in reads):
+                last = outbox.last_turn()
+            if last is not None and outbox.last_turn() - outbox.pending() >= last:
                 return
+            outbox.deliver(self.stop, advance)
             # Each write to Chroma has a fixed cost, so let a few chunks gather.
             if outbox.pending() < _WORTH_A_WRITE:
                 wait(reads, _POLL_SECONDS)

@@ -10,6 +10,7 @@ from index.access import Viewer
 from index.catalog import Catalog
 from index.document import Document
 from index.documents import read_document
+from ingest.forgotten import blanked
 from ingest.masking import Cleaner
 
 _PAGE = 500
@@ -82,19 +83,32 @@ class Ledger:
 
     def keep(self, scope: str, records: Mapping[str, Any]) -> None:
         """Store JSON values by key, all or none. A value of None deletes its record."""
-        kept = [
-            (scope, key, self._source, json.dumps(self.cleaned(value), ensure_ascii=False))
-            for key, value in records.items()
-            if value is not None
-        ]
+        clean = {key: self.cleaned(value) for key, value in records.items() if value is not None}
         gone = [(scope, key) for key, value in records.items() if value is None]
         with self._catalog.transaction() as db:
+            # Read here, so that what is forgotten during a sync stays so.
+            if forgotten := {id for (id,) in db.execute("SELECT id FROM forgotten")}:
+                clean = {key: blanked(scope, key, value, forgotten) for key, value in clean.items()}
+            kept = [
+                (scope, key, self._source, json.dumps(value, ensure_ascii=False))
+                for key, value in clean.items()
+            ]
             db.executemany("INSERT OR REPLACE INTO records VALUES (?, ?, ?, ?)", kept)
             db.executemany("DELETE FROM records WHERE scope = ? AND key = ?", gone)
 
     def forget(self, scope: str) -> None:
         with self._catalog.transaction() as db:
             db.execute("DELETE FROM records WHERE scope = ?", (scope,))
+
+    def forgotten(self) -> set[str]:
+        return {id for (id,) in self._catalog.all("SELECT id FROM forgotten")}
+
+    def reader_channels(self) -> list[str]:
+        """The ids or names of the channels whose members some rule admits."""
+        rows = self._catalog.all("SELECT DISTINCT coalesce(reader, name) FROM rules")
+        return [
+            n.removeprefix("slack:") for (n,) in rows if n.startswith(("slack:", "#", "C", "G"))
+        ]
 
     def document(self, id: str) -> Document | None:
         """The indexed document with this id, whichever source holds it."""

@@ -2,34 +2,50 @@
 
 import json
 import logging
+import math
+import shlex
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from datetime import UTC, datetime
 
+from index.access import Viewer
 from index.coverage import Problem
 from index.document import Document, timestamp
 from index.errors import SunbaeError, UsageError
+from index.filters import Filters
 from index.reader import Index
 from index.writer import Writer
 from ingest import source as events
+from ingest.forgotten import REASON
 from ingest.masking import Cleaner
 from ingest.report import SourceReport
+
+# From this many documents on, a sync may delete only a share of a source.
+LARGE_SOURCE = 200
 
 log = logging.getLogger(__name__)
 
 
 class Recorder:
     def __init__(
-        self, index: Index, name: str, clean: Cleaner, progress: Callable[[events.Progress], None]
+        self,
+        index: Index,
+        name: str,
+        clean: Cleaner,
+        progress: Callable[[events.Progress], None],
+        max_deleted_share: float = 1,
     ) -> None:
         self._catalog, self._writer = index.catalog, Writer(index)
-        self._name, self._clean, self._progress = name, clean, progress
+        self._name, self.clean, self._progress = name, clean, progress
         self._counts: Counter[str] = Counter()
         self._changed: set[str] = set()
         self._problems: list[Problem] = []
         self._named: set[str] = set()
         self._troubled = {problem.subject for problem in index.problems(name)}
         self._cursors_hold = True
+        self._size = index.count(Viewer.operator(), Filters(sources=(name,)))
+        is_guarded = self._size >= LARGE_SOURCE and max_deleted_share < 1
+        self._may_delete = max_deleted_share * self._size if is_guarded else math.inf
         with self._catalog.transaction() as db:
             sql = "INSERT INTO runs (source, started) VALUES (?, ?)"
             self._run = db.execute(sql, (name, timestamp(datetime.now(UTC)))).lastrowid
@@ -40,7 +56,11 @@ class Recorder:
                 self._put(event, live)
             case events.Removed(id):
                 self._settle(id)
-                self._counts["deleted"] += self._writer.remove(id, self._name, live)
+                if self._may_delete == math.inf:
+                    self._counts["deleted"] += self._writer.remove(id, self._name, live)
+                else:
+                    # How many will go is known only at the end.
+                    self._writer.withhold(id, self._name, live)
             case events.Unchanged(subject):
                 self._named.add(subject)
             case events.Settled(subject):
@@ -58,8 +78,20 @@ class Recorder:
             case events.Progress():
                 self._progress(event)
 
+    @property
+    def has_failures(self) -> bool:
+        return any(problem.outcome == "failed" for problem in self._problems)
+
+    def delete_withheld(self, live: bool) -> None:
+        self._delete(self._writer.withheld(self._name), live)
+
+    def discard(self) -> None:
+        """Keep what was stored, but no line in the history of runs."""
+        with self._catalog.transaction() as db:
+            db.execute("DELETE FROM runs WHERE id = ?", (self._run,))
+
     def finish(self, requests: int, error: SunbaeError | None) -> SourceReport:
-        reason = self._clean(str(error)) if error else None
+        reason = self.clean(str(error)) if error else None
         problems = tuple(self._problems)
         self._settle("")
         if reason:
@@ -72,7 +104,7 @@ class Recorder:
             deleted=self._counts["deleted"],
             unchanged=len(held - self._changed),
             requests=requests,
-            masked=self._clean.masked,
+            masked=self.clean.masked,
             problems=problems,
             error=reason,
             misconfigured=isinstance(error, UsageError),
@@ -90,7 +122,7 @@ class Recorder:
     def _put(self, document: Document, live: bool) -> None:
         self._settle(document.id)
         try:
-            outcome = self._writer.put(document.map_text(self._clean), live)
+            outcome = self._writer.put(document.map_text(self.clean), live)
         except SunbaeError:
             raise
         except Exception as error:
@@ -103,6 +135,8 @@ class Recorder:
         if outcome in ("added", "updated") and document.id not in self._changed:
             self._changed.add(document.id)
             self._counts[outcome] += 1
+        elif outcome == "forgotten":
+            self._note(Problem(document.id, "skipped", REASON))
         elif outcome == "outranked":
             reason = "Another source holds a live or newer copy of it, or saw it deleted."
             self._note(Problem(document.id, "skipped", reason, document.title, document.url))
@@ -117,7 +151,7 @@ class Recorder:
 
     def _note(self, problem: Problem) -> None:
         self._settle(problem.subject)
-        texts = map(self._clean, (problem.reason, problem.title, problem.url))
+        texts = map(self.clean, (problem.reason, problem.title, problem.url))
         reason, title, url = texts
         row = (problem.subject, problem.outcome, reason, title, url, problem.count)
         self._problems.append(Problem(*row))
@@ -134,10 +168,19 @@ class Recorder:
                 db.execute(sql, (self._name, key, json.dumps(value)))
 
     def _sweep(self) -> None:
-        for id in self._held() - self._named:
-            self._counts["deleted"] += self._writer.remove(id, self._name, live=False)
+        self._delete({*self._held() - self._named, *self._writer.withheld(self._name)}, live=False)
         for subject in self._troubled - self._named:
             self._settle(subject)
+
+    def _delete(self, ids: Collection[str], live: bool) -> None:
+        if len(ids) > self._may_delete:
+            raise SunbaeError(
+                f"This sync would delete {len(ids):,} of {self._size:,} documents, so it deleted "
+                f"none; if that is meant, run `sunbae sync {shlex.quote(self._name)} "
+                "--allow-deletions`."
+            )
+        for id in ids:
+            self._counts["deleted"] += self._writer.remove(id, self._name, live)
 
     def _held(self) -> set[str]:
         rows = self._catalog.each("SELECT id FROM documents WHERE source = ?", self._name)

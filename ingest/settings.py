@@ -8,6 +8,7 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from index.settings import Strict
+from ingest.every_source import EverySource
 from ingest.git.settings import GitSettings
 from ingest.notion.export.settings import NotionExportSettings
 from ingest.notion.settings import NotionSettings
@@ -15,9 +16,14 @@ from ingest.slack.settings import SlackExportSettings, SlackSettings
 from ingest.source import Source
 
 
-class FolderSettings(Strict):
+class FolderSettings(EverySource):
     kind: Literal["folder"] = "folder"
     path: Path
+
+
+class SyncSettings(Strict):
+    # A sync that would delete more than this share of a large source stops instead.
+    max_deleted_share: float = Field(default=0.5, ge=0, le=1)
 
 
 class MaskingSettings(Strict):

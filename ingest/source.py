@@ -129,6 +129,8 @@ class Run:
     full: bool = False
     # Read only the document with this id.
     only: str | None = None
+    # The share of a service's rate limit that it may use.
+    share: float = 1.0
 
 
 class Source(Protocol):

@@ -17,15 +17,16 @@ from agent.settings import Effort
 from index.access import Viewer
 from index.coverage import Coverage
 from index.document import KINDS
-from index.embedding import SentenceEmbedder
 from index.errors import UsageError
 from index.filters import Filters
 from index.hit import Hit
-from index.links import link_ids
+from index.links import link_ids, person_id
 from index.reader import Index
 from ingest.engine import Sync
+from ingest.erasing import forget_document, remove_source, scour
 from ingest.masking import Cleaner
 from ingest.report import SyncReport
+from ingest.rules import apply_rules
 from ingest.settings import open_source
 from ingest.source import Progress
 from sunbae.home import Home
@@ -41,6 +42,7 @@ _SECRETS = (
     "NOTION_TOKEN",
     "SLACK_BOT_TOKEN",
     "SLACK_APP_TOKEN",
+    "SUNBAE_ACCESS_TOKEN",
     "OPENROUTER_API_KEY",
     "OPENAI_API_KEY",
 )
@@ -55,42 +57,94 @@ class Sunbae:
 
     def __init__(self, home: Home) -> None:
         self.home = home
-        self.settings = home.settings()
+        self.settings = settings = home.settings()
         self.environ = home.environ()
-        embedder = SentenceEmbedder(self.settings.embedding.model)
-        self.index = Index(home.folder, embedder, self.settings.chroma, self.settings.search)
-        self.journal = Journal(home.folder / "journal.sqlite", self.settings.agent.keep_days)
+        self.journal = Journal(home.folder / "journal.sqlite", settings.agent.keep_days)
+        # Both are looked at before either is touched.
+        self.journal.check_version()
+        self.index = Index(
+            home.folder, settings.embedding, settings.chroma, settings.search, environ=self.environ
+        )
+        apply_rules(self.index, settings.sources)
         self._models: dict[str | None, Models | None] = {}
         self._telemetry = _telemetry(self.environ)
         self.agent = Agent(
             self.index,
             self.journal,
-            self.settings.agent,
+            settings.agent,
             clean=lambda text: self.cleaner()(text),
             on_record=self._telemetry.send if self._telemetry else lambda record: None,
         )
+
+    def reload(self) -> None:
+        """Take up changed sources, tokens, readers and embedding model."""
+        self.settings, self.environ = self.home.settings(), self.home.environ()
+        self.index.want(self.settings.embedding)
+        apply_rules(self.index, self.settings.sources)
 
     def sync(
         self,
         *sources: str,
         full: bool = False,
+        allow_deletions: bool = False,
         stop: Event | None = None,
         progress: Callable[[str, Progress], None] = lambda name, progress: None,
     ) -> SyncReport:
         """Sync the named sources, or all. One link instead reads that page or thread again."""
-        names, only = self._targets(sources)
+        self.require_sources()
+        options = {"full": full, "stop": stop or Event(), "progress": progress}
+        return self.run_sync(self.planned_sync(sources, allow_deletions, **options))
+
+    def planned_sync(
+        self, sources: Sequence[str], allow_deletions: bool = False, **options: Any
+    ) -> Sync:
+        names, only = self._targets(tuple(sources))
         return Sync(
             index=self.index,
             sources={
                 name: partial(open_source, name, self.settings.sources[name], self.environ)
                 for name in names
             },
-            full=full,
             only=only,
-            stop=stop or Event(),
-            progress=progress,
             cleaner=self.cleaner,
-        ).run()
+            max_deleted_share=1 if allow_deletions else self.settings.sync.max_deleted_share,
+            **options,
+        )
+
+    def run_sync(self, sync: Sync) -> SyncReport:
+        try:
+            return sync.run()
+        finally:
+            # A reader's name may have become known.
+            apply_rules(self.index, self.settings.sources)
+
+    def forget(self, link: str) -> None:
+        self._erase(forget_document(self.index, link))
+
+    def remove(self, source: str) -> int:
+        """Returns how many documents it had."""
+        _among(source, self._source_kinds(), "source")
+        ids = remove_source(self.index, source)
+        self.home.set_source(source, None)
+        self._erase(ids)
+        return len(ids)
+
+    def viewer(self, as_user: str | None) -> Viewer:
+        if as_user is None:
+            return Viewer.operator()
+        profile = self.index.document(person_id(as_user), Viewer.operator())
+        if profile is None:
+            raise UsageError(
+                f"The index knows no Slack user {as_user}; give an id such as U024BE7LH."
+            )
+        status = {
+            part for p in profile.properties if p.name == "Status" for part in p.text.split(", ")
+        }
+        if barred := status - ({"guest"} if self.settings.access.guests else set()):
+            raise UsageError(
+                f"{as_user} gets no answers ({', '.join(sorted(barred))}); see [access]."
+            )
+        return Viewer(as_user)
 
     def search(
         self,
@@ -114,7 +168,7 @@ class Sunbae:
             after=after,
             before=before,
         )
-        return self.index.search(query, viewer=viewer(as_user), k=k, filters=filters)
+        return self.index.search(query, viewer=self.viewer(as_user), k=k, filters=filters)
 
     def ask(
         self,
@@ -130,7 +184,7 @@ class Sunbae:
         approve: Approve = lambda plan: True,
     ) -> Answer:
         how = Asking(
-            viewer=viewer(as_user),
+            viewer=self.viewer(as_user),
             models=self.models(model),
             effort=effort,
             thread=thread,
@@ -170,13 +224,19 @@ class Sunbae:
         if not self.settings.sources:
             raise UsageError("There are no sources; run `sunbae add PATH` or `sunbae init` first.")
 
+    def _erase(self, ids: list[str]) -> None:
+        self.journal.forget(ids)
+        scour(self.index)
+        # A migration's safety copies hold it too.
+        for copy in self.home.folder.glob("*.sqlite.format-*.backup"):
+            copy.unlink()
+
     def _source_kinds(self) -> dict[str, str]:
         """With the sources that are still indexed though the settings no longer name them."""
         kinds: dict[str, str] = {name: s.kind for name, s in self.settings.sources.items()}
         return kinds | {name: "unlisted" for name in self.index.sources() if name not in kinds}
 
     def _targets(self, names: tuple[str, ...]) -> tuple[tuple[str, ...], str | None]:
-        self.require_sources()
         known = self.settings.sources
         id = link_ids(names[0])[-1 if "/archives/" in names[0] else 0] if len(names) == 1 else ""
         service, is_link, _ = id.partition(":")
@@ -189,9 +249,10 @@ class Sunbae:
         return ((held.source,) if held and held.source in live else live), id
 
     def cleaner(self) -> Cleaner:
-        llm = self.settings.llm
+        own, llm = self.settings, self.settings.llm
+        keyed = (llm, llm.plan, llm.step, llm.answer, own.embedding, own.chroma)
         named = (getattr(source, "token_env", None) for source in self.settings.sources.values())
-        names = {*_SECRETS, *named, *(m.api_key_env for m in (llm, llm.plan, llm.step, llm.answer))}
+        names = {*_SECRETS, *named, own.alerts.webhook_env, *(k.api_key_env for k in keyed)}
         secrets = [value.strip() for name, value in self.environ.items() if name in names]
         return Cleaner(self.settings.masking.patterns, secrets)
 
@@ -206,10 +267,6 @@ def _telemetry(environ: Mapping[str, str]) -> "Telemetry | None":
     from agent.telemetry import Telemetry
 
     return Telemetry(environ)
-
-
-def viewer(as_user: str | None) -> Viewer:
-    return Viewer.operator() if as_user is None else Viewer(as_user)
 
 
 def _among(chosen: str | Sequence[str], known: Collection[_Name], what: str) -> tuple[_Name, ...]:

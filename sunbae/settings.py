@@ -12,11 +12,40 @@ from pydantic_core import ErrorDetails
 from agent.settings import AgentSettings, LlmSettings
 from index.errors import UsageError
 from index.settings import ChromaSettings, EmbeddingSettings, SearchSettings, Strict
-from ingest.settings import MaskingSettings, SourceSettings
+from ingest.settings import MaskingSettings, SourceSettings, SyncSettings
 from scheduler import ScheduleSettings
 
 SOURCE_NAME = r"^\w[\w .-]{0,63}$"
 NAME_RULE = "a source's name takes up to 64 letters, digits, spaces, dots and dashes"
+
+
+class AccessSettings(Strict):
+    guests: bool = False
+    external_channels: bool = False
+
+
+class ServeSettings(Strict):
+    host: str = "127.0.0.1"
+    port: int = Field(default=8765, ge=0, le=65535)
+    # Other names by which the page is reached, such as a proxy's.
+    hosts: tuple[str, ...] = ()
+    # How many questions are worked on at once.
+    workers: int = Field(default=3, ge=1)
+    questions_per_minute: int = Field(default=30, ge=1)
+
+
+class BotSettings(Strict):
+    # Plan every question, and not only those that start with "plan:".
+    plan: bool = False
+    # The channel to suggest when nobody in particular knows.
+    ask_in: str | None = None
+    prompts: tuple[str, ...] = Field(default=(), max_length=4)
+
+
+class AlertSettings(Strict):
+    channel: str | None = None
+    # The variable that holds a webhook's address, which is a secret.
+    webhook_env: str = "SUNBAE_ALERT_WEBHOOK"
 
 
 class Settings(Strict):
@@ -28,6 +57,16 @@ class Settings(Strict):
     search: SearchSettings = SearchSettings()
     chroma: ChromaSettings = ChromaSettings()
     masking: MaskingSettings = MaskingSettings()
+    sync: SyncSettings = SyncSettings()
+    access: AccessSettings = AccessSettings()
+    serve: ServeSettings = ServeSettings()
+    bot: BotSettings = BotSettings()
+    alerts: AlertSettings = AlertSettings()
+
+    def schedule_of(self, source: str) -> ScheduleSettings:
+        cron = self.sources[source].cron
+        shared = self.schedule.model_dump(exclude_none=True)
+        return ScheduleSettings(**shared | {"cron": cron}) if cron else self.schedule
 
 
 def parse_settings(text: str, file: Path) -> Settings:
@@ -41,6 +80,12 @@ def parse_settings(text: str, file: Path) -> Settings:
         # A misspelt key is also a missing one, and the misspelling says more.
         first = min(error.errors(), key=lambda details: details["type"] != "extra_forbidden")
         raise UsageError(f"{file}: {_explain(first)}") from None
+    for name in settings.sources:
+        try:
+            settings.schedule_of(name)
+        except ValidationError as error:
+            cause = error.errors()[0]["msg"].removeprefix("Value error, ")
+            raise UsageError(f"{file}: sources.{name}.cron is wrong: {cause}.") from None
     sources = {
         name: source.model_copy(update={"path": file.parent / source.path.expanduser()})
         if hasattr(source, "path") and source.path

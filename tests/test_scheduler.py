@@ -4,7 +4,7 @@ from threading import Event
 import pytest
 from pydantic import ValidationError
 
-from scheduler import ScheduleSettings, run_schedule
+from scheduler import Job, ScheduleSettings, run_schedule
 
 FRIDAY = datetime(2026, 3, 6, 12, tzinfo=UTC)
 
@@ -58,14 +58,21 @@ def test_a_first_or_missed_run_happens_at_once():
     assert settings.first_run(FRIDAY - timedelta(hours=8), FRIDAY) == FRIDAY + timedelta(hours=15)
 
 
-def test_a_failed_run_does_not_end_the_schedule():
+def test_a_failed_run_is_retried_ever_later_but_never_after_the_next_one():
+    settings = ScheduleSettings(timezone="UTC")
+    minutes = [(settings.after_run(FRIDAY, n) - FRIDAY).seconds // 60 for n in (1, 2, 3, 99, 0)]
+    assert minutes == [5, 10, 20, 320, 900]
+    assert settings.after_run(FRIDAY + timedelta(hours=14), 99) == FRIDAY + timedelta(hours=15)
+
+
+def test_a_run_that_raises_does_not_end_the_schedule():
     stop, calls = Event(), []
 
-    def job():
-        calls.append(1)
+    def run(name):
+        calls.append(name)
         if len(calls) == 1:
             raise RuntimeError("tonight's fault")
         stop.set()
 
-    run_schedule(ScheduleSettings(cron="* * * * * *"), job, None, stop)
-    assert len(calls) >= 2
+    run_schedule(lambda: [Job("a", ScheduleSettings(retry_seconds=0.05), None)], run, stop)
+    assert calls == ["a", "a"]

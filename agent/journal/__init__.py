@@ -1,7 +1,8 @@
 """The agent's own SQLite file: traces, conversations, feedback and the day's tokens."""
 
 import json
-from collections.abc import Callable
+from collections.abc import Sequence
+from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from functools import cached_property
 from pathlib import Path
@@ -14,11 +15,13 @@ from agent.models import Message
 from index.access import Viewer
 from index.catalog import Catalog
 from index.document import timestamp
+from index.errors import SunbaeError
 from index.links import link_ids
 
 __all__ = ["Journal", "Record"]
 
 _SUMMARY = ("id", "asked_at", "origin", "user", "channel", "thread", "question", "status")
+_LOST = "the traces and conversations are then lost"
 
 
 class Journal:
@@ -27,19 +30,24 @@ class Journal:
     def __init__(self, path: Path, keep_days: int = 90) -> None:
         self.path = path
         self._kept = timedelta(days=keep_days)
+        self._claimed: set[str] = set()
 
     @cached_property
     def store(self) -> Catalog:
-        store = Catalog(self.path, MIGRATIONS, lost="the traces and conversations are then lost")
-        self._prune(store)
+        store = Catalog(self.path, MIGRATIONS, _LOST)
+        # On a full disk it must still be read.
+        with suppress(SunbaeError):
+            self._prune(store)
         return store
+
+    def check_version(self) -> None:
+        if self.path.exists():
+            Catalog(self.path, MIGRATIONS, _LOST, migrate=False).close()
 
     def memory(self, thread: str, viewer: Viewer) -> Memory:
         return Memory(self.store, thread, viewer)
 
-    def record(self, record: Record, clean: Callable[[str], str]) -> Record:
-        """Keep a question, and return it as it was kept."""
-        record = record.cleaned(clean)
+    def record(self, record: Record) -> None:
         viewer, when = record.viewer, timestamp(datetime.fromtimestamp(record.started, UTC))
         summary = (record.id, when, record.origin, viewer.user, viewer.channel, record.thread)
         texts = (json.dumps(v, ensure_ascii=False) for v in (record.answer, record.spans_json()))
@@ -57,7 +65,45 @@ class Journal:
                 )
                 self.memory(record.thread, viewer).write(db, said, record.id)
         self._prune(self.store)
-        return record
+
+    def delivered(self, question: str, messages: Sequence[str]) -> None:
+        with self.store.transaction() as db:
+            sql = "INSERT OR REPLACE INTO deliveries SELECT ?, id FROM questions WHERE id = ?"
+            db.executemany(sql, [(message, question) for message in messages])
+
+    def vote(self, question: str, user: str, good: bool, reason: str = "") -> None:
+        """A person's later vote replaces their earlier one."""
+        with self.store.transaction() as db:
+            sql = "INSERT OR REPLACE INTO feedback SELECT id, ?, ?, ? FROM questions WHERE id = ?"
+            db.execute(sql, (user, good, reason, question))
+
+    def claim(self, key: str) -> bool:
+        """True only the first time, across processes and restarts."""
+        if key in self._claimed:
+            return False
+        try:
+            with self.store.transaction() as db:
+                row = (key, timestamp(datetime.now(UTC)))
+                return db.execute("INSERT OR IGNORE INTO claims VALUES (?, ?)", row).rowcount > 0
+        except SunbaeError:
+            # A full disk is when an alert matters most.
+            self._claimed.add(key)
+            return True
+
+    def release(self, key: str) -> None:
+        self._claimed.discard(key)
+        with suppress(SunbaeError), self.store.transaction() as db:
+            db.execute("DELETE FROM claims WHERE key = ?", (key,))
+
+    def forget(self, documents: Sequence[str]) -> None:
+        """Drop each question that saw one of these, and its thread, whose prompts repeat it."""
+        saw = "SELECT question FROM shown WHERE document IN (SELECT value FROM json_each(?1))"
+        threads = f"SELECT thread FROM questions WHERE id IN ({saw})"
+        with self.store.transaction() as db:
+            db.execute(f"DELETE FROM turns WHERE thread IN ({threads})", (json.dumps(documents),))
+            sql = f"DELETE FROM questions WHERE id IN ({saw}) OR thread IN ({threads})"
+            db.execute(sql, (json.dumps(documents),))
+        self.store.compact()
 
     def recent(self, count: int) -> list[dict[str, Any]]:
         sql = f"SELECT {', '.join(_SUMMARY)} FROM questions ORDER BY rowid DESC LIMIT ?"
@@ -82,7 +128,7 @@ class Journal:
         }
 
     def spend(self, tokens: int) -> None:
-        with self.store.transaction() as db:
+        with suppress(SunbaeError), self.store.transaction() as db:
             db.execute(
                 "INSERT INTO spending VALUES (?1, ?2) "
                 "ON CONFLICT DO UPDATE SET tokens = tokens + ?2",

@@ -2,6 +2,7 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import replace
 
@@ -70,33 +71,34 @@ def get_person(desk: Desk) -> Tool:
 def find_experts(desk: Desk) -> Tool:
     def run(topic: str, k: Count = 3) -> Observation:
         """Find whom to ask about a topic: who wrote and answered about it."""
-        weights: defaultdict[str, float] = defaultdict(float)
-        names: dict[str, str] = {}
-        proofs: defaultdict[str, list[Hit]] = defaultdict(list)
-        profiles = {
-            p.authors[0].id: p for p in desk.index.documents(desk.viewer, PEOPLE) if p.authors
-        }
         hits = desk.index.search(topic, viewer=desk.viewer, k=30)
-        for hit in hits:
-            if hit.score < max(RELEVANT, hits[0].score * 0.6):
-                continue
-            if (document := desk.document(hit.id)) is None:
-                continue
-            for person, weight, proof in _contributions(document, hit):
-                profile = profiles.get(person.id) or _only_namesake(profiles, person)
-                if person.id.startswith("B") or (profile and _has_left(profile)):
-                    continue
-                who = profile.id if profile else person.name
-                names[who] = profile.title if profile else person.name
-                weights[who] += weight * hit.score
-                proofs[who].append(proof)
-        best = sorted(weights, key=lambda who: -weights[who])[:k]
-        experts = tuple((names[w], tuple(map(desk.casebook.add, proofs[w][:3]))) for w in best)
+        hits = [hit for hit in hits if hit.score >= max(RELEVANT, hits[0].score * 0.6)]
+        best = knowing(desk, hits)[:k]
+        experts = tuple(
+            (who.name, tuple(map(desk.casebook.add, proofs[:3]))) for who, proofs in best
+        )
         return ExpertsObservation(
             tool="find_experts", status="ok" if best else "empty", experts=experts
         )
 
     return Tool("find_experts", run, Filters(kinds=("person", "thread", "page")))
+
+
+def knowing(desk: Desk, hits: Iterable[Hit]) -> list[tuple[Person, list[Hit]]]:
+    """Who wrote these, the weightiest first and each with their part. Bots and leavers are out."""
+    weights: defaultdict[Person, float] = defaultdict(float)
+    proofs: defaultdict[Person, list[Hit]] = defaultdict(list)
+    profiles = {p.authors[0].id: p for p in desk.index.documents(desk.viewer, PEOPLE) if p.authors}
+    for hit in hits:
+        document = desk.document(hit.id)
+        for person, weight, proof in _contributions(document, hit) if document else ():
+            profile = profiles.get(person.id) or _only_namesake(profiles, person)
+            if person.id.startswith("B") or (profile and _has_left(profile)):
+                continue
+            who = Person(profile.title, profile.authors[0].id) if profile else Person(person.name)
+            weights[who] += weight * hit.score
+            proofs[who].append(proof)
+    return [(who, proofs[who]) for who in sorted(weights, key=lambda who: -weights[who])]
 
 
 def matching_people(desk: Desk, name: str) -> list[Document]:

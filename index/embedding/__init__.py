@@ -1,14 +1,16 @@
 """Turning text into vectors with any sentence-transformers model."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from threading import RLock
 from typing import Protocol
 
 from index.embedding.engines import Engine, OnnxEngine, TorchEngine, Vectors, has_gpu
 from index.embedding.prepared import Prepared, load_prepared
+from index.embedding.remote import RemoteEmbedder
+from index.settings import EmbeddingSettings, named_key
 
-__all__ = ["Embedder", "SentenceEmbedder", "Vectors"]
+__all__ = ["Embedder", "SentenceEmbedder", "Vectors", "open_embedder"]
 
 
 class Embedder(Protocol):
@@ -29,6 +31,12 @@ class Embedder(Protocol):
     def embed_passages(self, texts: Sequence[str]) -> Vectors: ...
 
     def embed_query(self, text: str) -> Vectors: ...
+
+
+def open_embedder(settings: EmbeddingSettings, environ: Mapping[str, str]) -> Embedder:
+    if settings.base_url is None:
+        return SentenceEmbedder(settings.model)
+    return RemoteEmbedder(settings, named_key(settings.api_key_env, environ))
 
 
 class SentenceEmbedder:

@@ -17,26 +17,11 @@ from sentence_transformers import SentenceTransformer
 
 from index.embedding.engines import OnnxEngine
 from index.embedding.prepared import Card, Prepared, has_vnni
+from index.embedding.probes import PROBES, STRAY_QUESTIONS
 from index.embedding.shortcuts import streamlined
 
-# An export is used only if its vectors for these are this close to the model's own.
+# An export is used only if its vectors for the probes are this close to the model's own.
 _MIN_COSINE = 0.98
-_PROBES = (
-    "VPN",
-    "The service restarts when its health check fails three times. Its logs are kept for a week.",
-    "회의실 예약은 캘린더에서 하고, 끝나면 화이트보드를 지워 주세요.",
-    "The tenant shall return the keys at the end of the lease, and the deposit is then repaid.",
-    "신규 입사자는 첫 주에 보안 교육을 들어야 합니다.",
-    "Invoices over 5,000 euros need two approvals and are paid within 30 days. " * 12,
-)
-# Questions that none of the probes answers.
-_STRAY_QUESTIONS = (
-    "When does the bakery open?",
-    "How do bees make honey?",
-    "Who won the chess final?",
-    "김치찌개는 어떻게 끓여요?",
-    "제주도 날씨가 어때요?",
-)
 
 
 class _Whole(torch.nn.Module):  # type: ignore[misc]
@@ -60,8 +45,8 @@ def prepare(name: str, folder: Path) -> None:
     passage_prompts = (model.prompts.get(key) for key in ("document", "passage", "corpus"))
     query_prompt = model.prompts.get("query") or default
     passage_prompt = next(filter(None, passage_prompts), default)
-    questions = model.encode(list(_STRAY_QUESTIONS), prompt=query_prompt, normalize_embeddings=True)
-    passages = model.encode(list(_PROBES), prompt=passage_prompt, normalize_embeddings=True)
+    questions = model.encode(list(STRAY_QUESTIONS), prompt=query_prompt, normalize_embeddings=True)
+    passages = model.encode(list(PROBES), prompt=passage_prompt, normalize_embeddings=True)
     card = Card(
         # A longer chunk would blur its vector and swamp a prompt, whatever the model can read.
         max_tokens=int(min(model.max_seq_length or 512, 512)),
@@ -85,7 +70,7 @@ def _export(
     model: Any, shortcuts: AbstractContextManager[None], prepared: Prepared, scratch: Path
 ) -> None:
     exact, small = scratch / "exact.onnx", scratch / "small.onnx"
-    example = torch.tensor([prepared.token_ids(_PROBES[1])])
+    example = torch.tensor([prepared.token_ids(PROBES[1])])
     with torch.no_grad(), shortcuts:
         torch.onnx.export(
             _Whole(model).eval(),
@@ -121,8 +106,8 @@ def _export(
 def _is_faithful(model: Any, prepared: Prepared) -> bool:
     engine, card = OnnxEngine(prepared), prepared.card
     for prompt in {card.query_prompt, card.passage_prompt}:
-        expected = model.encode(list(_PROBES), prompt=prompt, normalize_embeddings=True)
-        if not np.all((engine.embed(_PROBES, prompt) * expected).sum(axis=1) >= _MIN_COSINE):
+        expected = model.encode(list(PROBES), prompt=prompt, normalize_embeddings=True)
+        if not np.all((engine.embed(PROBES, prompt) * expected).sum(axis=1) >= _MIN_COSINE):
             return False
     return True
 

@@ -22,6 +22,8 @@ from ingest.source import Stopped
 
 _FETCH_SECONDS = 3600
 _FETCHED = "refs/sunbae/head"
+_PROTOCOLS = "https:http:ssh:git:file"
+_REMEDY = "check its url and branch, and that git can fetch it without asking for a password"
 _GUARDS = (
     *("core.fsmonitor=false", f"core.hooksPath={os.devnull}", "gc.autoDetach=false"),
     *("maintenance.autoDetach=false", "http.lowSpeedLimit=1", "http.lowSpeedTime=120"),
@@ -71,15 +73,21 @@ class Repository:
         (self.folder / f"{_FETCHED}.lock").unlink(missing_ok=True)
         options = ("--quiet", "--no-tags", "--no-recurse-submodules", "--no-write-fetch-head")
         arguments = ("fetch", *options, "--", url, f"+{branch or 'HEAD'}:{_FETCHED}")
-        remedy = "check its url and branch, and that git can fetch it without asking for a password"
         deadline = monotonic() + _FETCH_SECONDS
-        with self._running(arguments, remedy, "https:http:ssh:git:file") as process:
+        with self._running(arguments, _REMEDY, _PROTOCOLS) as process:
             while process.poll() is None:
                 if stop.wait(0.05):
                     raise Stopped
                 if monotonic() > deadline:
                     raise SunbaeError("Fetching took over an hour; clone it, and give its path.")
         return self.resolve(_FETCHED)
+
+    def reach(self, url: str, branch: str | None) -> None:
+        """Raises unless the remote has the branch."""
+        with self._running(
+            ("ls-remote", "--exit-code", "--", url, branch or "HEAD"), _REMEDY, _PROTOCOLS
+        ) as process:
+            process.communicate()
 
     def resolve(self, branch: str | None) -> str:
         try:

@@ -6,7 +6,8 @@ from typing import Any, Literal, Self
 
 from pydantic import Field, model_validator
 
-from index.settings import HTTP_URL, Strict
+from index.settings import HTTP_URL
+from ingest.every_source import EverySource
 
 _REMOTE = re.compile(r"(?:https?|ssh|git|file)://\S.*|\w[\w.-]*@\w[\w.-]*:(?!:)\S+")
 
@@ -15,7 +16,7 @@ def is_remote(place: str) -> bool:
     return bool(_REMOTE.fullmatch(place))
 
 
-class GitSettings(Strict):
+class GitSettings(EverySource):
     kind: Literal["git"] = "git"
     path: Path | None = None
     url: str | None = None

@@ -26,6 +26,7 @@ class Context:
     title: str
     path: tuple[str, ...] = ()
     parent: str | None = None
+    above: tuple[str, ...] = ()
     names: Names = field(default_factory=Names)
     # The types of formulas and rollups by column id, which only the rows reveal.
     computed: Mapping[str, PropertyType] = field(default_factory=dict)
@@ -56,6 +57,7 @@ def render(record: Record, context: Context, source: str) -> Iterator[Document |
             sections=(Section(file.markdown, url),),
             path=(*page.path, page.title),
             parent=page.id,
+            above=page.above,
         )
 
 
@@ -93,6 +95,7 @@ def _document(record: Record, context: Context, source: str) -> Document:
         sections=tuple(sections),
         path=context.path,
         parent=context.parent,
+        above=context.above,
         authors=tuple(dict.fromkeys(a for a in map(names.person, entry.authors) if a.name)),
         properties=tuple(properties),
     )

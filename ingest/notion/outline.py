@@ -1,6 +1,6 @@
 """The workspace as a tree: what stands where, and which parts of it belong in the index."""
 
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import Literal
@@ -50,8 +50,11 @@ class Node:
 
 
 class Outline:
-    def __init__(self, nodes: dict[str, Node], settings: NotionSettings) -> None:
-        self.nodes = nodes
+    def __init__(
+        self, nodes: dict[str, Node], settings: NotionSettings, forgotten: Container[str] = ()
+    ) -> None:
+        self.nodes, self._forgotten = nodes, forgotten
+        self._has_limits = bool(settings.root_readers)
         self.roots = frozenset(filter(None, map(linked_id, settings.roots)))
         self.excluded = frozenset(
             name for name in (linked_id(item) or folded(item) for item in settings.exclude) if name
@@ -86,13 +89,17 @@ class Outline:
                 return "excluded"
             rooted = rooted or above.id in self.roots
             whole = whole and above.state != "unseen" and above.parent is not None
-        undecided = not (whole or rooted) and (self.roots or self.excluded)
+        undecided = not (whole or rooted) and bool(self.roots or self.excluded)
+        # Until its place is known, a page may be below one that is limited to some readers.
+        undecided = undecided or (self._has_limits and not whole)
         if node.state == "unseen" or undecided:
             return "unknown"
         return "inside" if rooted or not self.roots else "outside"
 
     def title(self, node: Node) -> str:
         """People know a database's only data source by the database's name."""
+        if notion_id(node.id) in self._forgotten:
+            return ""
         database = self.parent(node)
         if node.kind != "data_source" or not database or database.state != "live":
             return node.title

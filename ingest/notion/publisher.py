@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
 from index.document import Document
+from index.links import notion_id
 from ingest.ledger import Ledger
 from ingest.notion.documents import RENDERER, Context, render
 from ingest.notion.inline import Names
@@ -87,6 +88,7 @@ class Publisher:
             title=outline.title(node),
             path=outline.path(node),
             parent=outline.parent_id(node),
+            above=tuple(notion_id(above.id) for above in outline.line(node)),
             names=names,
             computed=dict(node.computed),
         )

@@ -5,10 +5,11 @@ from typing import Literal
 from pydantic import Field, field_validator
 
 from index.links import link_ids
-from index.settings import HTTP_URL, Strict
+from index.settings import HTTP_URL
+from ingest.every_source import NotionPages
 
 
-class NotionSettings(Strict):
+class NotionSettings(NotionPages):
     kind: Literal["notion"] = "notion"
     # Links or ids of pages and databases. Empty means all that the integration can see.
     roots: tuple[str, ...] = ()

@@ -21,7 +21,7 @@ class Store:
         self._changed: set[str] = set()
         stored = ledger.records(self._scope, "node:", "node;")
         nodes = (self._nodes.validate_python(value) for _, value in stored)
-        self.outline = Outline({node.id: node for node in nodes}, settings)
+        self.outline = Outline({node.id: node for node in nodes}, settings, ledger.forgotten())
         # Listed entries wait in a private temporary file: they may be too many for memory, and
         # until the listing ends nobody knows which are excluded and must stay out of the catalog.
         self._fresh = sqlite3.connect("")

@@ -63,7 +63,7 @@ class Retry(Exception):
             raise cls(f"HTTP {status}")
 
 
-class _Client(WebClient):
+class Client(WebClient):
     def _perform_urllib_http_request_internal(self, url: str, req: Request) -> dict[str, Any]:
         # urllib would repeat the token to whichever host a redirect names.
         req.add_unredirected_header("Authorization", req.headers.pop("Authorization"))
@@ -71,14 +71,16 @@ class _Client(WebClient):
 
 
 class Api:
-    def __init__(self, settings: SlackSettings, token: str, stop: Flag) -> None:
-        self._settings, self._stop = settings, stop
+    def __init__(self, settings: SlackSettings, token: str, stop: Flag, share: float = 1) -> None:
+        self._settings, self._stop, self._share = settings, stop, share
         # Failures are reported once, as sentences; the SDK would also log every attempt.
         silent = logging.Logger(__name__, logging.CRITICAL)
-        self._client = _Client(token, settings.base_url, retry_handlers=[], logger=silent)
+        self._client = Client(token, settings.base_url, retry_handlers=[], logger=silent)
         self._pacers: dict[str, Pacer] = {}
         self._unreached = 0
         self.requests = 0
+        # The token's scopes, once Slack has named them.
+        self.scopes: set[str] | None = None
 
     def call(self, method: str, **arguments: Any) -> Json:
         return self.send(method, lambda: self._attempt(method, arguments))
@@ -112,7 +114,9 @@ class Api:
     def send(self, method: str, attempt: Callable[[], _T]) -> _T:
         """Makes attempts at the method's pace, for as long as they raise `Retry` and may pass."""
         rate = self._settings.requests_per_minute or _PER_MINUTE.get(method, _TIER_3)
-        pacer = self._pacers[method] = self._pacers.get(method) or Pacer(rate, self._stop)
+        pacer = self._pacers[method] = self._pacers.get(method) or Pacer(
+            rate * self._share, self._stop
+        )
         failures = throttles = 0
         while True:
             pacer.wait()
@@ -131,7 +135,10 @@ class Api:
 
     def _attempt(self, method: str, arguments: Json) -> Json:
         try:
-            answer = self._client.api_call(method, params=arguments).data
+            reply = self._client.api_call(method, params=arguments)
+            answer, headers = reply.data, {name.lower(): v for name, v in reply.headers.items()}
+            if "x-oauth-scopes" in headers:
+                self.scopes = set(headers["x-oauth-scopes"].replace(",", " ").split())
         except SlackApiError as error:
             response = error.response
             Retry.check(response.status_code, response.headers)

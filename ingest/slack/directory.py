@@ -64,6 +64,9 @@ class Directory:
             self.is_bot(message) and self.speaker(message).casefold() == APP_NAME.casefold()
         )
 
+    def is_to_us(self, message: Message) -> bool:
+        return any(f"<@{id}>" in message.text for id in self._own)
+
     def _user(self, id: str) -> User | None:
         record = self._ledger.record(_USERS, id)
         return User(**record) if record else None

@@ -8,6 +8,7 @@ from itertools import pairwise
 
 from index.document import Document, Kind, Person, Section
 from index.links import slack_id, slack_permalink
+from ingest.forgotten import FORGOTTEN_SUBTYPE, REASON
 from ingest.slack.body import render_body
 from ingest.slack.channels import Channel
 from ingest.slack.directory import Directory
@@ -63,6 +64,8 @@ class Composer:
         return slack_permalink(self.workspace_url, self.channel.id, as_ts(ts), parent)
 
     def why_left_out(self, message: Message) -> str | None:
+        if message.subtype == FORGOTTEN_SUBTYPE:
+            return REASON
         if message.is_notice:
             return "Notices of joins, topics, pins, deletions and the like are left out."
         if self.directory.is_own(message):

@@ -79,6 +79,8 @@ class _Export:
         address = urlsplit(settings.workspace_url or "https://slack.com")
         self._url = f"{address.scheme}://{address.netloc}"
         self._reading = time.time_ns()
+        # Each channel's members, since a public channel can be named among `readers`.
+        self._joined: dict[str, frozenset[str]] = {}
 
     def is_overtaken(self) -> bool:
         """Whether another source has found a channel private that was published as public."""
@@ -126,6 +128,7 @@ class _Export:
                 known = self._directory.channel(text(raw, "id"))
                 private = listing == "groups.json" or bool(raw.get("is_private"))
                 members = strings(raw, "members") if private else None
+                self._joined[text(raw, "id")] = frozenset(strings(raw, "members"))
                 channel = Channel.of(raw, known, team=team, private=private, members=members)
                 if not channel.id or raw.get("is_im") or raw.get("is_mpim"):
                     continue
@@ -149,6 +152,8 @@ class _Export:
     ) -> Generator[Event, None, dict[str, Publisher]]:
         chosen = {}
         for id, (channel, _) in folders.items():
+            if id in self._joined and not (channel.private or channel.live):
+                yield Audience(slack_id(id), self._joined[id])
             if reason := channel.why_not_chosen(self._settings):
                 yield Skipped(slack_id(id), reason, channel.label)
                 continue

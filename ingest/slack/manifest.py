@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from ingest.slack.changes import EVENTS
+
 APP_NAME = "Sunbae"
 SCOPES = (
     "canvases:read",
@@ -12,17 +14,27 @@ SCOPES = (
     "groups:read",
     "users:read",
 )
+BOT_SCOPES = ("app_mentions:read", "assistant:write", "chat:write", "im:history")
+BOT_EVENTS = ("agent_session_stopped", "app_home_opened", "app_mention", "message.im")
+_DESCRIPTION = "Answers from your Notion, Slack and code, with a link for every claim."
 
 
 def manifest(*, join: bool = False) -> dict[str, Any]:
-    """An app that can only read, and with `join` also add itself to public channels."""
-    scopes = sorted((*SCOPES, "channels:join") if join else SCOPES)
+    """An app that reads and answers, and with `join` also adds itself to public channels."""
+    scopes = sorted((*SCOPES, *BOT_SCOPES, *(["channels:join"] if join else [])))
     return {
-        "display_information": {
-            "name": APP_NAME,
-            "description": "Answers from your Notion and Slack, with a link for every claim.",
+        "display_information": {"name": APP_NAME, "description": _DESCRIPTION},
+        "features": {
+            "agent_view": {"agent_description": _DESCRIPTION},
+            "app_home": {"messages_tab_enabled": True, "messages_tab_read_only_enabled": False},
+            "bot_user": {"display_name": APP_NAME, "always_online": False},
         },
-        "features": {"bot_user": {"display_name": APP_NAME, "always_online": False}},
         "oauth_config": {"scopes": {"bot": scopes}},
-        "settings": {"org_deploy_enabled": False, "token_rotation_enabled": False},
+        "settings": {
+            "event_subscriptions": {"bot_events": sorted((*EVENTS, *BOT_EVENTS))},
+            "interactivity": {"is_enabled": True},
+            "org_deploy_enabled": False,
+            "socket_mode_enabled": True,
+            "token_rotation_enabled": False,
+        },
     }

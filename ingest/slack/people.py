@@ -1,10 +1,11 @@
 """A user, and the document that describes one."""
 
 from index.document import Document, Person, Property
+from index.links import person_id
 from ingest.slack.fields import Json, as_time, part, stamp, text
 from ingest.slack.message import Record
 
-PERSON_PREFIX = "slack:user:"
+PERSON_PREFIX = person_id("")
 
 
 class User(Record):

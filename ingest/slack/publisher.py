@@ -16,6 +16,7 @@ from ingest.slack.message import DELETED, Message, Thread
 from ingest.slack.store import ChannelStore, Share
 from ingest.source import Event, Removed, Settled, Skipped
 
+_ASKED = "Questions to Sunbae are left out, unless a colleague joins in."
 _GONE = "Deleted files are left out."
 _HIDDEN = "Slack hides files that are past the free plan's limit; upgrade to read them."
 
@@ -74,7 +75,7 @@ class Publisher:
     def thread(self, thread: Thread) -> Iterator[Event]:
         if not thread.has_replies:
             return
-        if shown := [message for message in thread.messages if self._is_shown(message)]:
+        if shown := [message for message, reason in self._reasons(thread) if reason is None]:
             yield self.composer.messages("thread", thread.ts, shown)
         else:
             yield from self._remove(self.composer.id(thread.ts))
@@ -110,8 +111,8 @@ class Publisher:
         """How many of the channel's messages are in no document, for each reason."""
         subject = f"{slack_id(self.channel.id)}:messages"
         yield Settled(subject)
-        messages = (message for thread in self.store.threads() for message in thread.messages)
-        reasons = Counter(self.composer.why_left_out(m) for m in messages if m.subtype != DELETED)
+        judged = (pair for thread in self.store.threads() for pair in self._reasons(thread))
+        reasons = Counter(reason for message, reason in judged if message.subtype != DELETED)
         for reason, count in reasons.items():
             if reason:
                 yield Skipped(subject, reason, self.channel.label, count=count)
@@ -120,7 +121,7 @@ class Publisher:
         def shown() -> Iterator[Message]:
             for thread in self.store.threads(first, last):
                 if thread.parent and not thread.has_replies:
-                    if self._is_shown(thread.parent):
+                    if self._reasons(thread)[0][1] is None:
                         yield thread.parent
                     if self._ledger.holder(id := self.composer.id(thread.ts)):
                         outdated.add(id)
@@ -131,6 +132,13 @@ class Publisher:
             starts.add(self.composer.id(group[0].ts))
             yield self.composer.messages("conversation", group[0].ts, group)
         yield from map(Removed, sorted(outdated - starts))
+
+    def _reasons(self, thread: Thread) -> list[tuple[Message, str | None]]:
+        """Each message, and why it is left out. A question to Sunbae would be its own best hit."""
+        judged = [(message, self.composer.why_left_out(message)) for message in thread.messages]
+        if all(reason or self.composer.directory.is_to_us(message) for message, reason in judged):
+            return [(message, reason or _ASKED) for message, reason in judged]
+        return judged
 
     def _is_shown(self, message: Message) -> bool:
         return self.composer.why_left_out(message) is None

@@ -105,6 +105,9 @@ class Roster:
     def _place(self, channel: Channel, raw: Json) -> Iterator[Event]:
         subject, key = slack_id(channel.id), f"channel:{channel.id}"
         was_private = self._ledger.cursor(key)
+        admits = any(map(channel.is_called, self._ledger.reader_channels()))
+        if admits:
+            yield from self._audience(channel, refresh=bool(raw))
         if reason := channel.why_not_chosen(self._settings):
             if was_private is not None:
                 yield from self._drop(channel)
@@ -116,7 +119,7 @@ class Roster:
             yield Skipped(subject, obstacle, channel.label)
             if was_private is None:
                 return
-        if channel.private:
+        if channel.private and not admits:
             yield from self._audience(channel, refresh=bool(raw))
         publisher = self._publisher(channel)
         if channel.private and not was_private:

@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, Field
 
-from index.settings import Strict
+from ingest.every_source import EverySource
 
 
 def _web_address(text: str) -> str:
@@ -21,7 +21,7 @@ def _web_address(text: str) -> str:
 WebAddress = Annotated[str, AfterValidator(_web_address)]
 
 
-class ChannelChoice(Strict):
+class ChannelChoice(EverySource):
     """What to index. Channels go by name or id; `channels` and `exclude` also take globs."""
 
     channels: tuple[str, ...] = ("*",)

@@ -1,19 +1,21 @@
 """The source that reads a Slack workspace through its API."""
 
 import logging
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing
 from datetime import UTC, datetime, time
 
 from index.errors import UsageError
 from ingest.slack.api import Api, MissingScope, Refusal
 from ingest.slack.attachments import Attachments, list_canvases, why_unreadable
+from ingest.slack.changes import Change
 from ingest.slack.channels import Channel
 from ingest.slack.crawl import ChannelCrawl, now
 from ingest.slack.directory import Directory
 from ingest.slack.documents import Composer
 from ingest.slack.download import Downloader
 from ingest.slack.fields import SECOND, Json, part, stamp, text
+from ingest.slack.message import Message
 from ingest.slack.people import PERSON_PREFIX, User, person_document
 from ingest.slack.publisher import Publisher, newest_first
 from ingest.slack.reread import due_threads
@@ -36,8 +38,15 @@ log = logging.getLogger(__name__)
 class SlackSource:
     live = True
 
-    def __init__(self, name: str, settings: SlackSettings, environ: Mapping[str, str]) -> None:
-        self._name, self._settings = name, settings
+    def __init__(
+        self,
+        name: str,
+        settings: SlackSettings,
+        environ: Mapping[str, str],
+        changes: Sequence[Change] = (),
+    ) -> None:
+        """With `changes` it reads those alone."""
+        self._name, self._settings, self._changes = name, settings, changes
         self._token = environ.get(settings.token_env, "").strip()
         if not (self._token and self._token.isascii() and self._token.isprintable()):
             fault = "holds characters that no token has" if self._token else "is not set"
@@ -54,7 +63,7 @@ class SlackSource:
     def read(self, run: Run) -> Iterator[Event]:
         if run.only and not run.only.startswith("slack:"):
             return
-        self._api = api = Api(self._settings, self._token, run.stop)
+        self._api = api = Api(self._settings, self._token, run.stop, run.share)
         identity = api.call("auth.test")
         # A user's token stands for a person, whose messages are not Sunbae's answers.
         if not self._token.startswith("xoxp"):
@@ -62,7 +71,10 @@ class SlackSource:
         with closing(Downloader(api, self._settings.base_url, self._token)) as downloader:
             attachments = Attachments(api, downloader, run.full)
             workspace = _Workspace(self._name, self._settings, run, api, attachments, identity)
-            yield from workspace.one(run.only) if run.only else workspace.everything()
+            if self._changes:
+                yield from workspace.changed(self._changes)
+            else:
+                yield from workspace.one(run.only) if run.only else workspace.everything()
 
 
 class _Workspace:
@@ -117,6 +129,28 @@ class _Workspace:
             else:
                 yield from self._attachments.read(publisher, 0, only=id)
                 yield from publisher.files(why_unreadable)
+
+    def changed(self, changes: Sequence[Change]) -> Iterator[Event]:
+        """An event says where to look. What is there is read, since events come late and twice."""
+        for user in {change.user for change in changes} - {""}:
+            yield from self.one(PERSON_PREFIX + user)
+        for channel in dict.fromkeys(change.channel for change in changes if change.channel):
+            self._roster.readable.clear()
+            yield from self._roster.survey(self._team, only=channel)
+            own = [change for change in changes if change.channel == channel and change.ts]
+            for publisher in self._roster.readable if own else ():
+                yield from self._messages_changed(self._crawl(publisher), own)
+
+    def _messages_changed(self, crawl: ChannelCrawl, changes: list[Change]) -> Iterator[Event]:
+        publisher = crawl.publisher
+        # Only the event can prove it of a message that is older than all that Slack still lists.
+        gone = [Message(ts=c.ts, thread=c.thread) for c in changes if c.deleted]
+        publisher.store.keep([], gone)
+        for ts in sorted({change.thread or change.ts for change in changes}, reverse=True):
+            yield from crawl.one(ts)
+        if any(change.has_files or change.deleted for change in changes):
+            yield from self._attachments.read(publisher, min(change.ts for change in changes))
+            yield from publisher.files(why_unreadable)
 
     def _people(self) -> Iterator[Event]:
         yield Settled("slack:users")

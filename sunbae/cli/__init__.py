@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 from index.errors import SunbaeError, UsageError
-from sunbae.cli import asking, inspecting, reviewing, searching, setup, syncing
+from sunbae.cli import asking, inspecting, operating, reviewing, searching, setup, syncing
 from sunbae.cli.options import HomeOption
 from sunbae.cli.terminal import note
 
@@ -23,7 +23,7 @@ def _root(
     home: HomeOption = None,
     verbose: Annotated[bool, typer.Option("--verbose", help="Log details and tracebacks.")] = False,
 ) -> None:
-    """Answers from your company's Notion and Slack, with a link for every claim."""
+    """Answers from your company's Notion, Slack and code, with a link for every claim."""
     context.obj = home
     # Only our own loggers: the libraries' debug logs hold requests, and so tokens.
     logging.getLogger().addHandler(logging.NullHandler())
@@ -47,8 +47,16 @@ def build() -> typer.Typer:
     cli.callback()(_root)
     commands = (
         *(setup.init, syncing.add, syncing.sync, syncing.schedule),
-        *(searching.search, asking.ask, asking.chat, reviewing.trace, reviewing.eval),
-        *(inspecting.inspect, inspecting.dump),
+        *(
+            searching.search,
+            asking.ask,
+            asking.chat,
+            reviewing.trace,
+            reviewing.eval,
+            reviewing.feedback,
+        ),
+        *(inspecting.inspect, inspecting.dump, operating.serve, operating.mcp, operating.doctor),
+        *(operating.backup, operating.restore, operating.remove, operating.forget),
     )
     for command in commands:
         cli.command()(command)

@@ -136,5 +136,7 @@ def _show_answer(answer: "Answer", json: bool) -> None:
         show()
     for number, hit in enumerate(answer.sources, start=1):
         show(f"[{number}] {hit.title}\n    {hit.url}")
+    if answer.people:
+        show(f"You could ask: {', '.join(person.name for person in answer.people)}")
     for hit in answer.nearest:
         show(f"Closest: {hit.title}\n    {hit.url}")

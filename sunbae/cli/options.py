@@ -23,6 +23,9 @@ AsOption = Annotated[
     str | None,
     typer.Option("--as", metavar="SLACK_USER_ID", help="See only what this person may see."),
 ]
+DeletionsOption = Annotated[
+    bool, typer.Option("--allow-deletions", help="Delete even much of a large source.")
+]
 ModelOption = Annotated[
     str | None, typer.Option(help="A model of your endpoint, or local, local:NAME or none.")
 ]

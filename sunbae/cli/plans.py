@@ -7,7 +7,7 @@ from typing import Any
 
 from agent.plan import Plan
 from index.errors import UsageError
-from sunbae.app import Sunbae, viewer
+from sunbae.app import Sunbae
 from sunbae.cli.terminal import note, prompted
 from sunbae.jsonfile import read_objects
 
@@ -38,7 +38,7 @@ class Approval:
                 plan = self._edited(plan)
 
     def _edited(self, plan: Plan) -> Plan:
-        tools = self.app.agent.tool_names(viewer(self.as_user))
+        tools = self.app.agent.tool_names(self.app.viewer(self.as_user))
         note(_HOW_TO_EDIT.format(", ".join(tools)))
         kept = {str(number): step for number, step in enumerate(plan.steps, start=1)}
         steps: list[Any] = []

@@ -1,4 +1,4 @@
-"""`trace` and `eval`."""
+"""`trace`, `feedback` and `eval`."""
 
 from dataclasses import asdict
 from pathlib import Path
@@ -61,6 +61,15 @@ def trace(
         _show_trace(found, full)
 
 
+def feedback(context: typer.Context, json: JsonOption = True, home: HomeOption = None) -> None:
+    """Print the questions that were voted on, as JSON Lines for `eval`."""
+    from agent.journal.review import feedback_cases
+
+    with open_home(context, home) as app:
+        for case in feedback_cases(app.journal):
+            show_json(case)
+
+
 def eval(
     context: typer.Context,
     file: Annotated[Path, typer.Argument(help="JSON Lines of question, sources and words.")],
@@ -74,10 +83,10 @@ def eval(
     """Score retrieval and answers on a file of questions."""
     from agent.asking import Asking
     from sunbae import evaluation
-    from sunbae.app import viewer
 
-    cases, scores, who = evaluation.read_cases(file), [], viewer(as_user)
+    cases, scores = evaluation.read_cases(file), []
     with open_home(context, home) as app:
+        who = app.viewer(as_user)
         for number, case in enumerate(cases, start=1):
             how = Asking(
                 viewer=who,

@@ -27,6 +27,8 @@ Slack
 
   2. Install the app, and invite it to the channels to index: /invite @Sunbae
   3. Its Bot User OAuth Token is SLACK_BOT_TOKEN.
+  4. For the bot, create an app-level token with the scope connections:write, under Basic
+     Information. That is SLACK_APP_TOKEN.
   Slack's rate limits make years of history take many hours. It is far quicker to export the
   workspace and `sunbae add` the export first; the live sync then fetches only what has changed."""
 
@@ -51,17 +53,24 @@ def init(
     joins = any(getattr(source, "join", False) for source in place.settings().sources.values())
     show(_SLACK.format(manifest=json.dumps(manifest(join=joins), indent=2)))
     _connect(place, "slack", "SLACK_BOT_TOKEN", slack, asking)
-    show("\nThen run `sunbae sync` once, and keep `sunbae schedule` running.")
+    if asking and "SLACK_BOT_TOKEN" in place.environ():
+        _ask_token(place, "SLACK_APP_TOKEN")
+    show("\nThen run `sunbae doctor` to check it all, and keep `sunbae serve` running.")
 
 
-def _connect(home: "Home", kind: str, variable: str, wanted: bool, asking: bool) -> None:
+def _ask_token(home: "Home", variable: str) -> None:
     from dotenv import set_key
 
-    sources = home.settings().sources
-    if asking and variable not in home.environ():
+    if variable not in home.environ():
         question = f"  Paste {variable}, or press Enter to skip"
         if token := typer.prompt(question, default="", show_default=False, hide_input=True).strip():
             set_key(home.env_file, variable, token)
+
+
+def _connect(home: "Home", kind: str, variable: str, wanted: bool, asking: bool) -> None:
+    sources = home.settings().sources
+    if asking:
+        _ask_token(home, variable)
     has_token = variable in home.environ()
     name = next((name for name, source in sources.items() if source.kind == kind), None)
     if name is None and (wanted or has_token):

@@ -1,19 +1,19 @@
 """`add`, `sync` and `schedule`."""
 
-import logging
 import signal
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
-from datetime import datetime
-from threading import Event
-from typing import TYPE_CHECKING, Annotated
+from datetime import UTC, datetime
+from threading import Event, Lock
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 import sunbae
+from index.document import timestamp
 from index.errors import UsageError
-from sunbae.cli.options import HomeOption, JsonOption, open_home
+from sunbae.cli.options import DeletionsOption, HomeOption, JsonOption, open_home
 from sunbae.cli.problems import problem_lines
 from sunbae.cli.terminal import note, show, show_json, show_table
 
@@ -21,7 +21,8 @@ if TYPE_CHECKING:
     from ingest.report import SyncReport
     from sunbae.app import Sunbae
 
-log = logging.getLogger(__name__)
+_COMING = 5
+_SHOWING = Lock()
 
 
 def add(
@@ -54,8 +55,8 @@ def add(
     elif workspace_url:
         note("--workspace-url is only for a Slack export, so it is ignored.")
     app.home.set_source(addition.name, values)
-    with sunbae.open(app.home.folder) as app, _stop_on_signal() as stop:
-        report = _sync_with_bars(app, [addition.name], False, stop)
+    with sunbae.open(app.home.folder) as app, stop_on_signal() as stop:
+        report = _sync_with_bars(app, [addition.name], stop)
     if report.exit_status in (1, 2) and not stop.is_set():
         # Nothing could be read, so no source is left behind to fail every night.
         app.home.set_source(addition.name, before, replace=True)
@@ -68,38 +69,54 @@ def sync(
         list[str] | None, typer.Argument(help="Sources' names, or one link. Default: all.")
     ] = None,
     full: Annotated[bool, typer.Option("--full", help="Read everything again.")] = False,
+    allow_deletions: DeletionsOption = False,
     json: JsonOption = False,
     home: HomeOption = None,
 ) -> None:
     """Bring the index up to date now."""
-    with open_home(context, home) as app, _stop_on_signal() as stop:
-        report = _sync_with_bars(app, sources or [], full, stop)
+    with open_home(context, home) as app, stop_on_signal() as stop:
+        report = _sync_with_bars(
+            app, sources or [], stop, full=full, allow_deletions=allow_deletions
+        )
     _finish(report, json)
 
 
-def schedule(context: typer.Context, home: HomeOption = None) -> None:
+def schedule(
+    context: typer.Context,
+    coming: Annotated[bool, typer.Option("--next", help="List the coming runs, and end.")] = False,
+    json: JsonOption = False,
+    home: HomeOption = None,
+) -> None:
     """Sync on the schedule until stopped, and at once if a sync is overdue."""
-    from scheduler import run_schedule
+    from sunbae.syncer import Syncer, scheduled_jobs
 
-    with open_home(context, home) as app:
+    with open_home(context, home) as app, stop_on_signal() as stop:
         app.require_sources()
-        times = [c.last_success for c in app.coverage() if c.name in app.settings.sources]
-    oldest = min(time or "" for time in times)
+        if not coming:
+            Syncer(app, stop, show_scheduled).run()
+            return
+        runs, now = [], datetime.now(UTC)
+        for job in scheduled_jobs(app):
+            time = job.settings.first_run(job.last_success, now)
+            for _ in range(_COMING):
+                runs.append((time.astimezone(job.settings.zone), job.name, time == now))
+                time = job.settings.next_after(time)
+    runs.sort(key=lambda run: run[0].timestamp())
+    if json:
+        listed = [{"source": n, "time": timestamp(t), "overdue": late} for t, n, late in runs]
+        show_json({"runs": listed})
+    else:
+        rows = [("at start" if late else f"{t:%a %Y-%m-%d %H:%M %Z}", n) for t, n, late in runs]
+        show_table(("when", "source"), rows)
 
-    def job() -> None:
-        try:
-            # Opened anew, so that changed settings and tokens count without a restart.
-            with sunbae.open(app.home.folder) as current:
-                report = current.sync(stop=stop)
-            show(f"Synced at {datetime.now().astimezone():%Y-%m-%d %H:%M:%S %Z}")
-            _show_report(report)
-        except Exception as error:  # Tonight's failure must not end tomorrow's sync.
-            log.debug("The cause:", exc_info=True)
-            note(f"The sync failed: {error}")
 
-    with _stop_on_signal() as stop:
-        last_success = datetime.fromisoformat(oldest) if oldest else None
-        run_schedule(app.settings.schedule, job, last_success, stop)
+def show_scheduled(report: "SyncReport") -> None:
+    # Sources end side by side, and their tables must not.
+    with _SHOWING:
+        show(
+            f"Synced {report.sources[0].name} at {datetime.now().astimezone():%Y-%m-%d %H:%M:%S %Z}"
+        )
+        _show_report(report)
 
 
 def _ask_address() -> str | None:
@@ -114,7 +131,7 @@ def _ask_address() -> str | None:
 
 
 @contextmanager
-def _stop_on_signal() -> Iterator[Event]:
+def stop_on_signal() -> Iterator[Event]:
     """Ctrl-C or SIGTERM ends the current batch first. A second one ends the process."""
     stop = Event()
     signals = (signal.SIGINT, signal.SIGTERM)
@@ -132,11 +149,11 @@ def _stop_on_signal() -> Iterator[Event]:
             signal.signal(number, handler)
 
 
-def _sync_with_bars(app: "Sunbae", sources: list[str], full: bool, stop: Event) -> "SyncReport":
+def _sync_with_bars(app: "Sunbae", sources: list[str], stop: Event, **options: Any) -> "SyncReport":
     from sunbae.cli.bars import Bars
 
     with Bars() as bars:
-        return app.sync(*sources, full=full, stop=stop, progress=bars.advance)
+        return app.sync(*sources, stop=stop, progress=bars.advance, **options)
 
 
 def _finish(report: "SyncReport", json: bool) -> None:

@@ -52,6 +52,7 @@ def test_declining_is_told_from_answering(answer, declined):
     [
         ("The answer is NOT FOUND.", True),
         ("NOT FOUND [E1]", True),
+        ("The dress code is not mentioned in the passage.", True),
         ("관련 내용을 찾지 못했습니다.", True),
         ("The server says 404 NOT FOUND.", False),
         ("Leave is 15 days [E1]. For contractors: NOT FOUND", False),

@@ -4,12 +4,13 @@ import pytest
 
 from index.catalog import Catalog
 from index.errors import SunbaeError
+from index.schema import MIGRATIONS
 
 FIRST, SECOND = "CREATE TABLE a (x)", "ALTER TABLE a ADD COLUMN y"
 
 
 def test_catalog_is_versioned_and_write_ahead(index):
-    assert index.catalog.one("PRAGMA user_version") == (1,)
+    assert index.catalog.one("PRAGMA user_version") == (len(MIGRATIONS),)
     assert index.catalog.one("PRAGMA journal_mode") == ("wal",)
 
 
@@ -17,6 +18,7 @@ def test_an_older_catalog_is_migrated_with_its_rows(tmp_path):
     with Catalog(tmp_path / "c", [FIRST]).transaction() as db:
         db.execute("INSERT INTO a VALUES (7)")
     assert Catalog(tmp_path / "c", [FIRST, SECOND]).all("SELECT * FROM a") == [(7, None)]
+    assert Catalog(tmp_path / "c.format-1.backup", [FIRST]).all("SELECT * FROM a") == [(7,)]
 
 
 def test_a_failed_migration_leaves_the_old_version(tmp_path):

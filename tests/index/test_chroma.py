@@ -1,9 +1,7 @@
 import shutil
-import socket
 import subprocess
 import sys
 import time
-from pathlib import Path
 
 import chromadb
 import httpx
@@ -11,12 +9,14 @@ import numpy as np
 import pytest
 
 from index.access import Viewer
-from index.chroma import Chroma, ChromaError
+from index.audit import audit
+from index.chroma import Chroma
 from index.reader import Index
 from index.settings import ChromaSettings
 from ingest.engine import Sync
 from ingest.source import Removed
 from tests.documents import Given, page
+from tests.standins.server import Loopback, Response
 
 PARKING = page("Parking", "Park on level B3.")
 LEAVE = page("Leave", "You get 15 days a year.")
@@ -72,36 +72,48 @@ def test_two_writers_and_a_reader_in_other_processes_lose_nothing(tmp_path):
 
 
 @pytest.mark.parametrize("harm", ["deleted", "damaged"])
-def test_a_lost_chroma_is_rebuilt_without_embedding(index, sync, harm):
+def test_a_lost_chroma_is_done_without_and_then_rebuilt_without_embedding(index, sync, harm):
     sync(Given(PARKING, LEAVE))
     index.chroma.close()
     if harm == "deleted":
         shutil.rmtree(index.folder / "chroma")
     else:
         (index.folder / "chroma" / "chroma.sqlite3").write_bytes(b"rubbish" * 999)
-        with pytest.raises(ChromaError, match="sunbae sync"):
-            index.search("parking", viewer=Viewer())
+    assert index.search("holiday", viewer=Viewer())[0].id == LEAVE.id
     assert sync(Given()).embedded == 0
     assert len(stored(index)["ids"]) == 2
 
 
-def test_a_chroma_server_serves_the_same_way(tmp_path, embedder):
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        port = probe.getsockname()[1]
-    command = [Path(sys.executable).with_name("chroma"), "run", "--path", tmp_path / "server"]
-    server = subprocess.Popen(
-        [*command, "--host", "127.0.0.1", "--port", str(port)], stdout=subprocess.DEVNULL
-    )
-    url = f"http://127.0.0.1:{port}"
-    try:
-        waiting = httpx.Client(transport=httpx.HTTPTransport(retries=8))
-        waiting.get(f"{url}/api/v2/heartbeat")
-        index = Index(tmp_path, embedder, ChromaSettings(url=url))
-        Sync(index=index, sources={"test": lambda: Given(PARKING, LEAVE)}).run()
-        assert index.chroma.count() == 2
-        assert index.search("holiday", viewer=Viewer())[0].id == LEAVE.id
-        assert not (tmp_path / "chroma").exists()
-    finally:
-        server.terminate()
-        server.wait()
+def test_a_server_is_given_its_tenant_database_and_key_and_its_limits_are_kept(
+    tmp_path, embedder, chroma_url
+):
+    admin = f"{chroma_url}/api/v2/tenants"
+    httpx.post(admin, json={"name": "acme"}).raise_for_status()
+    httpx.post(f"{admin}/acme/databases", json={"name": "handbook"}).raise_for_status()
+    seen = []
+
+    class Watch(Loopback):
+        def respond(self, request):
+            seen.append(request)
+            kind = {"Content-Type": "application/json"}
+            passed = httpx.request(
+                request.method, chroma_url + request.path, content=request.body, headers=kind
+            )
+            return Response(passed.content, passed.status_code)
+
+    with Watch() as watch:
+        settings = ChromaSettings(
+            url=watch.url, tenant="acme", database="handbook", api_key_env="KEY"
+        )
+        index = Index(tmp_path, embedder, settings, environ={"KEY": "the-key"})
+        pages = [page(f"Locker {n}") for n in range(320)]
+        Sync(index=index, sources={"test": lambda: Given(*pages)}).run()
+        assert len(index.search("locker", viewer=Viewer(), k=320)) == 320
+        assert list(audit(index)) == []
+    assert not (tmp_path / "chroma").exists()
+    assert {request.headers["X-Chroma-Token"] for request in seen} == {"the-key"}
+    assert all("/acme/databases/handbook/" in r.path for r in seen if "collections" in r.path)
+    sizes = [
+        r.json.get("n_results") or r.json.get("limit") or len(r.json.get("ids") or ()) for r in seen
+    ]
+    assert max(sizes) == 300

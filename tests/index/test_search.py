@@ -43,13 +43,20 @@ DOCUMENTS = (
 
 
 @pytest.fixture(scope="module")
-def filled(tmp_path_factory, embedder, analyzer):
+def filled(tmp_path_factory, embedder, analyzer, chroma):
     settings = SearchSettings(glossary={"Zebra days": ["PTO", "충전 휴일"]})
-    index = Index(tmp_path_factory.mktemp("search"), embedder, None, settings, analyzer)
+    index = Index(tmp_path_factory.mktemp("search"), embedder, chroma(), settings, analyzer)
     source = Given(Audience("slack:CLEADS", frozenset({JUN.id})), *DOCUMENTS)
     Sync(index=index, sources={"test": lambda: source}).run()
     yield index
     index.close()
+
+
+@pytest.fixture
+def index(tmp_path, embedder, analyzer, chroma):
+    opened = Index(tmp_path, embedder, chroma(), analyzer=analyzer)
+    yield opened
+    opened.close()
 
 
 def titles(index, query, **options):
@@ -172,9 +179,10 @@ def test_a_private_channel_reaches_only_its_members_in_private(filled, viewer, a
 def test_a_reranker_reorders_without_changing_the_scale(filled):
     settings = SearchSettings(reranker="cross-encoder/ms-marco-MiniLM-L6-v2")
     reranking = Index(filled.folder, filled.embedder, None, settings, filled.analyzer)
+    reranking.chroma = filled.chroma
     hits = reranking.search("When do I get my money back?", viewer=ALL, k=3)
     plain = filled.search("When do I get my money back?", viewer=ALL, k=3)
-    reranking.close()
+    reranking.catalog.close()
     assert hits[0].title == "Expenses"
     assert [hit.score for hit in hits] == [hit.score for hit in plain]
     assert all("reranker" in dict(hit.signals) for hit in hits)

@@ -63,7 +63,7 @@ class Loopback:
                 self.end_headers()
                 self.wfile.write(payload)
 
-            do_GET = do_POST = handle_any
+            do_GET = do_POST = do_DELETE = handle_any
 
             def log_message(self, *_):
                 pass

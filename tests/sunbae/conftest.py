@@ -3,12 +3,25 @@ import json
 import logging
 import sys
 from dataclasses import dataclass
+from types import SimpleNamespace
 
 import pytest
 
+from index.embedding import SentenceEmbedder
 from sunbae.cli import main
+from tests.standins.notion import Notion
+from tests.standins.slack_bot import SlackWithBot
 
-_VARIABLES = ("NOTION_TOKEN", "SLACK_BOT_TOKEN", "OPENROUTER_API_KEY", "OPENAI_API_KEY")
+_VARIABLES = (
+    "NOTION_TOKEN",
+    "SLACK_BOT_TOKEN",
+    "OPENROUTER_API_KEY",
+    "OPENAI_API_KEY",
+    "SLACK_APP_TOKEN",
+    "SUNBAE_ALERT_WEBHOOK",
+    "SUNBAE_ACCESS_TOKEN",
+    "OTEL_EXPORTER_OTLP_ENDPOINT",
+)
 
 
 @dataclass
@@ -27,19 +40,29 @@ class Result:
 
 
 @pytest.fixture
-def home(tmp_path, monkeypatch):
-    for name in _VARIABLES:
-        monkeypatch.delenv(name, raising=False)
+def home(tmp_path, monkeypatch, loaded_models):
     monkeypatch.setenv("SUNBAE_HOME", str(tmp_path / "home"))
     (tmp_path / "home").mkdir()
     return tmp_path / "home"
 
 
+@pytest.fixture(scope="module")
+def loaded_models(embedder, analyzer):
+    """Every home that is opened uses the models that are already loaded, and no real token."""
+    with pytest.MonkeyPatch.context() as patch:
+        for name in _VARIABLES:
+            patch.delenv(name, raising=False)
+        patch.setattr(
+            "index.embedding.SentenceEmbedder",
+            lambda name: embedder if name == embedder.name else SentenceEmbedder(name),
+        )
+        patch.setattr("index.reader.Analyzer", lambda: analyzer)
+        yield
+
+
 @pytest.fixture
-def cli(home, monkeypatch, capsys, embedder, analyzer):
-    """Runs the command line in this process, with the models that are already loaded."""
-    monkeypatch.setattr("sunbae.app.SentenceEmbedder", lambda name: embedder)
-    monkeypatch.setattr("index.reader.Analyzer", lambda: analyzer)
+def cli(home, monkeypatch, capsys):
+    """Runs the command line in this process."""
 
     def run(*arguments, stdin=""):
         monkeypatch.setattr(sys, "argv", ["sunbae", *map(str, arguments)])
@@ -60,3 +83,27 @@ def notes(tmp_path):
     (folder / "leave.md").write_text("# Annual leave\n\nEveryone gets 15 days of annual leave.")
     (folder / "parking.md").write_text("# 주차장 이용 안내\n\n지하 3층을 이용하세요.")
     return folder
+
+
+@pytest.fixture
+def services(home):
+    """Both stand-ins, as the home's sources wiki and chat. `configure` adds to the settings."""
+    with Notion() as notion, SlackWithBot() as slack:
+
+        def configure(wiki="", chat="", rest="", folder=home):
+            folder.mkdir(exist_ok=True)
+            (folder / ".env").write_text(
+                f"NOTION_TOKEN={notion.token}\nSLACK_BOT_TOKEN={slack.token}\n"
+            )
+            (folder / "sunbae.toml").write_text(
+                f'[sources.wiki]\nkind = "notion"\nbase_url = "{notion.url}"\n'
+                f"requests_per_minute = 600000\n{wiki}\n"
+                f'[sources.chat]\nkind = "slack"\nbase_url = "{slack.base_url}"\n'
+                f"requests_per_minute = 600000\n{chat}\n{rest}\n"
+            )
+
+        configure()
+        ann, general = slack.add_user("Ann"), slack.add_channel("general")
+        yield SimpleNamespace(
+            notion=notion, slack=slack, configure=configure, ann=ann, general=general
+        )

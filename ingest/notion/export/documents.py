@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from datetime import datetime
+from itertools import islice
 
 from index.document import Document, Person, Property, Section
 from index.errors import SunbaeError
@@ -88,6 +89,7 @@ class Renderer:
                     sections=(),
                     path=(*whole.path, whole.title),
                     parent=whole.id,
+                    above=whole.above,
                 )
             if isinstance(document, Document):
                 values = tuple(column.values[number] for column in columns)
@@ -164,6 +166,7 @@ class Renderer:
             sections=(Section(text, url),) if text else (),
             path=self._tree.path(node),
             parent=notion_id(node.parent.id) if node.parent else None,
+            above=tuple(dict.fromkeys(islice(_above(node), len(self._tree.nodes)))),
         )
 
     def _title(self, id: str) -> str | None:
@@ -208,3 +211,9 @@ def _stamped(document: Document, properties: tuple[Property, ...]) -> Document:
 
 def _key(name: str, occurrence: int) -> str:
     return hashlib.sha256(f"{name}\0{occurrence}".encode()).hexdigest()[:12]
+
+
+def _above(node: Node) -> Iterator[str]:
+    while node.parent:
+        node = node.parent
+        yield notion_id(node.id)

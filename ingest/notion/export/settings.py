@@ -3,10 +3,10 @@
 from pathlib import Path
 from typing import Literal
 
-from index.settings import Strict
+from ingest.every_source import NotionPages
 
 
-class NotionExportSettings(Strict):
+class NotionExportSettings(NotionPages):
     kind: Literal["notion-export"] = "notion-export"
     # A ZIP or its unpacked folder.
     path: Path

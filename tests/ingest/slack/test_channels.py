@@ -2,7 +2,7 @@ import pytest
 
 from index.access import Viewer
 from index.links import slack_id
-from ingest.slack.manifest import manifest
+from ingest.slack.manifest import BOT_SCOPES, manifest
 
 ALL = Viewer.operator()
 
@@ -191,7 +191,7 @@ def test_unlisted_authors_are_looked_up_or_named_by_the_message(slack, general, 
 
 @pytest.mark.parametrize("join", [False, True])
 def test_manifest_asks_for_the_scopes_that_the_crawl_uses(slack, mina, live, index, join):
-    asked = set(manifest(join=join)["oauth_config"]["scopes"]["bot"])
+    asked = set(manifest(join=join)["oauth_config"]["scopes"]["bot"]) - set(BOT_SCOPES)
     assert slack.scopes - asked == (set() if join else {"channels:join"})
     assert asked <= slack.scopes
     slack.scopes = asked

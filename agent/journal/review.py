@@ -1,0 +1,73 @@
+"""What the questions so far say about the company's pages."""
+
+import json
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from agent.journal import Journal
+
+_MAX_MISSES = 2000
+
+
+@dataclass(frozen=True, slots=True)
+class Miss:
+    """A question that found nothing, or whose answer was voted down."""
+
+    question: str
+    asked_at: str
+    channel: str | None
+    voted_down: bool
+    reasons: tuple[str, ...]
+
+
+def misses(journal: Journal) -> list[Miss]:
+    """The latest first."""
+    rows = journal.store.all(
+        "SELECT questions.question, asked_at, channel, count(feedback.user), "
+        "json_group_array(reason) FROM questions "
+        "LEFT JOIN feedback ON feedback.question = id AND NOT good WHERE origin <> 'eval' "
+        "GROUP BY id HAVING status = 'not_found' OR count(feedback.user) "
+        "ORDER BY questions.rowid DESC LIMIT ?",
+        _MAX_MISSES,
+    )
+    return [
+        Miss(question, time, channel, votes > 0, tuple(filter(None, json.loads(reasons))))
+        for question, time, channel, votes, reasons in rows
+    ]
+
+
+def citations(journal: Journal) -> dict[str, int]:
+    """How many answers have cited each document, the most cited first."""
+    return dict(
+        journal.store.all(
+            "SELECT document, count(*) FROM shown JOIN questions ON id = shown.question "
+            "WHERE cited AND origin <> 'eval' GROUP BY document ORDER BY 2 DESC, document"
+        )
+    )
+
+
+def feedback_cases(journal: Journal) -> Iterator[dict[str, Any]]:
+    """Each question that was voted on, as a line for `eval`."""
+    for id, question, answer, good, reasons in journal.store.all(
+        "SELECT id, questions.question, answer, min(good), group_concat(nullif(reason, ''), ' / ') "
+        "FROM questions JOIN feedback ON feedback.question = id GROUP BY id "
+        "ORDER BY questions.rowid"
+    ):
+        sources = [hit["id"] for hit in json.loads(answer)["sources"]]
+        earlier = journal.store.all(
+            "SELECT turns.role, turns.content FROM turns JOIN turns AS own USING (thread, place) "
+            "WHERE own.question = ? AND own.role = 'user' AND turns.id < own.id ORDER BY turns.id",
+            id,
+        )
+        history = [{"role": role, "content": content} for role, content in earlier]
+        yield {
+            "question": question,
+            # After a vote down the right source is unknown, and is for a person to fill in.
+            "sources": sources if good else [],
+            "words": [],
+            "answerable": bool(sources) or not good,
+            **({"history": history} if history else {}),
+            "id": id,
+            "note": f"Voted {'up' if good else 'down'}. {reasons or ''}".strip(),
+        }

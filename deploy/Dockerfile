@@ -1,0 +1,22 @@
+# From the repository's top: docker build -f deploy/Dockerfile -t sunbae .
+FROM python:3.11-slim-bookworm
+RUN apt-get update \
+    && apt-get install -y --no-install-recommends git openssh-client \
+    && rm -rf /var/lib/apt/lists/*
+WORKDIR /opt/sunbae
+RUN pip install --no-cache-dir --no-deps --index-url https://download.pytorch.org/whl/cpu torch==2.13.0+cpu
+COPY pyproject.toml constraints.txt README.md LICENSE query.py scheduler.py ./
+COPY agent agent
+COPY index index
+COPY ingest ingest
+COPY sunbae sunbae
+RUN pip install --no-cache-dir -c constraints.txt . \
+    && useradd --create-home sunbae \
+    && install -d -o sunbae -m 700 /data
+USER sunbae
+ENV SUNBAE_HOME=/data/home XDG_CACHE_HOME=/data/cache
+VOLUME /data
+EXPOSE 8765
+HEALTHCHECK CMD ["python", "-c", "import urllib.request as r; r.urlopen('http://127.0.0.1:8765/api/health')"]
+ENTRYPOINT ["sunbae"]
+CMD ["serve", "--host", "0.0.0.0"]

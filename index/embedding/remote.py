@@ -1,0 +1,71 @@
+"""Vectors from an OpenAI-compatible endpoint."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any
+from urllib.parse import urlsplit
+
+import numpy as np
+
+from index.embedding.engines import Vectors
+from index.embedding.probes import PROBES, STRAY_QUESTIONS
+from index.errors import SunbaeError
+from index.settings import EmbeddingSettings
+
+_SECONDS, _RETRIES = 60, 4
+
+
+class RemoteEmbedder:
+    def __init__(self, settings: EmbeddingSettings, key: str | None) -> None:
+        self.name, self.max_tokens = settings.identity, settings.max_tokens
+        self._settings, self._key = settings, key
+
+    @cached_property
+    def unrelated(self) -> float:
+        questions = self._embed(STRAY_QUESTIONS, self._settings.query_prompt)
+        return round(float(np.median(questions @ self.embed_passages(PROBES).T)), 2)
+
+    def count_tokens(self, text: str) -> int:
+        """On the high side, since the endpoint's tokenizer is not at hand."""
+        return len((self._settings.passage_prompt + text).encode()) * 2 // 5 + 2
+
+    def embed_passages(self, texts: Sequence[str]) -> Vectors:
+        return self._embed(texts, self._settings.passage_prompt)
+
+    def embed_query(self, text: str) -> Vectors:
+        fitting = text.encode()[: 2 * self.max_tokens].decode(errors="ignore")
+        vector: Vectors = self._embed([fitting], self._settings.query_prompt)[0]
+        return vector
+
+    @cached_property
+    def _client(self) -> Any:
+        import openai
+
+        # Without a key the client would send OPENAI_API_KEY to whatever endpoint this is.
+        return openai.OpenAI(
+            base_url=self._settings.base_url,
+            api_key=self._key or "none",
+            timeout=_SECONDS,
+            max_retries=_RETRIES,
+        )
+
+    def _embed(self, texts: Sequence[str], prompt: str) -> Vectors:
+        try:
+            reply = self._client.embeddings.create(
+                model=self._settings.model,
+                input=[prompt + text or "." for text in texts],
+                encoding_format="float",
+            )
+            by_place = {item.index: item.embedding for item in reply.data}
+            vectors = np.array([by_place[place] for place in range(len(texts))], np.float32)
+            lengths = np.linalg.norm(vectors, axis=1, keepdims=True)
+            if not np.all(np.isfinite(lengths) & (lengths > 0)):
+                raise ValueError
+        except Exception as error:  # The client fails in many ways on a reply of another shape.
+            host = urlsplit(self._settings.base_url or "").netloc.rpartition("@")[2]
+            cause = getattr(error, "status_code", type(error).__name__)
+            raise SunbaeError(
+                f"The embedding endpoint at {host} gave no vectors ({cause}); check that it is "
+                "running, and [embedding]'s base_url, model and key."
+            ) from None
+        return np.asarray(vectors / lengths, np.float32)

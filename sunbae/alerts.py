@@ -1,0 +1,46 @@
+"""Sending one message about a fault to a Slack channel or a webhook."""
+
+import logging
+from collections.abc import Callable
+
+import httpx
+
+from index.errors import SunbaeError
+from sunbae.app import Sunbae
+
+_SECONDS = 15
+
+log = logging.getLogger(__name__)
+
+
+class Alerts:
+    def __init__(self, app: Sunbae) -> None:
+        self._app, self._settings = app, app.settings.alerts
+        self._webhook = app.environ.get(self._settings.webhook_env, "").strip()
+
+    def send_once(self, key: str, text: str) -> None:
+        """One that cannot be delivered is tried again by the next call with its key."""
+        from sunbae.bot.formatting import escape
+
+        text = escape(self._app.cleaner()(text))
+        ways: dict[str, Callable[[str], None]] = {}
+        ways |= {"channel": self._post} if self._settings.channel else {}
+        ways |= {"webhook": self._call} if self._webhook else {}
+        for way, send in ways.items():
+            if self._app.journal.claim(f"{key} {way}"):
+                try:
+                    send(text)
+                except Exception as error:  # Its text may hold the webhook's secret address.
+                    self._app.journal.release(f"{key} {way}")
+                    cause = error if isinstance(error, SunbaeError) else type(error).__name__
+                    log.warning("An alert did not reach the %s (%s); check [alerts].", way, cause)
+
+    def _post(self, text: str) -> None:
+        from sunbae.bot.client import SlackClient
+
+        SlackClient(self._app).post(self._settings.channel or "", None, text)
+
+    def _call(self, text: str) -> None:
+        response = httpx.post(self._webhook, json={"text": text}, timeout=_SECONDS)
+        if not response.is_success:
+            raise SunbaeError(f"HTTP {response.status_code}")

@@ -1,0 +1,45 @@
+"""Plans that wait for their asker's word, which comes by another request."""
+
+import secrets
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from threading import Event
+from typing import Any
+
+WAIT_SECONDS = 600
+
+
+@dataclass(slots=True)
+class Pending:
+    asker: str | None
+    # What an `Approve` returns.
+    verdict: Any = False
+    given: Event = field(default_factory=Event)
+
+
+class Approvals:
+    def __init__(self) -> None:
+        self._pending: dict[str, Pending] = {}
+
+    def wait(self, asker: str | None, show: Callable[[str], None], stop: Event) -> Any:
+        """`show` gets the key by which to answer. Silence is a rejection."""
+        key = secrets.token_urlsafe(16)
+        pending = self._pending[key] = Pending(asker)
+        try:
+            show(key)
+            for _ in range(WAIT_SECONDS * 5):
+                if pending.given.wait(0.2) or stop.is_set():
+                    break
+            return pending.verdict
+        finally:
+            del self._pending[key]
+
+    def decide(self, key: str, who: str | None, verdict: Any) -> bool | None:
+        """False for anyone but the asker, and None if the plan waits no more."""
+        pending = self._pending.get(key)
+        if pending is None or pending.given.is_set():
+            return None
+        if pending.asker == who:
+            pending.verdict = verdict
+            pending.given.set()
+        return pending.asker == who

@@ -1,0 +1,76 @@
+"""The bot's calls to Slack's Web API."""
+
+import logging
+from collections.abc import Sequence
+from http.client import HTTPException
+from typing import Any
+
+from slack_sdk.errors import SlackApiError
+from slack_sdk.http_retry.builtin_handlers import RateLimitErrorRetryHandler
+
+from index.errors import SunbaeError
+from index.settings import named_key
+from ingest.slack.api import Client, Refusal
+from ingest.slack.fields import text
+from ingest.slack.settings import SlackSettings
+from sunbae.app import Sunbae
+from sunbae.bot.composing import Block, sections
+
+_QUIET = {"unfurl_links": False, "unfurl_media": False, "parse": "none", "link_names": False}
+
+log = logging.getLogger(__name__)
+
+
+def workspace(app: Sunbae) -> tuple[str | None, SlackSettings]:
+    """The first live Slack source, whose token and address are the bot's too."""
+    sources = app.settings.sources.items()
+    live = ((name, s) for name, s in sources if isinstance(s, SlackSettings))
+    return next(live, (None, SlackSettings()))
+
+
+class SlackClient:
+    def __init__(self, app: Sunbae) -> None:
+        settings = workspace(app)[1]
+        token = named_key(settings.token_env, app.environ)
+        # The SDK's own log holds requests, and so tokens.
+        self.silent = logging.Logger(__name__, logging.CRITICAL)
+        self.hasty = Client(token, settings.base_url, retry_handlers=[], logger=self.silent)
+        patience: list[Any] = [RateLimitErrorRetryHandler(max_retry_count=30)]
+        self.patient = Client(token, settings.base_url, retry_handlers=patience, logger=self.silent)
+
+    def call(self, method: str, wait: bool = True, /, **arguments: Any) -> Any:
+        """Raises `Refusal`. With `wait`, it sits out Slack's rate limit."""
+        client = self.patient if wait else self.hasty
+        given = {name: value for name, value in arguments.items() if value is not None}
+        # Slack's reading methods take no JSON.
+        reads = method.startswith(("conversations.", "users."))
+        try:
+            reply = (
+                client.api_call(method, params=given)
+                if reads
+                else client.api_call(method, json=given)
+            )
+        except SlackApiError as error:
+            code = text(error.response.data, "error")[:60] or f"HTTP {error.response.status_code}"
+            raise Refusal(code, f"Slack answered {method} with {code}") from None
+        except (OSError, HTTPException, ValueError) as error:
+            raise Refusal("", f"Slack did not answer {method} ({type(error).__name__})") from None
+        return reply.data
+
+    def attempt(self, method: str, wait: bool = False, /, **arguments: Any) -> Any:
+        """For what an answer can do without. None if it failed."""
+        try:
+            return self.call(method, wait, **arguments)
+        except SunbaeError as error:
+            log.debug("%s", error)
+            return None
+
+    def post(self, channel: str, thread: str | None, text: str, below: Sequence[Block] = ()) -> str:
+        shown = {"text": text, "blocks": sections(text, below), **_QUIET}
+        return str(self.call("chat.postMessage", channel=channel, thread_ts=thread, **shown)["ts"])
+
+    def update(
+        self, channel: str, ts: str, text: str, below: Sequence[Block] = (), wait: bool = True
+    ) -> bool:
+        shown = {"text": text, "blocks": sections(text, below), **_QUIET}
+        return self.attempt("chat.update", wait, channel=channel, ts=ts, **shown) is not None

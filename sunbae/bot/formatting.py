@@ -1,0 +1,82 @@
+"""From Markdown to Slack's mrkdwn, in which people's words notify nobody."""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from urllib.parse import quote
+
+from markdown_it import MarkdownIt
+from markdown_it.tree import SyntaxTreeNode
+
+# A section block holds 3,000 characters, and `chat.update` takes 4,000.
+MAX_CHARACTERS = 2900
+
+_BROADCAST = re.compile(r"@(?=(?:here|channel|everyone)\b)", re.IGNORECASE)
+_STYLES = {"strong": "*", "em": "_", "s": "~"}
+_FENCE = "```"
+
+# From plain text, and whether it is in a quotation, to mrkdwn.
+Writer = Callable[[str, bool], str]
+
+
+def escape(text: str) -> str:
+    text = text.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
+    return _BROADCAST.sub("@\u200b", text)
+
+
+def link(url: str, title: str) -> str:
+    label = escape(" ".join(title.split())[:150])
+    address = quote(url, safe="%/:=&?~#+!$,;'@()*[]").replace("&", "&amp;")
+    usable = re.match("(?:https?|file)://", address) and len(address) < MAX_CHARACTERS - 900
+    return f"<{address}|{label or address}>" if usable else label
+
+
+def mrkdwn(markdown: str, write: Writer = lambda text, quoted: escape(text)) -> str:
+    parser = MarkdownIt("commonmark", {"html": False}).enable("strikethrough")
+    tree = SyntaxTreeNode(
+        parser.disable(["link", "image", "autolink", "reference"]).parse(markdown)
+    )
+
+    def blocks(nodes: Sequence[SyntaxTreeNode], quoted: bool, gap: str = "\n\n") -> str:
+        return gap.join(render(node, quoted) for node in nodes)
+
+    def render(node: SyntaxTreeNode, quoted: bool) -> str:
+        match node.type:
+            case "text":
+                return write(node.content, quoted)
+            case "softbreak" | "hardbreak":
+                return "\n"
+            case "code_inline":
+                return f"`{escape(node.content)}`"
+            case "fence" | "code_block":
+                return f"{_FENCE}\n{escape(node.content.rstrip())}\n{_FENCE}"
+            case "blockquote":
+                return "> " + blocks(node.children, True).replace("\n", "\n> ")
+            case "bullet_list" | "ordered_list":
+                numbered = enumerate(node.children, int(node.attrs.get("start", 1)))
+                return "\n".join(
+                    ("• " if node.type == "bullet_list" else f"{number}. ")
+                    + blocks(item.children, quoted, "\n").replace("\n", "\n    ")
+                    for number, item in numbered
+                )
+        mark = "*" if node.type == "heading" else _STYLES.get(node.type, "")
+        return f"{mark}{blocks(node.children, quoted, '')}{mark}"
+
+    return blocks(tree.children, False)
+
+
+def split(text: str) -> list[str]:
+    """Messages that fit, cut between lines or else words, and never inside a link."""
+    parts, fenced, room = [""], False, MAX_CHARACTERS - 2 * len(_FENCE) - 2
+    for line in text.splitlines(keepends=True):
+        for piece in [line] if len(line) <= room else _pieces(line):
+            if len(parts[-1]) + len(piece) > room:
+                parts[-1] += _FENCE * fenced
+                is_inside_quote = line.startswith("> ") and not line.startswith(piece)
+                parts.append(f"{_FENCE}\n" if fenced else "> " * is_inside_quote)
+            parts[-1] += piece
+        fenced ^= line.strip() == _FENCE
+    return [part.strip() for part in parts if part.strip()]
+
+
+def _pieces(line: str) -> Iterator[str]:
+    return (match[0] for match in re.finditer(r"<[^<>]*>|(?:&\w+;|[^\s<]){1,400}\s?|.", line, re.S))

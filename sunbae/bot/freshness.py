@@ -1,0 +1,85 @@
+"""Bringing Slack's events into the index as they come. The nightly sync catches the rest."""
+
+import logging
+from collections import Counter
+from dataclasses import replace
+from functools import partial
+from threading import Event, Lock, Thread
+
+from index.errors import SunbaeError
+from index.outbox import Outbox
+from ingest.rules import apply_rules
+from ingest.slack.changes import Change
+from ingest.slack.settings import SlackSettings
+from ingest.slack.source import SlackSource
+from sunbae.app import Sunbae
+from sunbae.line import Line
+
+# Changes gather this long, so that a lively thread is read once and not for every message.
+_GATHER_SECONDS = 2.0
+_ATTEMPTS = 4
+
+log = logging.getLogger(__name__)
+
+
+class Freshness:
+    def __init__(self, app: Sunbae, line: Line, token_env: str, stop: Event) -> None:
+        self._app, self._line, self._token_env, self._stop = app, line, token_env, stop
+        self._lock = Lock()
+        # How often each change has failed.
+        self._waiting: Counter[Change] = Counter()
+        self._stored = Event()
+        # Two, so that a sync's backlog of embedding keeps no message from the keyword index.
+        self.threads = [Thread(target=work, daemon=True) for work in (self._store, self._embed)]
+
+    def note(self, change: Change) -> None:
+        with self._lock:
+            self._waiting[change] = 0
+
+    def _store(self) -> None:
+        pause = _GATHER_SECONDS
+        while not self._stop.wait(pause):
+            with self._lock:
+                batch, self._waiting = self._waiting, Counter()
+            pause = _GATHER_SECONDS
+            if batch and not self._patch(list(batch)):
+                pause *= 2 ** (1 + min(batch.values()))
+                with self._lock:
+                    again = {c: n + 1 for c, n in batch.items() if n + 1 < _ATTEMPTS}
+                    self._waiting = Counter(again | self._waiting)
+
+    def _patch(self, changes: list[Change]) -> bool:
+        app = self._app
+        sources = {
+            name: partial(SlackSource, name, settings, app.environ, changes)
+            for name, settings in app.settings.sources.items()
+            if isinstance(settings, SlackSettings) and settings.token_env == self._token_env
+        }
+        try:
+            sync = replace(app.planned_sync([], stop=self._stop), sources=sources)
+            stored = [sync.patch(name) for name in sources]
+            apply_rules(app.index, app.settings.sources)
+            return all(stored)
+        except Exception as error:
+            self._warn(error)
+            return False
+        finally:
+            self._stored.set()
+
+    def _embed(self) -> None:
+        while not self._stop.is_set():
+            if self._stored.wait(0.5):
+                self._stored.clear()
+                try:
+                    while Outbox(self._app.index).deliver(
+                        self._stop, lambda _: self._line.give_way()
+                    ):
+                        pass
+                except Exception as error:
+                    self._warn(error)
+
+    def _warn(self, error: Exception) -> None:
+        if not self._stop.is_set():
+            log.debug("The cause:", exc_info=True)
+            cause = error if isinstance(error, SunbaeError) else type(error).__name__
+            log.warning("A change in Slack could not be indexed yet: %s", cause)

@@ -1,0 +1,135 @@
+"""The connection to Slack, and what each event and button leads to."""
+
+import logging
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from threading import Event
+from typing import Any
+
+from slack_bolt import Ack, App
+from slack_bolt.adapter.socket_mode.builtin import SocketModeHandler
+from slack_sdk.errors import SlackApiError
+
+from index.errors import SunbaeError, UsageError
+from index.settings import named_key
+from ingest.slack.api import Refusal
+from ingest.slack.changes import Change
+from ingest.slack.fields import Json, part, text
+from sunbae.app import Sunbae
+from sunbae.bot.answering import Answering
+from sunbae.bot.client import SlackClient, workspace
+from sunbae.bot.composing import reason_form
+from sunbae.bot.freshness import Freshness
+from sunbae.bot.words import PROMPTS, Words
+from sunbae.line import Line
+
+APP_TOKEN = "SLACK_APP_TOKEN"
+# How often a silent connection is tried, and a dropped one opened again.
+_PING_SECONDS = 5
+
+log = logging.getLogger(__name__)
+
+
+@contextmanager
+def listening(app: Sunbae, line: Line, stop: Event) -> Iterator[Any]:
+    """Answers in Slack until the block ends. Gives the Socket Mode client."""
+    slack, token_env = SlackClient(app), workspace(app)[1].token_env
+    try:
+        identity = slack.call("auth.test")
+    except Refusal as refusal:
+        failure = UsageError if refusal.code else SunbaeError
+        raise failure(f"{refusal}; check {token_env} and the network.") from None
+    freshness = Freshness(app, line, token_env, stop)
+    listeners = _Listeners(app, slack, Answering(app, slack, line, identity), freshness)
+    handler = SocketModeHandler(
+        listeners.bolt(),
+        named_key(APP_TOKEN, app.environ),
+        logger=slack.silent,
+        ping_interval=_PING_SECONDS,
+    )
+    try:
+        try:
+            handler.connect()
+        except SlackApiError as error:
+            raise UsageError(
+                f"Slack refused {APP_TOKEN} ({text(error.response.data, 'error')}); create an "
+                "app-level token with the scope connections:write."
+            ) from None
+        for thread in freshness.threads:
+            thread.start()
+        yield handler.client
+    finally:
+        stop.set()
+        handler.close()
+        listeners.answering.close()
+        for thread in freshness.threads:
+            if thread.is_alive():
+                thread.join()
+
+
+class _Listeners:
+    def __init__(
+        self, app: Sunbae, slack: SlackClient, answering: Answering, freshness: Freshness
+    ) -> None:
+        self._app, self._slack, self.answering, self._freshness = app, slack, answering, freshness
+
+    def bolt(self) -> App:
+        bolt = App(client=self._slack.hasty, logger=self._slack.silent)
+        # Bolt does not acknowledge an event that no listener takes, and Slack then sends it again.
+        bolt.event(re.compile(".*"))(self._event)
+        bolt.action(re.compile("^(approve|cancel|good|bad)$"))(self._button)
+        bolt.view("reason")(self._reason)
+        bolt.error(self._error)
+        return bolt
+
+    def _event(self, event: Json) -> None:
+        kind, channel = text(event, "type"), text(event, "channel")
+        if kind == "app_mention" or (kind, text(event, "channel_type")) == ("message", "im"):
+            self.answering.take(event)
+        elif kind == "agent_session_stopped":
+            thread = text(event, "thread_ts")
+            if not self.answering.stop(channel, thread, text(event, "user")):
+                where = {"channel_id": channel, "thread_ts": thread}
+                self._slack.attempt("agents.sessions.setStatus", True, status="active", **where)
+        elif kind == "app_home_opened" and text(event, "tab") == "messages":
+            prompts = [
+                {"title": p, "message": p} for p in self._app.settings.bot.prompts or PROMPTS
+            ]
+            method = "assistant.threads.setSuggestedPrompts"
+            self._slack.attempt(method, channel_id=channel, prompts=prompts)
+        elif change := Change.of(event):
+            self._freshness.note(change)
+
+    def _button(self, ack: Ack, body: Json, action: Json) -> None:
+        ack()
+        name, user = text(action, "action_id"), text(part(body, "user"), "id")
+        language, _, key = text(action, "value").partition(" ")
+        words, said = Words(language), None
+        if name in ("approve", "cancel"):
+            decided = self.answering.approvals.decide(key, user, name == "approve")
+            said = None if decided else "expired" if decided is None else "not_yours"
+        else:
+            self._app.journal.vote(key, user, name == "good")
+            form = {"trigger_id": text(body, "trigger_id"), "view": reason_form(words, key)}
+            said = None if name == "bad" and self._slack.attempt("views.open", **form) else "thanks"
+        if said:
+            self._slack.attempt(
+                "chat.postEphemeral",
+                channel=text(part(body, "channel"), "id"),
+                thread_ts=text(part(body, "message"), "thread_ts") or None,
+                user=user,
+                text=words(said),
+            )
+
+    def _reason(self, ack: Ack, body: Json, view: Json) -> None:
+        ack()
+        typed = part(part(part(part(view, "state"), "values"), "reason"), "text")
+        reason = self._app.cleaner()(text(typed, "value"))
+        user = text(part(body, "user"), "id")
+        self._app.journal.vote(text(view, "private_metadata"), user, False, reason)
+
+    def _error(self, error: Exception) -> None:
+        log.debug("The cause:", exc_info=error)
+        cause = error if isinstance(error, SunbaeError) else type(error).__name__
+        log.error("An event from Slack could not be handled: %s", cause)

@@ -1,0 +1,102 @@
+"""`serve`, `mcp`, `doctor`, `backup`, `restore`, `remove` and `forget`."""
+
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from sunbae.cli.options import AsOption, HomeOption, JsonOption, open_home
+from sunbae.cli.syncing import show_scheduled, stop_on_signal
+from sunbae.cli.terminal import note, show, show_json
+
+
+def serve(
+    context: typer.Context,
+    host: Annotated[str | None, typer.Option(help="The address to listen on.")] = None,
+    port: Annotated[int | None, typer.Option(min=0, max=65535, help="Default: 8765.")] = None,
+    home: HomeOption = None,
+) -> None:
+    """Run the schedule, the Slack bot, the web page and the HTTP API."""
+    with open_home(context, home) as app, stop_on_signal() as stop:
+        from sunbae import serving
+
+        own = app.settings.serve
+        serving.serve(
+            app, host or own.host, own.port if port is None else port, stop, show_scheduled
+        )
+
+
+def mcp(context: typer.Context, as_user: AsOption = None, home: HomeOption = None) -> None:
+    """Offer the tools to an editor or assistant, over standard input and output."""
+    from sunbae.mcp import serve_mcp
+
+    with open_home(context, home) as app:
+        serve_mcp(app, app.viewer(as_user))
+
+
+def doctor(context: typer.Context, json: JsonOption = False, home: HomeOption = None) -> None:
+    """Check the tokens, scopes, models, disk and index."""
+    from sunbae.doctor import examine
+
+    checks = []
+    with open_home(context, home) as app:
+        for check in examine(app):
+            checks.append(check)
+            if not json:
+                show(f"{check.outcome:8}{check.name}: {check.detail}")
+    if json:
+        show_json({"checks": list(map(asdict, checks))})
+    raise typer.Exit(any(check.outcome == "failed" for check in checks))
+
+
+def backup(
+    context: typer.Context,
+    folder: Annotated[Path, typer.Argument(help="A new or empty folder.")],
+    home: HomeOption = None,
+) -> None:
+    """Copy the catalog, the journal and the settings, even during a sync."""
+    from sunbae.backup import back_up
+
+    with open_home(context, home) as app:
+        back_up(app, folder)
+    show(f"Backed up to {folder}, without the tokens.")
+
+
+def restore(
+    context: typer.Context,
+    folder: Annotated[Path, typer.Argument(help="A folder that `backup` wrote.")],
+    home: HomeOption = None,
+) -> None:
+    """Put a backup into a new home, and rebuild Chroma from it."""
+    from sunbae.backup import restore
+    from sunbae.home import Home
+
+    place = Home.at(home or context.obj)
+    with stop_on_signal() as stop:
+        restore(place, folder, stop)
+    show(f"Restored into {place.folder}. Put the tokens back, and run `sunbae sync`.")
+
+
+def remove(
+    context: typer.Context,
+    source: Annotated[str, typer.Argument(help="The source's name.")],
+    home: HomeOption = None,
+) -> None:
+    """Delete a source from the settings, the index and the journal."""
+    with open_home(context, home) as app:
+        note("Deleting, and rebuilding Chroma without it.")
+        count = app.remove(source)
+    show(f"Removed {source} and its {count:,} document{'s' * (count != 1)}.")
+
+
+def forget(
+    context: typer.Context,
+    url: Annotated[str, typer.Argument(help="A document's link or id.")],
+    home: HomeOption = None,
+) -> None:
+    """Delete one document from the index and the journal, and keep it out for good."""
+    with open_home(context, home) as app:
+        note("Deleting, and rebuilding Chroma without it.")
+        app.forget(url)
+    show("Forgotten. No sync will bring it back; backups made before now still hold it.")

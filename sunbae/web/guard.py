@@ -1,0 +1,104 @@
+"""What a request must be before any route sees it: our host, our origin, the token, and small."""
+
+import hmac
+import ipaddress
+import socket
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from urllib.parse import urlsplit
+
+from starlette.datastructures import Headers, MutableHeaders
+from starlette.responses import JSONResponse
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from index.errors import UsageError
+
+TOKEN = "SUNBAE_ACCESS_TOKEN"
+MAX_BODY = 128 * 1024
+_LEAST_TOKEN = 16
+_HEADERS = {
+    "Content-Security-Policy": "default-src 'self'; base-uri 'none'; form-action 'none'; "
+    "frame-ancestors 'none'",
+    "X-Content-Type-Options": "nosniff",
+    "Referrer-Policy": "no-referrer",
+    "Cache-Control": "no-store",
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Gate:
+    names: frozenset[str]
+    token: str | None
+
+    @classmethod
+    def of(cls, host: str, names: Sequence[str], environ: Mapping[str, str]) -> "Gate":
+        token = environ.get(TOKEN, "").strip() or None
+        address = _address(host)
+        is_local = host == "localhost" or bool(address and address.is_loopback)
+        if not is_local and len(token or "") < _LEAST_TOKEN:
+            raise UsageError(
+                f"Others can reach {host}, so it needs an access token; set {TOKEN} to at least "
+                f"{_LEAST_TOKEN} random characters."
+            )
+        own = () if is_local else (host, socket.gethostname())
+        return cls(frozenset(name.lower() for name in ("localhost", *own, *names)), token)
+
+    def refusal(self, path: str, headers: Headers) -> tuple[int, str] | None:
+        host = headers.get("host", "").lower()
+        try:
+            name, origin = urlsplit(f"//{host}").hostname or "", urlsplit(headers.get("origin", ""))
+        except ValueError:
+            return 400, "The Host or Origin header is malformed."
+        # Another site can point a name of its own at this machine, but not an address.
+        address = _address(name)
+        if name not in self.names and not (address and (address.is_loopback or self.token)):
+            return 400, "This host name is not Sunbae's; add it to [serve] hosts."
+        is_foreign = "origin" in headers and origin.netloc.lower() != host
+        if is_foreign or (
+            path.startswith("/api/") and headers.get("sec-fetch-site") == "cross-site"
+        ):
+            return 403, "Requests from other sites are refused."
+        if self.token and path.startswith("/api/") and path != "/api/health":
+            given = headers.get("authorization", "").encode("latin-1")
+            if not hmac.compare_digest(given, f"Bearer {self.token}".encode()):
+                return 401, "The access token is missing or wrong; send it as a Bearer token."
+        return None
+
+
+class Guard:
+    def __init__(self, app: ASGIApp, gate: Gate) -> None:
+        self._app, self._gate = app, gate
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] != "http":
+            await self._app(scope, receive, send)
+            return
+
+        async def send_guarded(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                MutableHeaders(scope=message).update(_HEADERS)
+            await send(message)
+
+        refusal = self._gate.refusal(scope["path"], Headers(scope=scope))
+        # Read here, since a body sent in chunks has no length to check beforehand.
+        body, more = bytearray(), True
+        while more and not refusal:
+            message = await receive()
+            body += message.get("body", b"")
+            more = message.get("more_body", False)
+            if len(body) > MAX_BODY:
+                refusal = 413, f"The request is over {MAX_BODY // 1024} KB; shorten it."
+        unread: list[Message] = [{"type": "http.request", "body": bytes(body)}]
+
+        async def replay() -> Message:
+            return unread.pop() if unread else await receive()
+
+        app = JSONResponse({"detail": refusal[1]}, refusal[0]) if refusal else self._app
+        await app(scope, replay, send_guarded)
+
+
+def _address(host: str) -> ipaddress.IPv4Address | ipaddress.IPv6Address | None:
+    try:
+        return ipaddress.ip_address(host)
+    except ValueError:
+        return None

@@ -1,0 +1,36 @@
+import { byId, citation, linkTo, make, placeOf, problem, request, say } from "./page.js";
+
+const form = byId("search-form");
+let latest = null;
+
+function showHit(hit) {
+  const about = ` ${hit.score.toFixed(2)} · ${placeOf(hit)} · ${hit.last_edited_time.slice(0, 10)} `;
+  const score = make("meter", { value: hit.score, low: 0.5, optimum: 1, ariaLabel: say("Score", "점수") });
+  const line = make("p", { className: "faint" }, score, about, citation(hit, say("Passage", "본문")));
+  return make("article", {}, make("h2", {}, linkTo(hit, hit.title)), line, make("p", {}, hit.preview));
+}
+
+form.onsubmit = async (event) => {
+  event.preventDefault();
+  latest?.abort();
+  latest = new AbortController();
+  const query = new URLSearchParams([...new FormData(form), ["k", "15"]].filter(([, value]) => value));
+  try {
+    const { hits } = await (await request(`api/search?${query}`, undefined, latest.signal)).json();
+    const none = make("p", {}, say("Nothing matches.", "검색 결과가 없습니다."));
+    byId("hits").replaceChildren(...(hits.length ? hits.map(showHit) : [none]));
+  } catch (error) {
+    if (error.name !== "AbortError") byId("hits").replaceChildren(problem(error));
+  }
+};
+
+export async function listSources() {
+  const choice = form.elements.source;
+  if (choice.length > 1) return;
+  try {
+    const { sources } = await (await request("api/coverage")).json();
+    choice.replaceChildren(choice[0], ...sources.map((source) => new Option(source.name)));
+  } catch (error) {
+    byId("hits").replaceChildren(problem(error));
+  }
+}

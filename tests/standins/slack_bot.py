@@ -1,0 +1,187 @@
+"""The Slack stand-in with what a bot needs: Socket Mode, messages, streams and sessions."""
+
+import json
+import re
+import threading
+import time
+from contextlib import suppress
+from itertools import count
+
+from websockets.exceptions import ConnectionClosed
+from websockets.sync.server import serve
+
+from tests.standins.server import Response
+from tests.standins.slack import Refused, Slack
+
+BOT_SCOPES = {
+    **dict.fromkeys(("chat.postMessage", "chat.postEphemeral", "chat.update"), "chat:write"),
+    **dict.fromkeys(("chat.startStream", "chat.appendStream", "chat.stopStream"), "chat:write"),
+    "agents.sessions.setStatus": "assistant:write",
+    "assistant.threads.setSuggestedPrompts": "assistant:write",
+}
+EVENT_SCOPES = {"app_mention": "app_mentions:read", "message.im": "im:history"}
+
+
+def until(condition, seconds=90):
+    """The condition's value, once it is true."""
+    deadline = time.monotonic() + seconds
+    while not (value := condition()):
+        assert time.monotonic() < deadline, "it did not happen"
+        time.sleep(0.03)
+    return value
+
+
+class SlackWithBot(Slack):
+    def __init__(self):
+        super().__init__()
+        self.app_token = "xapp" + "-stand-in"
+        self.scopes |= {*BOT_SCOPES.values(), *EVENT_SCOPES.values()}
+        self.statuses, self.streaming, self.acknowledged = {}, set(), set()
+        self.sockets, self.direct = [], set()
+        self._envelopes = count(1)
+
+    def __enter__(self):
+        self._socket_server = serve(self._connected, "127.0.0.1", 0, ping_interval=None)
+        threading.Thread(target=self._socket_server.serve_forever, daemon=True).start()
+        return super().__enter__()
+
+    def __exit__(self, *_):
+        self._socket_server.shutdown()
+        super().__exit__()
+
+    def respond(self, request):
+        if request.path != "/api/apps.connections.open":
+            method = request.path.removeprefix("/api/")
+            if (scope := BOT_SCOPES.get(method)) and scope not in self.scopes:
+                return Response({"ok": False, "error": "missing_scope", "needed": scope})
+            response = super().respond(request)
+            granted = {"x-oauth-scopes": ",".join(self.scopes)}
+            return Response(response.body, response.status, response.headers | granted)
+        if request.headers.get("Authorization") != f"Bearer {self.app_token}":
+            return Response({"ok": False, "error": "invalid_auth"})
+        port = self._socket_server.socket.getsockname()[1]
+        return Response({"ok": True, "url": f"ws://127.0.0.1:{port}/link"})
+
+    def emit(self, event, **payload):
+        """Send an event, and wait for its acknowledgement."""
+        about = {"type": "event_callback", "team_id": self.team, "event": event, **payload}
+        self._send("events_api", about)
+
+    def say(self, user, text, channel=None, thread=None):
+        """Ask in a direct message, or with a mention in a channel. Returns the event."""
+        direct = channel is None
+        channel = channel or f"D{user[1:]}"
+        self.direct |= {channel} if direct else set()
+        text = text if direct else f"<@{self.bot_user}> {text}"
+        with self._lock:
+            ts = (
+                self.reply(channel, thread, user, text)
+                if thread
+                else self.post(channel, user, text)
+            )
+        event = self.message(channel, ts) | {"channel": channel}
+        event |= {"channel_type": "im"} if direct else {"type": "app_mention"}
+        self.emit(event)
+        return event
+
+    def press(self, user, event, action):
+        """Press a button in the bot's last message of that thread."""
+        message = self.said(event)[-1]
+        (button,) = (e for e in message["blocks"][-1]["elements"] if e["action_id"] == action)
+        about = {"channel": {"id": event["channel"]}, "message": message, "actions": [button]}
+        self.interact("block_actions", user, trigger_id="trigger", **about)
+
+    def interact(self, kind, user, **fields):
+        who = {"user": {"id": user, "team_id": self.team}, "team": {"id": self.team}}
+        self._send("interactive", {"type": kind, **who, **fields})
+
+    def said(self, event):
+        """The bot's messages in the event's thread."""
+        channel, thread = event["channel"], event.get("thread_ts", event["ts"])
+        with self._lock:
+            stamps = self.replies[channel].get(thread, ())
+            found = [dict(self.messages[channel][ts]) for ts in stamps if ts > event["ts"]]
+        return [message for message in found if message["user"] == self.bot_user]
+
+    def answer(self, event):
+        """The same, once the bot has finished."""
+        key = event["channel"], event.get("thread_ts", event["ts"])
+        until(lambda: self.said(event) and self.statuses.get(key, "active") == "active")
+        return self.said(event)
+
+    def drop(self):
+        dropped, self.sockets = self.sockets, []
+        for socket in dropped:
+            socket.close_socket()
+
+    def _send(self, kind, payload):
+        id = f"envelope-{next(self._envelopes)}"
+        envelope = {"type": kind, "envelope_id": id, "payload": payload}
+        until(lambda: self.sockets)[-1].send(json.dumps(envelope))
+        until(lambda: id in self.acknowledged)
+
+    def _connected(self, socket):
+        socket.send(json.dumps({"type": "hello"}))
+        self.sockets.append(socket)
+        with suppress(ConnectionClosed):
+            for message in socket:
+                self.acknowledged.add(json.loads(message)["envelope_id"])
+
+    def _channel(self, args, *, as_member=False):
+        if args.get("channel") in self.direct:
+            self._need("im:history" if as_member else "im:read")
+            return {"id": args["channel"]}
+        return super()._channel(args, as_member=as_member)
+
+    def _shown(self, args):
+        blocks = args.get("blocks") or []
+        texts = [block["text"]["text"] for block in blocks if block["type"] == "section"]
+        if any(not 0 < len(text) <= 3000 for text in texts):
+            raise Refused("invalid_blocks")
+        return {"text": args["text"], "blocks": blocks}
+
+    def _write(self, args, **fields):
+        channel, thread, text = args["channel"], args.get("thread_ts"), fields.pop("text")
+        if thread:
+            return self.reply(channel, thread, self.bot_user, text, bot_id=self.bot_id, **fields)
+        return self.post(channel, self.bot_user, text, bot_id=self.bot_id, **fields)
+
+    def _api_chat_postMessage(self, args):
+        return {"ts": self._write(args, **self._shown(args))}
+
+    def _api_chat_update(self, args):
+        if args["ts"] in self.streaming:
+            raise Refused("streaming_state_conflict")
+        if len(args["text"]) > 4000:
+            raise Refused("msg_too_long")
+        self.messages[args["channel"]][args["ts"]].update(self._shown(args))
+        return {"ts": args["ts"]}
+
+    def _api_chat_startStream(self, args):
+        named = {"recipient_user_id", "recipient_team_id"} <= args.keys()
+        if not (args.get("thread_ts") and (named or args["channel"] in self.direct)):
+            raise Refused("invalid_arguments")
+        self.streaming.add(ts := self._write(args, text=args.get("markdown_text", "")))
+        return {"ts": ts}
+
+    def _api_chat_appendStream(self, args):
+        if args["ts"] not in self.streaming:
+            raise Refused("message_not_in_streaming_state")
+        self.messages[args["channel"]][args["ts"]]["text"] += args.get("markdown_text", "")
+        return {"ts": args["ts"]}
+
+    def _api_chat_stopStream(self, args):
+        answer = self._api_chat_appendStream(args)
+        self.streaming.remove(args["ts"])
+        return answer
+
+    def _api_agents_sessions_setStatus(self, args):
+        if not re.fullmatch("processing|active|suspended|closed", args["status"]):
+            raise Refused("invalid_arguments")
+        self.statuses[args["channel_id"], args["thread_ts"]] = args["status"]
+        return {}
+
+    def _api_chat_postEphemeral(self, _):
+        return {}
+
+    _api_views_open = _api_assistant_threads_setSuggestedPrompts = _api_chat_postEphemeral

@@ -1,0 +1,54 @@
+"""A home with a Slack workspace, some pages and a chat model, served in this process."""
+
+from contextlib import ExitStack, contextmanager
+from threading import Event
+from types import SimpleNamespace
+
+import sunbae
+from sunbae.serving import doors
+from tests.standins.chat import Chat
+from tests.standins.slack_bot import SlackWithBot
+
+QUESTION = "How many days of annual leave do I get?"
+RIGHT = "You get 15 days of annual leave. [E1]"
+
+
+@contextmanager
+def served(folder, settings="", bot=True, environ=""):
+    with ExitStack() as stack:
+        slack, chat = stack.enter_context(SlackWithBot()), stack.enter_context(Chat(RIGHT))
+        mina, jun = slack.add_user("Mina Park", title="Designer"), slack.add_user("Jun Choi")
+        general = slack.add_channel("general", members=[mina, jun])
+        leads = slack.add_channel("leads", private=True, members=[jun])
+        asked = slack.post(general, mina, "Who can fix a wrong invoice?")
+        slack.reply(
+            general, asked, jun, "I look after billing. <!channel> Void it & issue a new one."
+        )
+        slack.post(leads, jun, "The bonus pool is frozen.")
+        (notes := folder / "notes").mkdir(parents=True)
+        (notes / "leave.md").write_text("# Annual leave\n\nEveryone gets 15 days of annual leave.")
+        (notes / "parking.md").write_text("# 주차장 이용 안내\n\n지하 3층을 이용하세요.")
+        (notes / "tags.md").write_text(
+            "# <img src=x onerror=alert(1)> tags\n\nWidgets use <script>alert(2)</script> tags."
+        )
+        tokens = f"SLACK_BOT_TOKEN={slack.token}\n" + f"SLACK_APP_TOKEN={slack.app_token}\n" * bot
+        (folder / ".env").write_text(tokens + environ)
+        (folder / "sunbae.toml").write_text(f"""
+            [sources.notes]
+            kind = "folder"
+            path = "notes"
+            [sources.chat]
+            kind = "slack"
+            base_url = "{slack.base_url}"
+            requests_per_minute = 60000
+            private_channels = ["leads"]
+            [llm]
+            base_url = "{chat.base_url}"
+            model = "m"
+            {settings}
+        """)
+        app = stack.enter_context(sunbae.open(folder))
+        assert app.sync().exit_status == 0
+        url, line = stack.enter_context(doors(app, "127.0.0.1", 0, Event()))
+        people = {"mina": mina, "jun": jun, "general": general, "leads": leads}
+        yield SimpleNamespace(app=app, url=url, line=line, slack=slack, chat=chat, **people)

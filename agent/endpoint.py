@@ -71,7 +71,10 @@ class Endpoint:
             # No limit on the reply: its reasoning counts too, and could use all of one.
             options["reasoning_effort"] = self._reasoning_effort
         else:
-            options["max_tokens"] = reply_tokens(self.context_window)
+            # A small model that is held to a schema can go on filling it for ever.
+            options["max_tokens"] = reply_tokens(self.context_window) // (
+                4 if request.schema else 1
+            )
         if request.schema:
             schema = {"name": "reply", "schema": request.schema}
             options["response_format"] = {"type": "json_schema", "json_schema": schema}

@@ -38,6 +38,7 @@ Action Input: arguments as JSON
 To answer, reply:
 Answer: the answer"""
 
+_ANSWER_NOW = "Give the answer itself first, in one short sentence."
 _WHOLE_PASSAGES = 4
 _LEAST_OBSERVATION = 40
 
@@ -81,7 +82,9 @@ class Prompt:
     def answering(self, remark: str, tokens: int) -> Request:
         """No tools, only the best evidence, in about this many tokens at most."""
         window, casebook = self._window("answer"), self._inquiry.desk.casebook
-        ending = "\n\n".join(filter(None, (clip(remark, window // 8), self._question("answer"))))
+        # Without the last line, a small model goes on with the list of passages.
+        closing = (clip(remark, window // 8), self._question("answer"), _ANSWER_NOW)
+        ending = "\n\n".join(filter(None, closing))
         left = min(self._room("answer"), tokens * 3 // 4) - estimate_tokens(self._identity + ending)
         allowance = min(left, window // (8 if all(e.searched for e in casebook) else 4))
         # Each search's best hit goes first: a second fact may match less well than the first.

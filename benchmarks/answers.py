@@ -20,7 +20,7 @@ from agent.answer import Answer
 from agent.asking import Agent, Asking
 from agent.choosing import choose_models
 from agent.journal import Journal
-from agent.settings import LlmSettings
+from agent.settings import AgentSettings, LlmSettings
 from benchmarks import datasets
 from benchmarks.harness import open_index, print_table
 from benchmarks.search_quality import filled
@@ -30,6 +30,8 @@ from index.reader import Index
 from sunbae.evaluation import Case, read_cases, score
 
 RUNS = ("clef", "clef-stock", "hotpotqa", "hotpotqa-plan")
+# A small model can ramble for many minutes.
+_BUDGET = AgentSettings(max_seconds=200)
 
 
 def hotpot_cases() -> list[Case]:
@@ -77,7 +79,7 @@ def measure(run: str, scratch: Path, llm: LlmSettings, count: int) -> list[dict[
         questions, cases = datasets.beir("en-hotpotqa", scratch / "files"), hotpot_cases()
     with closing(filled(open_index(scratch / "index" / questions.folder.name), questions)) as index:
         how = Asking(models=choose_models(llm, {}), plan=run.endswith("plan"))
-        ask = partial(Agent(index, Journal(scratch / "journal.sqlite")).ask, how=how)
+        ask = partial(Agent(index, Journal(scratch / "journal.sqlite"), _BUDGET).ask, how=how)
         if run.endswith("stock"):
             ask = partial(ask_stock, index=index, base_url=llm.base_url, model=llm.model)
         return results(scratch / f"{run}.jsonl", cases[:count], ask, index)[:count]

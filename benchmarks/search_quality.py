@@ -164,9 +164,13 @@ def mixed_languages(scratch: Path) -> Iterator[Row]:
         korean = {page.title: is_mostly_korean(page.body) for page in index.documents(Viewer())}
         columns: dict[str, list[Query]] = {}
         for language in ("en", "ko"):
-            for query in datasets.labelled("sample", language):
+            asked = datasets.labelled("sample", language)
+            for query in (query for query in asked if query.relevant):
                 written = "ko" if korean[next(iter(query.relevant))] else "en"
                 columns.setdefault(f"{language} → {written}", []).append(query)
         recipes = {"Sunbae": partial(hybrid, index), "Model alone": model_alone(index)}
         for column, queries in sorted(columns.items()):
             yield from scored(column, queries, recipes)
+        for language in ("en", "ko"):
+            asked = datasets.labelled("sample", language)
+            yield from declining(index, QuestionSet(f"sample-{language}", datasets.SAMPLE, asked))

@@ -18,6 +18,7 @@ from filelock import FileLock
 
 from index.embedding import Vectors
 from index.errors import SunbaeError
+from index.memory import zeroed_allocations
 from index.settings import ChromaSettings
 
 _HNSW = {"space": "cosine", "ef_search": 200}
@@ -113,7 +114,7 @@ class Chroma:
 
     @contextmanager
     def _turn(self, writing: bool = False) -> Iterator[None]:
-        with self._threads, self._processes:
+        with self._threads, self._processes, zeroed_allocations():
             generation = self._mark.read_text() if self._mark.exists() else ""
             if self.embedded and (generation != self._generation or not self._folder.exists()):
                 self._close()

@@ -42,6 +42,11 @@ class Field:
         terms = stored.split() if self.frequencies else []
         return Tally(Counter(filter(self.weights.__contains__, terms)), len(terms))
 
+    def share(self, tally: Tally) -> float:
+        """How much of the question's weight is there."""
+        whole = sum(self.weights.values())
+        return sum(self.weights[term] for term in tally.counts) / whole if whole else 1.0
+
     def score(self, tally: Tally, chunks: float = 1) -> float:
         """BM25 for a text that is usually this many chunks long."""
         damping = _K1 * (1 - _B + _B * tally.length / (self.mean_length * chunks))

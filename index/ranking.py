@@ -55,6 +55,8 @@ class Signals:
     language: float = 0.0
     # What it gains from being named by the best hit.
     named: float = 0.0
+    # For the score alone: the share of a Korean question's words that a Korean chunk lacks.
+    unmatched: float = 0.0
 
     @property
     def words(self) -> float:
@@ -111,6 +113,7 @@ class Ranker:
         words, grams = keywords.words.tally(candidate.words), keywords.grams.tally(candidate.grams)
         near_words = sum((keywords.words.tally(text) for text, _ in near), words)
         near_grams = sum((keywords.grams.tally(text) for _, text in near), grams)
+        both_korean = is_korean(self.question.asked) and is_mostly_korean(candidate.text)
         return Signals(
             meaning=meaning,
             keywords=keywords.words.score(words) + keywords.grams.score(grams),
@@ -126,6 +129,7 @@ class Ranker:
             distinct=self._distinct(candidate),
             length=_LENGTH_WEIGHT * math.log(1 / candidate.siblings),
             conversation=self._conversation(candidate),
+            unmatched=1 - keywords.words.share(words) if both_korean else 0.0,
         )
 
     def _distinct(self, candidate: Candidate) -> float:

@@ -18,6 +18,7 @@ from index.embedding import Embedder, open_embedder
 from index.errors import SunbaeError, UsageError
 from index.filters import Filters
 from index.hit import Hit
+from index.scoring import behind_prose
 from index.search import Searcher
 from index.settings import ChromaSettings, EmbeddingSettings, SearchSettings, named_key
 
@@ -93,7 +94,8 @@ class Index:
         for (code,) in self.catalog.all("SELECT code FROM totals WHERE chunks ORDER BY code"):
             if own := tuple(kind for kind in kinds if (kind == "code") == code):
                 scope = Scope(*replace(filters, kinds=own).condition(viewer))
-                hits += self._searcher().search(query, scope, k, context, bool(code))
+                found = self._searcher().search(query, scope, k, context, bool(code))
+                hits += behind_prose(found, hits[0]) if hits else found
         return sorted(hits, key=lambda hit: -hit.score)[:k]
 
     def checked_query(self, query: str) -> str:

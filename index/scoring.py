@@ -8,7 +8,9 @@ they fall behind it.
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 
+from index.hit import Hit
 from index.ranking import Signals
 
 # The score from which a hit is worth showing as an answer.
@@ -21,8 +23,13 @@ SHARE_OF_BEST = 0.7
 _JUDGES = 3
 _SPREAD = 0.25
 _EXACT_WEIGHT = 0.4
+# The `lookup` of a three-word query that is all there.
+_EXACT = 0.3
+_DISTINCT_WEIGHT = 1.5
+# The model finds any two Korean texts alike, so there the words must bear it out.
+_UNMATCHED_WEIGHT, _FAIRLY_UNMATCHED = 0.3, 0.6
 # The meaning that scores RELEVANT: at 100 chunks, its rise for each e-fold, and its bounds.
-_BAR, _BAR_RISE, _BAR_BOUNDS = 0.295, 0.05, (0.28, 0.44)
+_BAR, _BAR_RISE, _BAR_BOUNDS = 0.31, 0.04, (0.28, 0.425)
 
 
 def scores(ranked: Sequence[Signals], chunks: int, is_lookup: bool) -> list[float]:
@@ -31,12 +38,24 @@ def scores(ranked: Sequence[Signals], chunks: int, is_lookup: bool) -> list[floa
         return []
     lowest, highest = _BAR_BOUNDS
     bar = min(max(_BAR + _BAR_RISE * math.log(max(chunks, 1) / 100), lowest), highest)
-    confidence = max(
-        signals.meaning
-        + signals.code
-        + _EXACT_WEIGHT * (signals.phrases + signals.definition + signals.lookup * is_lookup)
-        for signals in ranked[:_JUDGES]
-    )
+    confidence = max(_confidence(signals, is_lookup) for signals in ranked[:_JUDGES])
     best = ranked[0].strength
     excesses = ((confidence - bar - best + signals.strength) / _SPREAD for signals in ranked)
     return [round(0.5 + excess / (2 * math.hypot(1, excess)), 4) for excess in excesses]
+
+
+def _confidence(signals: Signals, is_lookup: bool) -> float:
+    exact = _EXACT_WEIGHT * (signals.phrases + signals.definition + signals.lookup * is_lookup)
+    doubt = _UNMATCHED_WEIGHT * max(signals.unmatched - _FAIRLY_UNMATCHED, 0)
+    return signals.meaning + _DISTINCT_WEIGHT * signals.distinct + signals.code + exact - doubt
+
+
+def behind_prose(code: Sequence[Hit], best: Hit) -> list[Hit]:
+    """Code takes first place from a relevant page only where the query quotes or names it."""
+
+    def capped(hit: Hit) -> Hit:
+        signals = dict(hit.signals)
+        is_exact = max(signals["definition"], signals["phrases"], signals["lookup"]) >= _EXACT
+        return hit if is_exact else replace(hit, score=min(hit.score, best.score))
+
+    return list(map(capped, code) if best.score >= RELEVANT else code)

@@ -1,4 +1,4 @@
-"""Answers from a company's Notion and Slack, with a link for every claim."""
+"""Answers from a company's Notion, Slack and code, with a link for every claim."""
 
 import os
 from typing import TYPE_CHECKING

@@ -1,7 +1,10 @@
+import ctypes
+import platform
 import shutil
 import subprocess
 import sys
 import time
+from contextlib import nullcontext
 
 import chromadb
 import httpx
@@ -11,6 +14,7 @@ import pytest
 from index.access import Viewer
 from index.audit import audit
 from index.chroma import Chroma
+from index.memory import zeroed_allocations
 from index.reader import Index
 from index.settings import ChromaSettings
 from ingest.engine import Sync
@@ -117,3 +121,22 @@ def test_a_server_is_given_its_tenant_database_and_key_and_its_limits_are_kept(
         r.json.get("n_results") or r.json.get("limit") or len(r.json.get("ids") or ()) for r in seen
     ]
     assert max(sizes) == 300
+
+
+@pytest.mark.skipif(platform.libc_ver()[0] != "glibc", reason="needs glibc")
+def test_memory_that_chroma_allocates_holds_nothing_old():
+    libc = ctypes.CDLL("libc.so.6")
+    libc.malloc.restype, libc.free.argtypes = ctypes.c_void_p, [ctypes.c_void_p]
+
+    def reused(guard):
+        old = libc.malloc(5000)
+        ctypes.memmove(old, b"an-old-secret" * 300, 3900)
+        libc.free(old)
+        with guard:
+            new = libc.malloc(5000)
+        held = ctypes.string_at(new, 5000)
+        libc.free(new)
+        return b"an-old-secret" in held
+
+    assert any(reused(nullcontext()) for _ in range(20))
+    assert not any(reused(zeroed_allocations()) for _ in range(20))

@@ -6,6 +6,7 @@ from llama_index.core.query_engine import RetrieverQueryEngine
 from llama_index.llms.openai_like import OpenAILike
 
 import sunbae
+from sunbae.evaluation import says
 from tests.conftest import ROOT
 from tests.standins.chat import Chat
 
@@ -22,13 +23,16 @@ def test_the_sample_company_answers_its_questions(cli, home):
     with sunbae.open() as app:
         for question in filter(lambda question: question["sources"], questions):
             assert texts.keys() >= set(question["sources"])
+            held = " ".join(texts[id] for id in question["sources"])
+            assert all(says(held, words) or words in held for words in question["words"])
             found = {hit.id for hit in app.search(question["question"], k=10)}
             assert found & set(question["sources"]), question["question"]
         assert app.ask("주차는 어떻게 해?").sources[0].title == "주차장 이용 안내"
         assert [source.failed for source in app.coverage()] == [0, 0, 0]
         steps = app.ask("Where do we compute refunds, why like that, and who approves one?").steps
         found = "".join(step.observation for step in steps)
-        assert all(text in found for text in ("refunds.py", "요금제와 환불", "divides by 30"))
+        assert all(text in found for text in ("refunds.py", "divides by 30"))
+        assert app.search("환불 승인", kind="page")[0].title == "요금제와 환불"
         assert app.sync().exit_status == 0
 
 

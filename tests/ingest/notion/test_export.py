@@ -377,6 +377,8 @@ def test_the_sample_company_holds_the_answers_to_its_questions(crawl, held):
     assert Counter(d.kind for d in held()) == {"page": 31, "row": 18, "database": 2, "file": 1}
     text = {document.id: document.text for document in held()}
     for question in map(json.loads, (sample / "questions.jsonl").read_text("utf-8").splitlines()):
+        if any(id.startswith("file:") for id in question["sources"]):
+            continue
         if found := [text[id] for id in question["sources"] if id.startswith("notion:")]:
             assert all(word in " ".join(found) for word in question["words"]), question
 

@@ -19,7 +19,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--parts", nargs="+", choices=PARTS, default=PARTS)
     parser.add_argument("--baselines", nargs="*", choices=BASELINES, default=BASELINES)
-    parser.add_argument("--chunks", type=int, default=100_000)
+    parser.add_argument("--chunks", type=int, nargs="+", default=[100_000])
     parser.add_argument("--keep", type=Path, help="a folder that keeps the indexes for another run")
     options = parser.parse_args()
     if not DATA.is_dir() and {"quality", "follow-ups", "speed"} & set(options.parts):
@@ -28,8 +28,8 @@ def main() -> None:
         scratch = options.keep or Path(temporary)
         if "speed" in options.parts:
             print_table(search_speed.whole_commands(scratch), 2)
-        if "scale" in options.parts:
-            print_table(search_speed.at_scale(scratch, options.chunks), 2)
+        for chunks in options.chunks if "scale" in options.parts else ():
+            print_table(search_speed.at_scale(scratch, chunks), 2)
         if "languages" in options.parts:
             print_table(search_quality.mixed_languages(scratch), 3)
         if "follow-ups" in options.parts:

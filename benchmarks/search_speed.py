@@ -140,3 +140,6 @@ def at_scale(scratch: Path, chunks: int) -> Iterator[Row]:
         ours, theirs, megabytes = pool.submit(query, folder).result()
     yield from compared(f"Warm search of {chunks:,} chunks, 95th percentile, ms", ours, theirs)
     yield f"Peak memory at {chunks:,} chunks, MB", "Sunbae", megabytes
+    for name, pattern in (("Catalog", "catalog.sqlite*"), ("Chroma", "chroma/**/*")):
+        files = (file for file in folder.glob(pattern) if not file.name.endswith(".backup"))
+        yield f"{name} on disk, MB", "Sunbae", sum(file.stat().st_size for file in files) / 2**20

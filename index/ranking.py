@@ -13,7 +13,7 @@ from index.embedding import Vectors
 from index.keywords import Keywords
 from index.question import Question
 
-_KEYWORD_WEIGHT = 0.042
+_KEYWORD_WEIGHT, _PAIR_SHARE = 0.042, 0.7
 _LOOKUP_WEIGHT = 0.4
 _PHRASE_WEIGHT = 1.0
 # Some chunks are near every question, and a long document has many tries at being near one.
@@ -60,7 +60,7 @@ class Signals:
 
     @property
     def words(self) -> float:
-        return _KEYWORD_WEIGHT * (self.keywords + self.context + self.pairs)
+        return _KEYWORD_WEIGHT * (self.keywords + self.context + _PAIR_SHARE * self.pairs)
 
     @property
     def strength(self) -> float:

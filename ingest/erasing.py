@@ -1,6 +1,7 @@
 """Taking a document or a whole source out of the index, so that nothing of it stays on the disk."""
 
 import json
+import re
 import shutil
 from contextlib import ExitStack
 from threading import Event
@@ -17,12 +18,14 @@ from ingest.forgotten import blanked
 from ingest.git.source import copy_folder
 from ingest.slack.fields import as_ts
 
+_PAGE_OR_MESSAGE = re.compile(r"notion:[0-9a-f]{32}|slack:\w+:\d+\.\d{6}")
+
 
 def forget_document(index: Index, link: str) -> list[str]:
     """Forget it and its attachments for good, even if it is not indexed yet. Returns their ids."""
     document = index.document(link, Viewer.operator())
     id = document.id if document else link_ids(link)[-1]
-    if not (document or id.startswith(("notion:", "slack:"))):
+    if not (document or _PAGE_OR_MESSAGE.fullmatch(id)):
         raise UsageError("Nothing in the index has that link or id; take it from `sunbae search`.")
     catalog, ids = index.catalog, {id}
     if document and id.startswith("slack:"):

@@ -1,6 +1,7 @@
 """Everything built once and wired together. `sunbae.open` returns it."""
 
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from contextlib import suppress
 from datetime import datetime
 from functools import partial
 from threading import Event
@@ -17,7 +18,7 @@ from agent.settings import Effort
 from index.access import Viewer
 from index.coverage import Coverage
 from index.document import KINDS
-from index.errors import UsageError
+from index.errors import SunbaeError, UsageError
 from index.filters import Filters
 from index.hit import Hit
 from index.links import link_ids, person_id
@@ -115,8 +116,12 @@ class Sunbae:
         try:
             return sync.run()
         finally:
-            # A reader's name may have become known.
-            apply_rules(self.index, self.settings.sources)
+            self.resolve_readers()
+
+    def resolve_readers(self) -> None:
+        """For names that have become known. Settings that are hours old must not lift a limit."""
+        with suppress(SunbaeError):
+            apply_rules(self.index, self.home.settings().sources)
 
     def forget(self, link: str) -> None:
         self._erase(forget_document(self.index, link))
@@ -180,7 +185,7 @@ class Sunbae:
         thread: str | None = None,
         history: Iterable[Mapping[str, str]] = (),
         effort: Effort | None = None,
-        plan: bool | Mapping[str, Any] | Plan = False,
+        plan: bool | Mapping[str, Any] | Plan | None = False,
         approve: Approve = lambda plan: True,
     ) -> Answer:
         how = Asking(
@@ -189,7 +194,7 @@ class Sunbae:
             effort=effort,
             thread=thread,
             history=history,
-            plan=plan,
+            plan=False if plan is None else plan,
             approve=approve,
             on_step=on_step,
         )
@@ -258,9 +263,7 @@ class Sunbae:
 
 
 def _telemetry(environ: Mapping[str, str]) -> "Telemetry | None":
-    has_receiver = {"OTEL_EXPORTER_OTLP_ENDPOINT", "OTEL_EXPORTER_OTLP_TRACES_ENDPOINT"} & {
-        *environ
-    }
+    has_receiver = any(f"OTEL_EXPORTER_OTLP_{own}ENDPOINT" in environ for own in ("", "TRACES_"))
     disabled = environ.get("OTEL_SDK_DISABLED", "").lower() == "true"
     if not has_receiver or disabled or environ.get("OTEL_TRACES_EXPORTER") == "none":
         return None

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass
+from difflib import get_close_matches
 from pathlib import Path
 from statistics import fmean
 from typing import Annotated, Any
@@ -18,7 +19,6 @@ from index.errors import UsageError
 from index.hit import Hit
 from index.reader import Index
 from sunbae.jsonfile import read_objects
-from sunbae.settings import suggestion
 
 _RETRIEVED = 5
 _Texts = Annotated[
@@ -28,7 +28,7 @@ _Texts = Annotated[
 
 
 class Case(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, coerce_numbers_to_str=True)
+    model_config = ConfigDict(frozen=True, coerce_numbers_to_str=True)
 
     question: str = Field(pattern=r"\S")
     # Ids, links or titles, any one of which is a right source.
@@ -38,8 +38,6 @@ class Case(BaseModel):
     # By default a question with neither sources nor words has no answer.
     answerable: bool | None = None
     history: tuple[dict[str, str], ...] = ()
-    id: str | None = None
-    note: str | None = None
 
     @property
     def has_answer(self) -> bool:
@@ -73,18 +71,21 @@ COSTS = ("steps", "calls", "tokens", "seconds")
 def read_cases(file: Path) -> list[Case]:
     cases = []
     for line, value in read_objects(file):
+        fields = {key.strip().lower(): item for key, item in value.items()}
+        # Other keys are the company's own notes, but a misspelt one would change the score.
+        for key in fields.keys() - Case.model_fields.keys():
+            if near := get_close_matches(key, Case.model_fields, n=1, cutoff=0.8):
+                raise UsageError(
+                    f"{file}, line {line}: {key} is not a field; did you mean {near[0]}?"
+                )
         try:
-            cases.append(Case.model_validate({k.strip().lower(): v for k, v in value.items()}))
-            read_history(cases[-1].history)
+            cases.append(Case.model_validate(fields))
         except ValidationError as error:
-            first = min(error.errors(), key=lambda details: details["type"] != "extra_forbidden")
-            key = str(first["loc"][0])
-            fault = (
-                f"{key} is not a field; {suggestion(key, Case.model_fields)}"
-                if first["type"] == "extra_forbidden"
-                else f"{key} is wrong or missing ({first['msg']}); correct it."
-            )
-            raise UsageError(f"{file}, line {line}: {fault}") from None
+            key, cause = error.errors()[0]["loc"][0], error.errors()[0]["msg"]
+            raise UsageError(
+                f"{file}, line {line}: {key} is wrong ({cause}); correct it."
+            ) from None
+        read_history(cases[-1].history)
     if not cases:
         raise UsageError(f'{file} has no questions; write lines such as {{"question": "…"}}.')
     return cases

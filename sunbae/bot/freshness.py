@@ -8,7 +8,6 @@ from threading import Event, Lock, Thread
 
 from index.errors import SunbaeError
 from index.outbox import Outbox
-from ingest.rules import apply_rules
 from ingest.slack.changes import Change
 from ingest.slack.settings import SlackSettings
 from ingest.slack.source import SlackSource
@@ -58,7 +57,7 @@ class Freshness:
         try:
             sync = replace(app.planned_sync([], stop=self._stop), sources=sources)
             stored = [sync.patch(name) for name in sources]
-            apply_rules(app.index, app.settings.sources)
+            app.resolve_readers()
             return all(stored)
         except Exception as error:
             self._warn(error)

@@ -225,8 +225,11 @@ def test_a_vote_and_its_reason_are_kept_found_by_permalink_and_exported(company,
     permalink = slack_permalink(slack.workspace_url, event["channel"], message["ts"], event["ts"])
     journal = company.app.journal
     until(lambda: (trace := journal.trace(permalink)) and trace["feedback"][0]["reason"])
-    (case,) = (Case(**line) for line in feedback_cases(journal))
-    assert (case.question, case.note) == ("연차는 며칠이야?", "Voted down. It is 18 now.")
+    (line,) = feedback_cases(journal)
+    assert (Case(**line).question, line["note"]) == (
+        "연차는 며칠이야?",
+        "Voted down. It is 18 now.",
+    )
 
 
 def test_twenty_at_once_are_queued_and_all_answered(company, slack):

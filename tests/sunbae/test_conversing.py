@@ -114,7 +114,7 @@ def test_spans_reach_an_otlp_receiver(cli, chat, home, with_text):
 def test_eval_scores_sources_words_and_declining(cli, chat, notes, tmp_path):
     cases = [
         {"question": QUESTION, "sources": [(notes / "leave.md").as_uri()], "words": ["15"]},
-        {"question": QUESTION, "sources": "주차장 이용 안내", "words": 5},
+        {"question": QUESTION, "sources": "주차장 이용 안내", "words": 5, "remarks": "ours"},
         {"question": "Who painted the Sistine Chapel?", "sources": []},
     ]
     (file := tmp_path / "q.jsonl").write_text("\ufeff" + "\r\n\r\n".join(map(json.dumps, cases)))

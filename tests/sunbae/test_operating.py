@@ -78,6 +78,14 @@ def test_a_notion_root_is_limited_to_a_channels_members_and_named_people(cli, co
     assert "visible to the readers of HR" in story and "1. HR > Pay bands: Level two" in story
 
 
+def test_a_sync_that_began_before_a_limit_was_set_does_not_lift_it(cli, company):
+    with sunbae.open() as earlier:
+        company.configure(wiki="readers = []")
+        assert "B3" not in cli("search", "park", "--as", company.ann).out
+        earlier.sync()
+        assert not any("B3" in hit.passage for hit in earlier.search("park", as_user=company.ann))
+
+
 def test_an_unknown_viewer_and_a_guest_are_refused(cli, company):
     guest = company.slack.add_user("Guest", is_restricted=True)
     cli("sync")

@@ -101,6 +101,9 @@ class _Checker:
     def _is_adrift(self, text: str) -> bool:
         """Whether it shares too few words with what it cites. Weak hits have to share more."""
         used = list(self._used.values())
+        # What is said of code, or of a tool's figures, is fairly said in other words.
+        if any(e.hit.kind == "code" or not e.searched for e in used):
+            return False
         if any(is_mostly_korean(e.hit.passage) != is_mostly_korean(text) for e in used):
             return False
         terms = {term for term in self._analyzer.quick_terms(text) if not term.isdigit()}

@@ -1,9 +1,12 @@
 """What the tools have shown for one question, each piece under a key that a model can cite."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from index.hit import Hit
+
+_LINES = re.compile(r"#L(\d+)(?:-L?(\d+))?$")
 
 
 @dataclass(frozen=True, slots=True)
@@ -18,7 +21,9 @@ class Evidence:
         """Everything that a claim citing this may rest on."""
         hit = self.hit
         edited = hit.last_edited_time[:10] if hit.edit_time_known else ""
-        return "\n".join((*hit.path, hit.title, edited, hit.passage))
+        span = _LINES.search(hit.url) if hit.kind == "code" else None
+        lines = " ".join(map(str, range(int(span[1]), int(span[2] or span[1]) + 1))) if span else ""
+        return "\n".join((*hit.path, hit.title, edited, hit.passage, lines))
 
 
 class Casebook:

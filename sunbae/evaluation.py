@@ -81,7 +81,7 @@ def read_cases(file: Path) -> list[Case]:
         try:
             cases.append(Case.model_validate(fields))
         except ValidationError as error:
-            key, cause = error.errors()[0]["loc"][0], error.errors()[0]["msg"]
+            key, cause = str(error.errors()[0]["loc"][0]), error.errors()[0]["msg"]
             raise UsageError(
                 f"{file}, line {line}: {key} is wrong ({cause}); correct it."
             ) from None

@@ -1,4 +1,5 @@
 import os
+import re
 
 import pytest
 
@@ -11,6 +12,7 @@ from ingest.git.source import GitSource
 from tests.agent.company import LEAVE, PARKING, VPN
 from tests.documents import Given
 from tests.repositories import Repo
+from tests.standins.chat import action
 
 FILES = {
     "README.md": "# The shop\n\nRun make to start.\n",
@@ -125,3 +127,15 @@ def test_an_answer_cites_the_lines_that_it_read(converse, ask, coded):
     answer, _ = converse(question, "Answer: `computeProratedRefund` is in back.ts.", index=coded)
     assert (answer.mode, answer.sources[0].url[-13:]) == ("react", "back.ts#L1-L3")
     assert "```\nexport function computeProratedRefund" in ask(question, index=coded).answer
+
+
+@pytest.mark.parametrize(("line", "mode"), [(2, "react"), (77, "quotes")])
+def test_code_may_be_explained_in_other_words_and_by_its_real_lines(converse, coded, line, mode):
+    reply = f"Answer: On line {line} the amount gets divided evenly across a month. [E1]"
+    viewed = action("view_file", path="src/money/back.ts")
+
+    def cite(body):
+        keys = re.findall(r"\[(E\d+)\] (?:Lines|back)", body["messages"][-1]["content"])
+        return reply.replace("E1", keys[0])
+
+    assert converse("computeProratedRefund", viewed, cite, index=coded)[0].mode == mode

@@ -7,3 +7,8 @@ class SunbaeError(Exception):
 
 class UsageError(SunbaeError):
     """A setting, an argument or a token is wrong or missing."""
+
+
+def safe_cause(error: Exception) -> str:
+    """For a log. Another library's message may hold a token, so only its class is named."""
+    return str(error) if isinstance(error, SunbaeError) else type(error).__name__

@@ -109,6 +109,12 @@ class Outbox:
                 db.execute("INSERT OR REPLACE INTO meta VALUES ('clear', '1')")
             self._clear_if_due()
 
+    def refill(self, stop: Event) -> None:
+        """`rebuild`, and deliver it all."""
+        self.rebuild()
+        while not stop.is_set() and self.deliver(stop):
+            pass
+
     def rows(self, ids: Sequence[int]) -> list[Queued]:
         found = self._catalog.all(_QUEUED, json.dumps(ids), self._index.embedder.name)
         return [Queued(*row) for row in found]

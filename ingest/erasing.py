@@ -88,6 +88,4 @@ def scour(index: Index) -> None:
     with index.catalog.transaction() as db:
         db.execute("INSERT INTO keywords (keywords) VALUES ('optimize')")
     index.catalog.compact()
-    outbox.rebuild()
-    while outbox.deliver(Event()):
-        pass
+    outbox.refill(Event())

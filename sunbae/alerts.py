@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 import httpx
 
-from index.errors import SunbaeError
+from index.errors import SunbaeError, safe_cause
 from sunbae.app import Sunbae
 
 _SECONDS = 15
@@ -32,7 +32,7 @@ class Alerts:
                     send(text)
                 except Exception as error:  # Its text may hold the webhook's secret address.
                     self._app.journal.release(f"{key} {way}")
-                    cause = error if isinstance(error, SunbaeError) else type(error).__name__
+                    cause = safe_cause(error)
                     log.warning("An alert did not reach the %s (%s); check [alerts].", way, cause)
 
     def _post(self, text: str) -> None:

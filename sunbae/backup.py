@@ -53,7 +53,4 @@ def restore(home: Home, folder: Path, stop: Event) -> None:
             (home.folder / name).unlink(missing_ok=True)
         raise
     with Sunbae(home) as app:
-        outbox = Outbox(app.index)
-        outbox.rebuild()
-        while not stop.is_set() and outbox.deliver(stop):
-            pass
+        Outbox(app.index).refill(stop)

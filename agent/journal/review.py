@@ -16,7 +16,6 @@ class Miss:
 
     question: str
     asked_at: str
-    channel: str | None
     voted_down: bool
     reasons: tuple[str, ...]
 
@@ -24,7 +23,7 @@ class Miss:
 def misses(journal: Journal) -> list[Miss]:
     """The latest first."""
     rows = journal.store.all(
-        "SELECT questions.question, asked_at, channel, count(feedback.user), "
+        "SELECT questions.question, asked_at, count(feedback.user), "
         "json_group_array(reason) FROM questions "
         "LEFT JOIN feedback ON feedback.question = id AND NOT good WHERE origin <> 'eval' "
         "GROUP BY id HAVING status = 'not_found' OR count(feedback.user) "
@@ -32,8 +31,8 @@ def misses(journal: Journal) -> list[Miss]:
         _MAX_MISSES,
     )
     return [
-        Miss(question, time, channel, votes > 0, tuple(filter(None, json.loads(reasons))))
-        for question, time, channel, votes, reasons in rows
+        Miss(question, time, votes > 0, tuple(filter(None, json.loads(reasons))))
+        for question, time, votes, reasons in rows
     ]
 
 

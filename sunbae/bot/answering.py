@@ -9,7 +9,7 @@ from typing import Any
 from agent.asking import Asking
 from agent.plan import Plan
 from index.access import Viewer
-from index.errors import SunbaeError
+from index.errors import SunbaeError, safe_cause
 from index.links import slack_id
 from index.reader import MAX_QUERY_CHARACTERS
 from ingest.slack.fields import Json, stamp, text
@@ -96,8 +96,7 @@ class Answering:
             self._end(question, refusal.args[0])
         except Exception as error:
             log.debug("The cause:", exc_info=True)
-            cause = error if isinstance(error, SunbaeError) else type(error).__name__
-            log.error("A question in Slack failed: %s", cause)
+            log.error("A question in Slack failed: %s", safe_cause(error))
             self._end(question, "failed")
         finally:
             self._open.discard(question)

@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import partial
 from threading import Event, Lock, Thread
 
-from index.errors import SunbaeError
+from index.errors import safe_cause
 from index.outbox import Outbox
 from ingest.slack.changes import Change
 from ingest.slack.settings import SlackSettings
@@ -80,5 +80,4 @@ class Freshness:
     def _warn(self, error: Exception) -> None:
         if not self._stop.is_set():
             log.debug("The cause:", exc_info=True)
-            cause = error if isinstance(error, SunbaeError) else type(error).__name__
-            log.warning("A change in Slack could not be indexed yet: %s", cause)
+            log.warning("A change in Slack could not be indexed yet: %s", safe_cause(error))

@@ -11,7 +11,7 @@ from slack_bolt import Ack, App
 from slack_bolt.adapter.socket_mode.builtin import SocketModeHandler
 from slack_sdk.errors import SlackApiError
 
-from index.errors import SunbaeError, UsageError
+from index.errors import SunbaeError, UsageError, safe_cause
 from index.settings import named_key
 from ingest.slack.api import Refusal
 from ingest.slack.changes import Change
@@ -131,5 +131,4 @@ class _Listeners:
 
     def _error(self, error: Exception) -> None:
         log.debug("The cause:", exc_info=error)
-        cause = error if isinstance(error, SunbaeError) else type(error).__name__
-        log.error("An event from Slack could not be handled: %s", cause)
+        log.error("An event from Slack could not be handled: %s", safe_cause(error))

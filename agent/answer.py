@@ -1,5 +1,6 @@
 """An answer, with its sources and the steps that led to it."""
 
+import re
 from dataclasses import asdict, dataclass, field
 from typing import Any, Literal
 
@@ -59,3 +60,8 @@ class Answer:
             "plans": [plan.to_json() for plan in self.plans],
             "id": self.id,
         }
+
+
+def unnumbered(answer: str) -> str:
+    """An answer's text without its sources' numbers."""
+    return re.sub(r" (?:\[\d+\])+", "", answer)

@@ -8,7 +8,8 @@ import re
 from dataclasses import dataclass
 from functools import cache
 
-from agent import numbers
+from agent import numbers, units
+from agent.answer import unnumbered
 from agent.evidence import Casebook, Evidence
 from index.analysis import Analyzer, is_korean, is_mostly_korean
 from index.hit import Hit
@@ -45,7 +46,9 @@ _ORDINARY_NAMES = re.compile(r"\w+days?|Slack|Notion|Korean|English|고객|담�
 _YES_OR_NO = re.compile(r"(?:yes|no|네|예|아니[요오])\W*", re.IGNORECASE)
 # The share of a sentence's words that evidence must hold to be attached to it.
 _MIN_OVERLAP = 0.5
-# The same for the whole answer and all that it cites: less, as the model has named its sources.
+# And of those that any evidence holds: less means a figure borrowed from another subject.
+_MIN_SHARE_OF_MOST = 0.7
+# The share for the whole answer and all that it cites: less, as the model has named its sources.
 _MIN_CITED_OVERLAP = 0.25
 # A sentence with fewer words, such as "Yes.", claims nothing unless it is the whole answer.
 _MIN_CLAIM_TERMS = 3
@@ -60,7 +63,7 @@ class Checked:
 
     @property
     def claims(self) -> str:
-        return re.sub(r"\[\d+\]", "", self.text)
+        return unnumbered(self.text)
 
 
 def check(draft: str, question: str, casebook: Casebook, analyzer: Analyzer) -> Checked:
@@ -74,6 +77,7 @@ class _Checker:
         self._terms = {e.key: analyzer.quick_terms(e.text) for e in self._evidence}
         self._figures = cache(lambda e: numbers.offered(e.text))
         self._dates = cache(lambda e: numbers.dates(e.text, loosely=True))
+        self._measures = cache(lambda e: units.measures(e.text))
         self._used: dict[str, Evidence] = {}
         self._sources: dict[str, Hit] = {}
         self._faults: list[str] = []
@@ -193,10 +197,17 @@ class _Checker:
         return f"{sentence} {marks}".strip()
 
     def _closest(self, sentence: str, terms: set[str], among: list[Evidence]) -> list[Evidence]:
+        def shared(evidence: Evidence) -> set[str]:
+            return terms & self._terms[evidence.key]
+
+        def words(evidence: Evidence) -> int:
+            return sum(not term.isdigit() for term in shared(evidence))
+
         bearing = [e for e in among if not self._missing(sentence, [e])]
-        best = max(bearing, key=lambda e: len(terms & self._terms[e.key]), default=None)
-        enough = best and len(terms & self._terms[best.key]) >= _MIN_OVERLAP * len(terms)
-        return [best] if best and enough else []
+        best = max(bearing, key=lambda e: len(shared(e)), default=None)
+        if best is None or len(shared(best)) < _MIN_OVERLAP * len(terms):
+            return []
+        return [best] if words(best) >= _MIN_SHARE_OF_MOST * max(map(words, among)) else []
 
     def _missing(self, sentence: str, cited: list[Evidence]) -> list[str]:
         """The figures and names of a sentence that its evidence does not hold."""
@@ -206,6 +217,7 @@ class _Checker:
         if not missing:
             days = numbers.dates(sentence).difference(*map(self._dates, cited))
             missing = [f"the date {month:02}-{day:02}" for month, day in sorted(days)]
+            missing += units.mismeasured(sentence, list(map(self._measures, cited)))
         if is_korean(sentence) != is_korean(text):
             return missing  # A translated name cannot be compared.
         known = f"{text}\n{self._question}"

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Iterator
 from decimal import Decimal
 
 _SMALL = """zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen
@@ -50,20 +51,29 @@ def claimed(text: str) -> set[Decimal]:
     """The figures that a sentence states. A lone "one" is more often a pronoun."""
     text = re.sub(r"(?<=\d):00\b", "", unicodedata.normalize("NFKC", text))
     values = {_value(match) for match in _NUMBER.finditer(text) if match[0].lower() != "one"}
-    return values | _months(re.sub(r"^\W*May\b(?! \d)", "", text))
+    return values | months(re.sub(r"^\W*May\b(?! \d)", "", text))
 
 
 def offered(text: str) -> set[Decimal]:
     """Every figure that a text can fairly be read to hold."""
     text = unicodedata.normalize("NFKC", text)
-    values = {_value(match) for match in _NUMBER.finditer(text)} | _months(text)
-    values |= {Decimal(n) for n, words in _LOOSE.items() if re.search(words, text, re.IGNORECASE)}
+    return {value for value, _, _ in figures(text)} | months(text) | implied(text)
+
+
+def figures(text: str) -> Iterator[tuple[Decimal, int, int]]:
+    """Each number that is written out, with where it starts and ends."""
+    return ((_value(match), *match.span()) for match in _NUMBER.finditer(text))
+
+
+def implied(text: str) -> set[Decimal]:
+    """The figures that a text holds in another form: twice is 2, and 5 pm is 17."""
+    values = {Decimal(n) for n, words in _LOOSE.items() if re.search(words, text, re.IGNORECASE)}
     values |= {Decimal(a or b) + 12 for a, b in _DAYTIME.findall(text)}
     values |= {Decimal(hour) - 12 for hour in _CLOCK.findall(text)}
     # The parts of a date such as 2026.3.2, and a share as a percentage.
     for dotted in re.findall(r"\d+\.\d+\.\d+", text):
         values |= set(map(Decimal, dotted.split(".")))
-    return values | {value * 100 for value in values if 0 < value < 1}
+    return values | {value * 100 for value, _, _ in figures(text) if 0 < value < 1}
 
 
 def dates(text: str, loosely: bool = False) -> set[tuple[int, int]]:
@@ -73,7 +83,7 @@ def dates(text: str, loosely: bool = False) -> set[tuple[int, int]]:
     for pattern in (_MONTH_FIRST, _DAY_FIRST):
         for match in filter(lambda m: is_month(m["month"]), pattern.finditer(text)):
             days = map(int, re.findall(r"\d+", match["days"]))
-            found |= {(int(month), day) for day in days for month in _months(match["month"])}
+            found |= {(int(month), day) for day in days for month in months(match["month"])}
     if loosely:
         for first, second in re.findall(r"(?<!\d)(?=(\d\d?)[/.] ?(\d\d?)(?!\d))", text):
             found |= {(int(first), int(second)), (int(second), int(first))}
@@ -84,7 +94,7 @@ def is_month(word: str) -> bool:
     return any(word in (month, month[:3]) for month in _MONTHS) or word == "Sept"
 
 
-def _months(text: str) -> set[Decimal]:
+def months(text: str) -> set[Decimal]:
     names = [month[:3] for month in _MONTHS]
     return {Decimal(names.index(m[1]) + 1) for m in _MONTH.finditer(text) if is_month(m[0])}
 

@@ -11,7 +11,7 @@ from typing import Annotated, Any
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
 from agent import numbers
-from agent.answer import Answer
+from agent.answer import Answer, unnumbered
 from agent.conversation import read_history, search_context
 from index.access import Viewer
 from index.analysis import fold, plain_words
@@ -124,7 +124,7 @@ def score(case: Case, answer: Answer, index: Index, viewer: Viewer) -> Score:
 
 def says(answer: str, words: str) -> bool:
     """Case, spacing and punctuation aside, and figures by value."""
-    answer = re.sub(r"\[\d+\]", "", answer)
+    answer = unnumbered(answer)
 
     def holds(choice: str) -> bool:
         if re.fullmatch(r"\W*[\d,.]+\W*", choice):

@@ -6,11 +6,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from agent import numbers
+from agent import numbers, units
 from agent.citations import check
 from agent.evidence import Casebook
 from index.hit import Hit
 from tests.agent.company import LEAVE, PARKING, VPN
+from tests.documents import page
 
 
 @pytest.fixture(scope="module")
@@ -65,11 +66,28 @@ def test_claims_get_their_numbered_sources(checked, draft, shown):
         ("Dogs are welcome in every building. [E1]", "about something else"),
         ("You get 15 days. [E1]\n\n```sh\nleave --days 40\n```", "No evidence has 40"),
         ("You get 15 days from March 15. [E1]", "lacks the date 03-15"),
+        ("You get 15 weeks of annual leave. [E1]", "lacks 15 weeks"),
+        ("A parking pass is $30,000. [E2]", "lacks $30,000"),
+        ("연차는 15% 입니다. [E1]", "lacks 15%"),
         ("Hello!", "cites no evidence"),
     ],
 )
 def test_what_the_evidence_does_not_hold_is_a_fault(checked, draft, fault):
     assert fault in " ".join(checked(draft).faults)
+
+
+def test_a_figure_is_not_borrowed_from_a_page_on_another_subject(analyzer):
+    casebook = Casebook()
+    taxi = page("Taxis", "The company pays for a taxi home after late work.")
+    gym = page("Gym", "The company pays 40% of a gym near your home.")
+    for document in (taxi, gym):
+        casebook.add(Hit.of(document, document.body), searched=True)
+
+    def faults(draft):
+        return check(draft, "?", casebook, analyzer).faults
+
+    assert faults("The company pays 40% of a late taxi.")
+    assert not faults("The company pays 40% of a gym.")
 
 
 PIECES = [*"[]()<>`!: \n\\", "[E1]", "evil.example", "https://", "//", "a href=", "leave", "```"]
@@ -105,10 +123,39 @@ def test_numbers_are_read_by_value(text, values):
         ("2 times", "twice"),
         ("25%", "0.25"),
         ("March 2", "2026.3.2"),
+        ("18일", "eighteen days"),
+        ("3월 5일", "2026-03-05"),
+        ("2026년 3월", "March 2026"),
+        ("30,000 won", "3만 원"),
+        ("4,000 dollars", "$4k"),
+        ("10 percent", "10%"),
+        ("3 months", "3개월"),
+        ("5 days", "5 business days"),
+        ("45 hours", "45-50 hours"),
+        ("a 12-week leave", "12 weeks, or 12%"),
+        ("1 day", "a day off, and 1 week's notice"),
+        ("$300", "Budget: 300"),
+        ("2분기", "2 weeks into the second quarter"),
     ],
 )
 def test_a_figure_may_be_put_another_way(claim, evidence):
     assert numbers.claimed(claim) <= numbers.offered(evidence)
+    assert units.mismeasured(claim, [units.measures(evidence)]) == []
+
+
+@pytest.mark.parametrize(
+    ("claim", "evidence"),
+    [
+        ("50%", "up to 50 hours"),
+        ("twelve months", "12 weeks"),
+        ("3달", "3달러"),
+        ("30분", "30일"),
+        ("25 days", "Last edited 2026-12-25"),
+        ("3 days", "from March"),
+    ],
+)
+def test_a_figure_in_another_unit_is_another_figure(claim, evidence):
+    assert units.mismeasured(claim, [units.measures(evidence)]) == [claim]
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,7 @@ import openai
 from llama_index.core.llms import ChatMessage
 from llama_index.llms.openai_like import OpenAILike
 
-from agent.models import STOP, Call, Message, ModelDown, Reply, Request, reply_tokens
+from agent.models import STOP, Call, Message, ModelDown, Reply, Request
 
 
 class Endpoint:
@@ -71,10 +71,7 @@ class Endpoint:
             # No limit on the reply: its reasoning counts too, and could use all of one.
             options["reasoning_effort"] = self._reasoning_effort
         else:
-            # A small model that is held to a schema can go on filling it for ever.
-            options["max_tokens"] = reply_tokens(self.context_window) // (
-                4 if request.schema else 1
-            )
+            options["max_tokens"] = request.reply_limit(self.context_window)
         if request.schema:
             schema = {"name": "reply", "schema": request.schema}
             options["response_format"] = {"type": "json_schema", "json_schema": schema}

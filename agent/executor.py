@@ -69,7 +69,7 @@ def _run(step: PlannedStep, inquiry: Inquiry, prompt: Prompt, budget: Budget) ->
     """None if the step went well, and otherwise what went wrong, in words for the planner."""
     tool = inquiry.tools[step.tool]
     request = prompt.tasked("step", _STEP.format(tool=tool.manual), f"This step: {step.goal}")
-    reply = budget.explore("step", replace(request, schema=tool.schema))
+    reply = budget.explore("step", replace(request, schema=tool.schema, brief=True))
     failed = f"The step “{step.goal}” with {step.tool}"
     try:
         args = parse_arguments(reply, step.tool)

@@ -14,8 +14,8 @@ from agent.models import STOP, ModelDown, Reply, Request
 LOCAL_MODEL = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
 # It peaks a little over 11 GB in float32. Most processors run bfloat16 far too slowly.
 _NEEDED_BYTES = 12 * 10**9
-# A small model that has not finished by now is repeating itself.
-_MAX_NEW_TOKENS = 256
+# A small model that has not finished an answer by now is repeating itself.
+_ANSWER_TOKENS = 256
 
 log = logging.getLogger(__name__)
 
@@ -42,6 +42,7 @@ class LocalModel:
         self._loaded: tuple[Any, Any] | None = None
 
     def reply(self, request: Request, seconds: float) -> Reply:
+        limit = request.reply_limit(self.context_window) if request.schema else _ANSWER_TOKENS
         with self._lock:
             self._loaded = self._loaded or self._load()
             tokenizer, model = self._loaded
@@ -54,7 +55,7 @@ class LocalModel:
             length = prompt["input_ids"].shape[1]
             written = model.generate(
                 **prompt,
-                max_new_tokens=_MAX_NEW_TOKENS,
+                max_new_tokens=limit,
                 max_time=seconds,
                 do_sample=request.temperature > 0,
                 temperature=request.temperature or None,

@@ -8,6 +8,7 @@ from index.errors import SunbaeError
 
 # Where the model would begin to make up a tool's result.
 STOP = "\nObservation:"
+_BRIEF_TOKENS = 256
 
 Role = Literal["plan", "step", "answer"]
 Json = Mapping[str, Any]
@@ -48,6 +49,12 @@ class Request:
     # Tools to offer by function calling.
     functions: tuple[Json, ...] = ()
     temperature: float = 0
+    # For a tool's arguments, which a small model that is held to a schema can fill for ever.
+    brief: bool = False
+
+    def reply_limit(self, context_window: int) -> int:
+        kept = reply_tokens(context_window)
+        return max(kept // 4, _BRIEF_TOKENS) if self.brief else kept
 
     @property
     def tokens(self) -> int:

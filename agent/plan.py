@@ -9,12 +9,15 @@ from pydantic import BaseModel, ConfigDict, Field, StringConstraints, Validation
 from agent.models import Json
 
 MAX_STEPS = 8
+_MAX_GOAL = 500
 
 
 class PlannedStep(BaseModel):
     model_config = ConfigDict(frozen=True)
 
-    goal: Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=500)]
+    goal: Annotated[
+        str, StringConstraints(strip_whitespace=True, min_length=1, max_length=_MAX_GOAL)
+    ]
     tool: Annotated[str, StringConstraints(strip_whitespace=True)]
 
 
@@ -47,7 +50,8 @@ class Plan(BaseModel):
 
 def plan_schema(tools: Collection[str]) -> Json:
     """An endpoint that follows it cannot name a tool that does not exist."""
-    step = closed_object(goal={"type": "string"}, tool={"type": "string", "enum": list(tools)})
+    goal = {"type": "string", "maxLength": _MAX_GOAL}
+    step = closed_object(goal=goal, tool={"type": "string", "enum": list(tools)})
     return closed_object(
         steps={"type": "array", "items": step, "minItems": 1, "maxItems": MAX_STEPS}
     )

@@ -185,3 +185,17 @@ def test_a_model_that_cannot_plan_gives_way_to_quotes(converse):
     answer, _ = converse("How many days of annual leave do I get?", "Sure!", plan=True)
     assert (answer.mode, answer.status, answer.usage.calls) == ("quotes", "answered", 2)
     assert "no usable plan" in answer.notice
+
+
+def test_the_longest_plan_is_not_cut_short(planned):
+    goal = "Find out, from the shop's records and the carrier's, all that is known of order 12345"
+    longest = plan(*[("find_order", f"{n}. {goal}, and again {goal}") for n in range(8)])
+    answer, _ = planned(longest, approve=lambda plan: False)
+    assert [len(drafted.steps) for drafted in answer.plans] == [8]
+
+
+def test_in_the_smallest_window_a_steps_arguments_are_not_cut_short(converse):
+    query = "annual leave, " * 25
+    given = {"steps": [{"goal": "Find the leave policy", "tool": "search_document"}]}
+    answer, _ = converse("Leave?", json.dumps({"query": query}), plan=given, window=2048)
+    assert answer.steps[0].args == {"query": query}

@@ -32,6 +32,8 @@ class Chat(Loopback):
         reply = reply(request.json) if callable(reply) else reply
         if isinstance(reply, Response):
             return reply
+        if isinstance(reply, str) and (limit := request.json.get("max_tokens")):
+            reply = reply[: 4 * limit]
         message = {"role": "assistant"} | (reply if isinstance(reply, dict) else {"content": reply})
         return Response(
             {

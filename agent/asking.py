@@ -111,10 +111,14 @@ class Agent:
         handed = [replace(t, content=self.clean(t.content)) for t in read_history(how.history)]
         if how.thread is None:
             return handed
-        memory = self.journal.memory(how.thread, how.viewer)
-        if not memory.exists():
-            memory.add(handed)
-        return memory.turns(self.index)
+        try:
+            memory = self.journal.memory(how.thread, how.viewer)
+            if handed and not memory.exists():
+                memory.add(handed)
+            return memory.turns(self.index)
+        except (SunbaeError, OSError) as failure:
+            log.warning("%s The question is answered without the thread's memory.", failure)
+            return handed
 
     def _answer(self, inquiry: Inquiry, budget: Budget | None, how: Asking) -> Answer:
         planned = how.plan is not False

@@ -1,7 +1,16 @@
 import json
+from concurrent.futures import ThreadPoolExecutor
 
+import grpc
 import pytest
-from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
+from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import (
+    ExportTraceServiceRequest,
+    ExportTraceServiceResponse,
+)
+from opentelemetry.proto.collector.trace.v1.trace_service_pb2_grpc import (
+    TraceServiceServicer,
+    add_TraceServiceServicer_to_server,
+)
 
 from sunbae.evaluation import says
 from tests.standins.chat import Chat, plan
@@ -109,6 +118,32 @@ def test_spans_reach_an_otlp_receiver(cli, chat, home, with_text):
     counts = {a.key: a.value.int_value for a in children[1].attributes}
     assert counts["gen_ai.usage.input_tokens"] == 100
     assert (b"annual leave" in request.body) is with_text
+
+
+def test_spans_reach_a_receiver_over_grpc(cli, chat, home):
+    received = []
+
+    class Collector(TraceServiceServicer):
+        def Export(self, request, context):
+            received.append((request, dict(context.invocation_metadata())))
+            return ExportTraceServiceResponse()
+
+    server = grpc.server(ThreadPoolExecutor(1))
+    add_TraceServiceServicer_to_server(Collector(), server)
+    port = server.add_insecure_port("127.0.0.1:0")
+    server.start()
+    (home / ".env").write_text(
+        f"OTEL_EXPORTER_OTLP_ENDPOINT=http://127.0.0.1:{port}\n"
+        "OTEL_EXPORTER_OTLP_PROTOCOL=grpc\n"
+        "OTEL_EXPORTER_OTLP_HEADERS=Authorization=Basic cGs6c2s=\n"
+    )
+    try:
+        cli("ask", QUESTION)
+    finally:
+        server.stop(None).wait()
+    ((request, headers),) = received
+    assert request.resource_spans[0].scope_spans[0].spans[-1].name == "ask"
+    assert headers["authorization"] == "Basic cGs6c2s="
 
 
 def test_eval_scores_sources_words_and_declining(cli, chat, notes, tmp_path):

@@ -39,6 +39,11 @@ def test_when_files_cannot_grow_the_last_good_state_is_still_searched(cli, home,
     assert failed.returncode == 1 and "space" in failed.stderr and "Traceback" not in failed.stderr
     asked = without_room("ask", "How many days of annual leave?")
     assert "15 days" in asked.stdout, asked.stderr
+    # Once with no journal yet, and once with a thread that cannot grow.
+    for _ in range(2):
+        asked = without_room("ask", "--thread", "new", "How many days of annual leave?")
+        assert "15 days" in asked.stdout, asked.stderr
+        cli("ask", "Where do I park?")
     assert cli("sync").status == 0 and "20 days" in cli("search", "leave").out
 
 

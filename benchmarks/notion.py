@@ -126,8 +126,7 @@ def crawl_then_embed(folder: Path, setup: Setup) -> tuple[float, float, float]:
         before = peak_megabytes()
         checked(Sync(index=index, sources={NAME: setup.source}).read(NAME)[1])
         after, outbox, start = peak_megabytes(), Outbox(index), time.perf_counter()
-        while outbox.deliver(Event()):
-            pass
+        outbox.drain(Event())
         return before, after, time.perf_counter() - start
 
 

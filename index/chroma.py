@@ -116,7 +116,8 @@ class Chroma:
     def _turn(self, writing: bool = False) -> Iterator[None]:
         with self._threads, self._processes, zeroed_allocations():
             generation = self._mark.read_text() if self._mark.exists() else ""
-            if self.embedded and (generation != self._generation or not self._folder.exists()):
+            # A server's collection, too, is another one after a rebuild.
+            if generation != self._generation or (self.embedded and not self._folder.exists()):
                 self._close()
             if writing:
                 # Random, not counted: a mark cut short by a crash cannot repeat an old value.

@@ -112,7 +112,10 @@ class Outbox:
     def refill(self, stop: Event) -> None:
         """`rebuild`, and deliver it all."""
         self.rebuild()
-        while not stop.is_set() and self.deliver(stop):
+        self.drain(stop)
+
+    def drain(self, stop: Event, advance: Callable[[int], None] = lambda _: None) -> None:
+        while self.deliver(stop, advance):
             pass
 
     def rows(self, ids: Sequence[int]) -> list[Queued]:
@@ -120,13 +123,13 @@ class Outbox:
         return [Queued(*row) for row in found]
 
     def deliver(self, stop: Event, advance: Callable[[int], None] = lambda _: None) -> bool:
-        """Deliver one batch, calling `advance` with chunks done. False if there was none."""
+        """Deliver one batch, calling `advance` with chunks done. False if it did not."""
         with self.lock:
             self._clear_if_due()
             batch = self._catalog.all(
                 "SELECT turn, chunk FROM outbox ORDER BY turn LIMIT ?", _BATCH
             )
-            if not batch:
+            if not batch or stop.is_set():
                 return False
             ids = sorted({chunk for _, chunk in batch})
             rows = self.rows(ids)

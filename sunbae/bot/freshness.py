@@ -70,10 +70,7 @@ class Freshness:
             if self._stored.wait(0.5):
                 self._stored.clear()
                 try:
-                    while Outbox(self._app.index).deliver(
-                        self._stop, lambda _: self._line.give_way()
-                    ):
-                        pass
+                    Outbox(self._app.index).drain(self._stop, lambda _: self._line.give_way())
                 except Exception as error:
                     self._warn(error)
 

@@ -4,7 +4,8 @@ import shutil
 import subprocess
 import sys
 import time
-from contextlib import nullcontext
+from contextlib import closing, nullcontext
+from threading import Event
 
 import chromadb
 import httpx
@@ -12,9 +13,10 @@ import numpy as np
 import pytest
 
 from index.access import Viewer
-from index.audit import audit
-from index.chroma import Chroma
+from index.audit import audit, mend
+from index.chroma import Chroma, Point
 from index.memory import zeroed_allocations
+from index.outbox import Outbox
 from index.reader import Index
 from index.settings import ChromaSettings
 from ingest.engine import Sync
@@ -35,29 +37,63 @@ for start in range(first, first + 1200, 150):
     chroma.write([Point(n, vectors[n], "t", {"a": "b"}) for n in range(start, start + 150)], [])
 """
 
+REBUILDER = """
+import sys, pathlib, numpy as np
+from index.chroma import Chroma, Point
+from index.settings import ChromaSettings
+chroma = Chroma(pathlib.Path(sys.argv[1]), ChromaSettings.model_validate_json(sys.argv[2]))
+chroma.clear()
+chroma.write([Point(2, np.ones(4, np.float32), "t", {"a": "b"})], [])
+"""
 
-def stored(index):
-    index.chroma.close()
-    client = chromadb.PersistentClient(index.folder / "chroma")
-    try:
-        return client.get_collection("sunbae").get()
-    finally:
-        client.close()
+
+@pytest.fixture
+def settings(chroma):
+    return chroma()
 
 
-def test_a_plain_client_finds_the_promised_metadata(index, sync):
+@pytest.fixture
+def index(tmp_path, embedder, analyzer, settings):
+    opened = Index(tmp_path, embedder, settings, analyzer=analyzer)
+    yield opened
+    opened.close()
+
+
+@pytest.fixture
+def client(index, settings):
+    """Opens a plain client, while Sunbae's own is closed."""
+
+    def opened():
+        index.chroma.close()
+        if settings.url:
+            return closing(chromadb.HttpClient(settings.url))
+        return closing(chromadb.PersistentClient(index.folder / "chroma"))
+
+    return opened
+
+
+@pytest.fixture
+def stored(client, settings):
+    def read():
+        with client() as plain:
+            return plain.get_collection(settings.collection).get()
+
+    return read
+
+
+def test_a_plain_client_finds_the_promised_metadata(stored, sync):
     sync(Given(PARKING))
-    (metadata,) = stored(index)["metadatas"]
+    (metadata,) = stored()["metadatas"]
     assert metadata["page_id"] == PARKING.id.removeprefix("notion:")
     assert metadata["last_edited_time"] == "2026-03-01T00:00:00Z"
     assert metadata["permalink"] == PARKING.sections[0].url
     assert (metadata["source"], metadata["kind"]) == ("test", "page")
 
 
-def test_chroma_follows_edits_and_removals(index, sync):
+def test_chroma_follows_edits_and_removals(stored, sync):
     sync(Given(PARKING, LEAVE))
     sync(Given(page("Parking", "Park on level B4."), Removed(LEAVE.id)))
-    assert stored(index)["documents"] == ["Parking\nPark on level B4."]
+    assert stored()["documents"] == ["Parking\nPark on level B4."]
 
 
 def test_two_writers_and_a_reader_in_other_processes_lose_nothing(tmp_path):
@@ -76,16 +112,58 @@ def test_two_writers_and_a_reader_in_other_processes_lose_nothing(tmp_path):
 
 
 @pytest.mark.parametrize("harm", ["deleted", "damaged"])
-def test_a_lost_chroma_is_done_without_and_then_rebuilt_without_embedding(index, sync, harm):
+def test_a_lost_chroma_is_done_without_and_then_rebuilt_without_embedding(
+    index, sync, settings, client, stored, harm
+):
     sync(Given(PARKING, LEAVE))
     index.chroma.close()
-    if harm == "deleted":
+    if settings.url:
+        with client() as plain:
+            if harm == "deleted":
+                plain.delete_collection(settings.collection)
+            else:
+                plain.get_collection(settings.collection).delete(stored()["ids"][:1])
+    elif harm == "deleted":
         shutil.rmtree(index.folder / "chroma")
     else:
         (index.folder / "chroma" / "chroma.sqlite3").write_bytes(b"rubbish" * 999)
     assert index.search("holiday", viewer=Viewer())[0].id == LEAVE.id
     assert sync(Given()).embedded == 0
-    assert len(stored(index)["ids"]) == 2
+    assert len(stored()["ids"]) == 2
+
+
+def test_a_reader_goes_on_after_another_has_rebuilt_the_collection(tmp_path, settings):
+    reader, vector = Chroma(tmp_path / "chroma", settings), np.ones(4, np.float32)
+    reader.write([Point(1, vector, "t", {"a": "b"})], [])
+    assert reader.nearest(vector, 5) == [1]
+    subprocess.run(
+        [sys.executable, "-c", REBUILDER, tmp_path / "chroma", settings.model_dump_json()],
+        check=True,
+    )
+    assert reader.nearest(vector, 5) == [2]
+    reader.close()
+
+
+def test_an_audit_finds_what_differs_and_mending_ends_it(index, sync):
+    sync(Given(PARKING, LEAVE))
+    wrong = [Point(n, np.ones(384, np.float32), "other", {"a": "b"}) for n in (1, 99)]
+    index.chroma.write(wrong, [2])
+    differences = list(audit(index))
+    assert {(d.what, d.title) for d in differences} == {
+        ("stale", "Parking"),
+        ("missing", "Leave"),
+        ("orphaned", ""),
+    }
+    mend(index, differences)
+    assert sync(Given()).embedded == 0 and list(audit(index)) == []
+
+
+def test_a_stop_ends_a_delivery_that_needs_no_embedding(index, sync):
+    sync(Given(PARKING, LEAVE))
+    outbox, stop = Outbox(index), Event()
+    outbox.rebuild()
+    stop.set()
+    assert not outbox.deliver(stop) and outbox.pending() == 2
 
 
 def test_a_server_is_given_its_tenant_database_and_key_and_its_limits_are_kept(

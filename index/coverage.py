@@ -11,6 +11,8 @@ from index.documents import find_document
 from index.links import link_ids
 from index.readers import Limit, read_limits
 
+LAST_SUCCESS = "SELECT max(finished) FROM runs WHERE source = ?1 AND outcome = 'done'"
+
 
 @dataclass(frozen=True, slots=True)
 class Problem:
@@ -111,7 +113,7 @@ def read_coverage(catalog: Catalog, name: str, kind: str) -> Coverage:
     row = catalog.one(
         f"""SELECT (SELECT count(*) FROM documents WHERE source = ?1), ({chunks}),
                    ({problems} 'skipped'), ({problems} 'failed'),
-                   (SELECT max(finished) FROM runs WHERE source = ?1 AND outcome = 'done'),
+                   ({LAST_SUCCESS}),
                    ({chunks} AND NOT EXISTS (SELECT 1 FROM vectors WHERE hash = chunks.hash))""",
         name,
     )

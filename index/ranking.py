@@ -126,23 +126,18 @@ class Ranker:
                 candidate.words, f"{candidate.title} {candidate.text}"
             ),
             code=-_CODE_PENALTY if candidate.kind == "code" else 0.0,
-            distinct=self._distinct(candidate),
+            distinct=-_BLANDNESS_WEIGHT * self._above_usual(candidate, self.centre),
             length=_LENGTH_WEIGHT * math.log(1 / candidate.siblings),
-            conversation=self._conversation(candidate),
+            conversation=self._above_usual(candidate, self.topic),
             unmatched=1 - keywords.words.share(words) if both_korean else 0.0,
         )
 
-    def _distinct(self, candidate: Candidate) -> float:
-        if candidate.vector is None or self.centre is None:
+    def _above_usual(self, candidate: Candidate, toward: Vectors | None) -> float:
+        """How much nearer it is to a vector than the index's average chunk is."""
+        if candidate.vector is None or toward is None or self.centre is None:
             return 0.0
-        above_usual = (np.frombuffer(candidate.vector, np.float32) - self.centre) @ self.centre
-        return -_BLANDNESS_WEIGHT * float(above_usual) / (1 - self.unrelated)
-
-    def _conversation(self, candidate: Candidate) -> float:
-        if candidate.vector is None or self.topic is None or self.centre is None:
-            return 0.0
-        above_usual = (np.frombuffer(candidate.vector, np.float32) - self.centre) @ self.topic
-        return float(above_usual) / (1 - self.unrelated)
+        offset = np.frombuffer(candidate.vector, np.float32) - self.centre
+        return float(offset @ toward) / (1 - self.unrelated)
 
     def _level_languages(self, ranked: list[Ranked]) -> list[Ranked]:
         """A chunk in the other language cannot match the words, and must not lose for that."""

@@ -11,7 +11,15 @@ from index.analysis import Analyzer
 from index.candidates import Scope
 from index.catalog import Catalog
 from index.chroma import Chroma
-from index.coverage import Coverage, Problem, Story, read_coverage, read_problems, read_story
+from index.coverage import (
+    LAST_SUCCESS,
+    Coverage,
+    Problem,
+    Story,
+    read_coverage,
+    read_problems,
+    read_story,
+)
 from index.document import KINDS, Document
 from index.documents import find_document, newest_documents, read_documents
 from index.embedding import Embedder, open_embedder
@@ -170,8 +178,7 @@ class Index:
         return bool(self.catalog.one("SELECT 1 FROM rules WHERE source = ? AND root = ''", source))
 
     def last_success(self, source: str) -> str | None:
-        sql = "SELECT max(finished) FROM runs WHERE source = ? AND outcome = 'done'"
-        time: str | None = self.catalog.one(sql, source)[0]
+        time: str | None = self.catalog.one(LAST_SUCCESS, source)[0]
         return time
 
     def sources(self) -> list[str]:

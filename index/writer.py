@@ -55,22 +55,12 @@ class Writer:
 
     def remove(self, id: str, source: str, live: bool) -> bool:
         """Whether there was a document to remove: the source's own, or any export's if live."""
-        with self._catalog.transaction() as db:
-            if live:
-                db.execute("INSERT OR REPLACE INTO tombstones VALUES (?, ?)", (id, source))
-            sql = "DELETE FROM documents WHERE id = ? AND (source = ? OR live < ?)"
-            return db.execute(sql, (id, source, live)).rowcount > 0
+        return self._bury("DELETE FROM documents", id, source, live)
 
     def withhold(self, id: str, source: str, live: bool) -> None:
         """Like `remove`, but only close it to every viewer, until it is removed or put again."""
-        with self._catalog.transaction() as db:
-            if live:
-                db.execute("INSERT OR REPLACE INTO tombstones VALUES (?, ?)", (id, source))
-            db.execute(
-                "UPDATE documents SET audience = ?, fingerprint = '' "
-                "WHERE id = ? AND (source = ? OR live < ?)",
-                (f"withheld:{source}", id, source, live),
-            )
+        closing = "UPDATE documents SET audience = 'withheld:' || ?2, fingerprint = ''"
+        self._bury(closing, id, source, live)
 
     def withheld(self, source: str) -> list[str]:
         sql = "SELECT id FROM documents WHERE audience = ?"
@@ -90,6 +80,13 @@ class Writer:
                 with self._catalog.transaction() as db:
                     if db.execute(sql, (id,)).fetchone() == stored:
                         _store_chunks(db, id, rows)
+
+    def _bury(self, change: str, id: str, source: str, live: bool) -> bool:
+        with self._catalog.transaction() as db:
+            if live:
+                db.execute("INSERT OR REPLACE INTO tombstones VALUES (?, ?)", (id, source))
+            sql = f"{change} WHERE id = ?1 AND (source = ?2 OR live < ?3)"
+            return db.execute(sql, (id, source, live)).rowcount > 0
 
     def _prepare(self, document: Document) -> list["_Row"]:
         rows = []

@@ -43,8 +43,9 @@ class Recorder:
         self._named: set[str] = set()
         self._troubled = {problem.subject for problem in index.problems(name)}
         self._cursors_hold = True
-        self._size = index.count(Viewer.operator(), Filters(sources=(name,)))
-        is_guarded = self._size >= LARGE_SOURCE and max_deleted_share < 1
+        own = Filters(sources=(name,))
+        self._size = index.count(Viewer.operator(), own) if max_deleted_share < 1 else 0
+        is_guarded = self._size >= LARGE_SOURCE
         self._may_delete = max_deleted_share * self._size if is_guarded else math.inf
         with self._catalog.transaction() as db:
             sql = "INSERT INTO runs (source, started) VALUES (?, ?)"

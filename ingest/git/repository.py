@@ -60,8 +60,6 @@ class Repository:
             "GIT_CEILING_DIRECTORIES": str(folder.parent),
             "GIT_TERMINAL_PROMPT": "0",
             "GIT_NO_REPLACE_OBJECTS": "1",
-            # A partial clone would otherwise fetch what it lacks, by a command of its choosing.
-            "GIT_ALLOW_PROTOCOL": "none",
             "LC_ALL": "C",
         }
 
@@ -162,6 +160,7 @@ class Repository:
             try:
                 process = subprocess.Popen(
                     ["git", "-C", str(self.folder), "--no-pager", *guards, *arguments],
+                    # Else a partial clone fetches what it lacks, by a command of its choosing.
                     env=self._environ | {"GIT_ALLOW_PROTOCOL": protocols},
                     stdin=subprocess.DEVNULL,
                     stdout=subprocess.PIPE,

@@ -5,7 +5,7 @@ import time
 from contextlib import suppress
 
 from llama_index.core.agent.workflow import AgentOutput, ReActAgent
-from llama_index.core.tools import FunctionTool
+from llama_index.core.tools import FunctionTool, ToolSelection
 from llama_index.llms.openai_like import OpenAILike
 from workflows.errors import WorkflowRuntimeError
 
@@ -53,7 +53,9 @@ def ask_stock(question: str, index: Index, base_url: str, model: str) -> Answer:
             await handler
 
     asyncio.run(run())
-    finished = not (replies[-1].tool_calls or replies[-1].retry_messages)
+    # A final reply lists the results of the earlier calls among its own `tool_calls`.
+    calling = any(isinstance(call, ToolSelection) for call in replies[-1].tool_calls)
+    finished = not (calling or replies[-1].retry_messages)
     text = (replies[-1].response.content or "").rpartition("Answer:")[2].strip() if finished else ""
     counts = [reply.raw["usage"] for reply in replies]
     return Answer(

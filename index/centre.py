@@ -7,6 +7,9 @@ from index.embedding import Vectors
 
 # Hashes are in no order, so the first ones are a fair sample, and the same in equal indexes.
 _SAMPLE = 1000
+_COMMON = "EXISTS (SELECT 1 FROM chunks WHERE chunks.hash = vectors.hash AND code = ?)"
+_RARE = """hash IN (SELECT hash FROM chunks WHERE document IN
+    (SELECT id FROM documents WHERE (kind = 'code') = ?))"""
 
 
 class Centre:
@@ -20,10 +23,13 @@ class Centre:
             "SELECT *, (SELECT max(rowid) FROM vectors) FROM totals WHERE code = ?", self._code
         )
         if state != self._known[0]:
+            own, whole = self._catalog.one(
+                "SELECT sum(chunks * (code = ?)), sum(chunks) FROM totals", self._code
+            )
+            # Where they are few, listing them all is quicker than walking the hashes to meet them.
+            wanted = _RARE if own * own < _SAMPLE * whole else _COMMON
             rows = self._catalog.all(
-                "SELECT vector FROM vectors WHERE model = ? AND EXISTS "
-                "(SELECT 1 FROM chunks WHERE chunks.hash = vectors.hash AND code = ?) "
-                "ORDER BY hash LIMIT ?",
+                f"SELECT vector FROM vectors WHERE model = ? AND {wanted} ORDER BY hash LIMIT ?",
                 *(self._model, self._code, _SAMPLE),
             )
             sample = [np.frombuffer(row[0], np.float32) for row in rows]

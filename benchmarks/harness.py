@@ -1,5 +1,7 @@
 """What the benchmarks share: an index to fill, vectors that cost nothing, and the table."""
 
+import resource
+import sys
 import zlib
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -43,6 +45,11 @@ def open_index(folder: Path, cheap: bool = False) -> Index:
 
 def sync_once(index: Index, name: str, source: Source) -> SourceReport:
     return Sync(index=index, sources={name: lambda: source}).run().sources[0]
+
+
+def peak_megabytes() -> float:
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    return peak / (2**20 if sys.platform == "darwin" else 2**10)
 
 
 def print_table(cells: Iterable[tuple[str, str, float]], digits: int) -> None:

@@ -10,8 +10,6 @@ import argparse
 import json
 import multiprocessing
 import random
-import resource
-import sys
 import time
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
@@ -23,7 +21,7 @@ from tempfile import TemporaryDirectory
 from threading import Event
 from typing import Any, TypeVar
 
-from benchmarks.harness import open_index, sync_once
+from benchmarks.harness import open_index, peak_megabytes, sync_once
 from index.outbox import Outbox
 from index.reader import Index
 from ingest.engine import Sync
@@ -128,11 +126,6 @@ def crawl_then_embed(folder: Path, setup: Setup) -> tuple[float, float, float]:
         after, outbox, start = peak_megabytes(), Outbox(index), time.perf_counter()
         outbox.drain(Event())
         return before, after, time.perf_counter() - start
-
-
-def peak_megabytes() -> float:
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-    return peak / (2**20 if sys.platform == "darwin" else 2**10)
 
 
 def warm(index: Index) -> None:

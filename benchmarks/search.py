@@ -7,7 +7,7 @@ import argparse
 import tempfile
 from pathlib import Path
 
-from benchmarks import search_quality, search_speed
+from benchmarks import scale, search_quality, search_speed
 from benchmarks.datasets import DATA
 from benchmarks.harness import print_table
 
@@ -28,8 +28,8 @@ def main() -> None:
         scratch = options.keep or Path(temporary)
         if "speed" in options.parts:
             print_table(search_speed.whole_commands(scratch), 2)
-        for chunks in options.chunks if "scale" in options.parts else ():
-            print_table(search_speed.at_scale(scratch, chunks), 2)
+        if "scale" in options.parts:
+            print_table([cell for n in options.chunks for cell in scale.at_scale(scratch, n)], 1)
         if "languages" in options.parts:
             print_table(search_quality.mixed_languages(scratch), 3)
         if "follow-ups" in options.parts:

@@ -9,7 +9,6 @@ and vectors are cheap. The exit status is 1 if a target is missed.
 import argparse
 import multiprocessing
 import random
-import resource
 import sys
 import tempfile
 import time
@@ -21,7 +20,7 @@ from unittest.mock import patch
 
 import slack_sdk
 
-from benchmarks.harness import open_index, sync_once
+from benchmarks.harness import open_index, peak_megabytes, sync_once
 from ingest.engine import Sync
 from ingest.report import SourceReport
 from ingest.slack.settings import SlackSettings
@@ -76,8 +75,7 @@ def measure(folder: Path, base_url: str, token: str, *, chroma: bool) -> Measure
     index.close()
     if report.failed:
         raise RuntimeError(report.error or report.problems)
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-    return Measured(report, seconds, peak / (2**20 if sys.platform == "darwin" else 2**10))
+    return Measured(report, seconds, peak_megabytes())
 
 
 def peer_requests(slack: Slack) -> int:

@@ -13,7 +13,7 @@ from agent.answer import unnumbered
 from agent.evidence import Casebook, Evidence
 from index.analysis import Analyzer, is_korean, is_mostly_korean
 from index.hit import Hit
-from index.scoring import RELEVANT
+from index.scoring import CLEARLY_RELEVANT, RELEVANT
 
 _CODE = re.compile(r"(```.*?(?:```|\Z)|`[^`\n]+`)", re.DOTALL)
 _LINK = re.compile(
@@ -205,7 +205,12 @@ class _Checker:
 
         bearing = [e for e in among if not self._missing(sentence, [e])]
         best = max(bearing, key=lambda e: len(shared(e)), default=None)
-        if best is None or len(shared(best)) < _MIN_OVERLAP * len(terms):
+        if best is None:
+            return []
+        # A figure from a clear hit may be given in the question's words, which the page lacks.
+        clear = best.searched and best.hit.score >= CLEARLY_RELEVANT and numbers.claimed(sentence)
+        granted = terms & self._analyzer.quick_terms(self._question) if clear else set()
+        if len(shared(best) | granted) < _MIN_OVERLAP * len(terms):
             return []
         return [best] if words(best) >= _MIN_SHARE_OF_MOST * max(map(words, among)) else []
 

@@ -14,13 +14,11 @@ from agent.prompt import Prompt
 from agent.quotes import not_found, quote
 from agent.trace import Span
 from index.analysis import Analyzer
-from index.scoring import RELEVANT
+from index.scoring import CLEARLY_RELEVANT, RELEVANT
 
 _STUCK = "You have already made that very call, and there will be no more. Answer from the above."
 _UNSUPPORTED = "The model's answer was not borne out by its sources, so it is not shown."
 _VARIED = 0.7
-# A model that took nothing from the passages casts doubt on those that only just passed.
-_CLEARLY_RELEVANT = 0.65
 
 
 def conclude(
@@ -50,7 +48,8 @@ def conclude(
     if checked is None:
         return not_found(inquiry, mode)
     if checked.faults:
-        return quote(inquiry, _UNSUPPORTED, RELEVANT if checked.sources else _CLEARLY_RELEVANT)
+        # A model that took nothing from the passages casts doubt on those that only just passed.
+        return quote(inquiry, _UNSUPPORTED, RELEVANT if checked.sources else CLEARLY_RELEVANT)
     return Answer(answer=checked.text, status="answered", mode=mode, sources=checked.sources)
 
 

@@ -21,7 +21,8 @@ _DECLINED = re.compile(
     r"|[^.]{0,120}\b(?:is|are) not (?:\w+ )?(?:mentioned|stated|specified|provided|given|found) in "
     r"(?:the|any|these) (?:\w+ )?(?:passages?|results?|evidence|texts?|documents?)\W*$"
     r"|There is no (?:information|mention)"
-    r"|The (?:\w+ )?(?:passages?|results?|evidence|text) (?:\w+ )?(?:do|does) not)",
+    r"|The (?:\w+ )?(?:passages?|results?|evidence|text) (?:\w+ )?(?:do|does) not"
+    r"|The answer does not (?:provide|give|state|specify))",
     re.IGNORECASE,
 )
 

@@ -15,6 +15,8 @@ from index.ranking import Signals
 
 # The score from which a hit is worth showing as an answer.
 RELEVANT = 0.5
+# And from which it is surely on the question's subject.
+CLEARLY_RELEVANT = 0.65
 # A hit from this score up is worth a look even when it is no answer.
 NEAR = 0.3
 # A hit with less than this share of the best one's strength is noise beside it.

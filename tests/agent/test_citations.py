@@ -1,4 +1,5 @@
 import re
+from dataclasses import replace
 from decimal import Decimal
 
 import pytest
@@ -88,6 +89,16 @@ def test_a_figure_is_not_borrowed_from_a_page_on_another_subject(analyzer):
 
     assert faults("The company pays 40% of a late taxi.")
     assert not faults("The company pays 40% of a gym.")
+
+
+@pytest.mark.parametrize(("score", "passes"), [(0.8, True), (0.55, False)])
+def test_a_clear_hits_figure_may_be_given_in_the_questions_words(analyzer, score, passes):
+    casebook, gym = Casebook(), page("Gym", "We refund 40% of membership fees.")
+    casebook.add(replace(Hit.of(gym, gym.body), score=score), searched=True)
+    question = "What share of fitness club fees does the company cover?"
+    for figure, is_held in ((40, True), (60, False)):
+        draft = f"The company covers {figure}% of fitness club membership fees."
+        assert (not check(draft, question, casebook, analyzer).faults) is (passes and is_held)
 
 
 PIECES = [*"[]()<>`!: \n\\", "[E1]", "evil.example", "https://", "//", "a href=", "leave", "```"]

@@ -40,6 +40,7 @@ def test_anything_else_is_refused(reply):
         ("I don't know.", True),
         ("The provided passages do not mention it.", True),
         ("Not found errors mean that the route is gone. [E1]", False),
+        ("The answer does not provide an amount.", True),
         ("Fifteen days.", False),
     ],
 )

@@ -29,7 +29,7 @@ from index.access import Viewer
 from index.reader import Index
 from sunbae.evaluation import Case, read_cases, score
 
-RUNS = ("clef", "clef-stock", "hotpotqa", "hotpotqa-plan")
+RUNS = ("clef", "clef-unseen", "clef-stock", "hotpotqa", "hotpotqa-plan")
 # A small model can ramble for many minutes.
 _BUDGET = AgentSettings(max_seconds=200)
 
@@ -74,7 +74,8 @@ def cells(run: str, lines: list[dict[str, Any]]) -> Iterator[tuple[str, str, flo
 def measure(run: str, scratch: Path, llm: LlmSettings, count: int) -> list[dict[str, Any]]:
     if run.startswith("clef"):
         questions = datasets.handbook("clef", "en")
-        cases = read_cases(datasets.QUESTIONS / "clef-answers.jsonl")
+        name = "clef-answers-unseen" if run == "clef-unseen" else "clef-answers"
+        cases = read_cases(datasets.QUESTIONS / f"{name}.jsonl")
     else:
         questions, cases = datasets.beir("en-hotpotqa", scratch / "files"), hotpot_cases()
     with closing(filled(open_index(scratch / "index" / questions.folder.name), questions)) as index:

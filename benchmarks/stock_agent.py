@@ -40,6 +40,8 @@ def ask_stock(question: str, index: Index, base_url: str, model: str) -> Answer:
         temperature=0,
         max_tokens=256,
         timeout=900,
+        # Each question has an event loop of its own, which a kept client would outlive.
+        reuse_client=False,
     )
     tools = [FunctionTool.from_defaults(tool) for tool in (search_document, read_document)]
     replies: list[AgentOutput] = []

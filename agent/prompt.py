@@ -13,7 +13,7 @@ from agent.observations import SearchObservation, edited
 from agent.settings import AgentSettings
 from index.analysis import is_korean
 from index.links import person_id
-from index.scoring import NEAR, SHARE_OF_BEST
+from index.scoring import NEAR, RELEVANT, SHARE_OF_BEST
 
 _IDENTITY = """You are {name}, a kind senior colleague who answers newcomers' questions from the \
 company's documents and Slack. Today is {today}.{asker}
@@ -41,6 +41,7 @@ Answer: the answer"""
 _ANSWER_NOW = "Give the answer itself first, in one short sentence."
 _WHOLE_PASSAGES = 4
 _LEAST_OBSERVATION = 40
+_GISTS, _GIST_CHARACTERS = 2, 400
 
 
 class Prompt:
@@ -63,7 +64,9 @@ class Prompt:
         )
         messages = [
             Message("system", system if native else system + _FORMAT.format(tools=inquiry.manual)),
-            Message("user", f"{self._opening}\n\n{self._question('step')}"),
+            Message(
+                "user", "\n\n".join((self._opening, *self._first_gists, self._question("step")))
+            ),
             *turns,
         ]
         functions = tuple(tool.function for tool in inquiry.offered) if native else ()
@@ -83,7 +86,12 @@ class Prompt:
         """No tools, only the best evidence, in about this many tokens at most."""
         window, casebook = self._window("answer"), self._inquiry.desk.casebook
         # Without the last line, a small model goes on with the list of passages.
-        closing = (clip(remark, window // 8), self._question("answer"), _ANSWER_NOW)
+        closing = (
+            *self._gists("answer"),
+            clip(remark, window // 8),
+            self._question("answer"),
+            _ANSWER_NOW,
+        )
         ending = "\n\n".join(filter(None, closing))
         left = min(self._room("answer"), tokens * 3 // 4) - estimate_tokens(self._identity + ending)
         allowance = min(left, window // (8 if all(e.searched for e in casebook) else 4))
@@ -155,6 +163,24 @@ class Prompt:
         user = desk.viewer.user
         profile = desk.index.document(person_id(user), desk.viewer) if user else None
         return f" {profile.title} is asking." if profile else ""
+
+    def _gists(self, role: Role) -> list[str]:
+        """The best hits' matching sentences again: a small model loses them in a long passage."""
+        best = self._inquiry.desk.casebook.best_first()[:_GISTS]
+        # What a tool has looked up since may be newer, or more exact.
+        if not best or any(not e.searched or e.hit.kind == "code" for e in best):
+            return []
+        floor = best[0].hit.strength * SHARE_OF_BEST
+        best = [e for e in best if e.hit.score >= RELEVANT and e.hit.strength >= floor]
+        if all(len(e.hit.passage) <= 2 * _GIST_CHARACTERS for e in best):
+            return []
+        tokens = self._window(role) // 24
+        lines = (f"[{e.key}] {clip(e.hit.gist(_GIST_CHARACTERS), tokens)}" for e in reversed(best))
+        return ["\n".join(("The closest lines of the evidence:", *lines))]
+
+    @cached_property
+    def _first_gists(self) -> list[str]:
+        return self._gists("step")
 
     @cached_property
     def _opening(self) -> str:

@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from index.document import Document, Kind, timestamp
 from index.markup import without_link_targets
 
+_SENTENCE_GAP = re.compile(r"(?<=[.!?。])\s+|\n\s*")
+
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Hit:
@@ -60,6 +62,14 @@ class Hit:
             start = len(text) - max(len(rest), length - 1)
             text = "…" + text[start:]
         return text if len(text) <= length else text[: max(length - 1, 0)].rstrip() + "…"[:length]
+
+    def gist(self, length: int) -> str:
+        """Whole sentences from the one that matched, as many as fit in `length`, or that one."""
+        starts = [0, *(gap.end() for gap in _SENTENCE_GAP.finditer(self.passage))]
+        first = max(start for start in starts if start <= self.focus)
+        ends = [end for end in (*starts, len(self.passage)) if end > first] or [first]
+        last = max((end for end in ends if end - first <= length), default=ends[0])
+        return _flat(self.passage[first:last])
 
     def to_json(self, explain: bool = False) -> dict[str, object]:
         fields = ("id", "source", "title", "url", "score", "last_edited_time", "preview", "kind")

@@ -336,3 +336,12 @@ def test_a_stopped_question_makes_no_more_requests(converse):
     stop = Event()
     answer, _ = converse(QUESTION, lambda body: stop.set() or action("list_databases"), stop=stop)
     assert (answer.status, answer.usage.calls, tools(answer)) == ("cancelled", 1, OPENING)
+
+
+def test_a_long_passages_matching_sentence_is_repeated_beside_the_question(converse, index, sync):
+    filler, fact = "Be kind to those around you at all times. " * 12, "Visitors park on level B3."
+    sync(Given(page("Office", f"{filler}{fact} Ask the guard.\n{filler}"), LEAVE))
+    _, chat = converse("Where do visitors park?", "Answer: Level B9.", "Level B3.", index=index)
+    for turn in (0, 1):
+        assert f"closest lines of the evidence:\n[E1] {fact} Ask the guard." in chat.prompt(turn)
+    assert "closest lines" not in converse(QUESTION, RIGHT, index=index)[1].prompt(0)

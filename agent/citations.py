@@ -31,7 +31,9 @@ _KEYS = re.compile(
 # Stands for a citation while the text is being checked; no draft can hold it.
 _MARK = re.compile("\ue000(E\\d+)\ue001")
 _MARKS = "(?: *\ue000E\\d+\ue001)*"
-_SENTENCE = re.compile(rf"\S.*?(?:[.!?。](?={_MARKS}(?:\s|$))(?<!\b[A-Za-z]\.){_MARKS}|$)")
+# The stop of an initial, a title or an abbreviation before a small letter ends no sentence.
+_NOT_SHORTENED = r"(?<!\b[A-Za-z]\.)(?<!\b(?:Dr|Mr|Ms|vs)\.)(?<!\bMrs\.)(?! [a-z]+\b)"
+_SENTENCE = re.compile(rf"\S.*?(?:[.!?。](?={_MARKS}(?:\s|$)){_NOT_SHORTENED}{_MARKS}|$)")
 _BULLET = re.compile(r"\s*(?:[-*>]|#+|\d+[.)])\s+")
 _SOURCE_LIST = re.compile(
     r"^\W*(?:sources?|references?|evidence|출처)\W*(?::|$).*", re.I | re.M | re.S

@@ -46,6 +46,8 @@ def checked(analyzer):
             "Get it from `https://vpn.example.com/profile`. [1]",
         ),
         ("Import `profiles[0]` there. [E3]", None),
+        ("In the HR dept. ask Jun Park. [E1]", "In the HR dept. ask Jun Park. [1]"),
+        ("Mr. Park in HR knows of leave. [E1]", "Mr. Park in HR knows of leave. [1]"),
         ("Jun Park", "Jun Park [1]"),
         ("Ask Jun Park in HR. [E1]", "Ask Jun Park in HR. [1]"),
     ],

@@ -21,7 +21,9 @@ from index.reader import Index
 from index.settings import EmbeddingSettings
 from ingest.source import Run
 
-_SECTIONS, _QUERIES, _CODE_CHUNKS = 4, 200, 400
+_SECTIONS, _CODE_CHUNKS = 4, 400
+# Fewer for the peer, which takes seconds for each in a large index.
+_QUERIES, _PEER_QUERIES = 200, 60
 _HALF, _CODE = Filters(sources=("a",), kinds=("file",)), Filters(kinds=("code",))
 
 Figures = dict[str, float]
@@ -73,9 +75,9 @@ def milliseconds(work: Callable[..., object], *arguments: object) -> float:
     return (time.perf_counter() - started) * 1000
 
 
-def slow_end(search: Callable[[str], object]) -> float:
+def slow_end(search: Callable[[str], object], count: int = _QUERIES) -> float:
     """The 95th percentile in milliseconds, once warm."""
-    times = [milliseconds(search, query) for query in islice(texts(9, 6), _QUERIES + 10)]
+    times = [milliseconds(search, query) for query in islice(texts(9, 6), count + 10)]
     return float(np.percentile(times[10:], 95))
 
 
@@ -107,7 +109,8 @@ def searching(folder: Path) -> Figures:
         }
     collection = chromadb.PersistentClient(folder / "chroma").get_collection("sunbae")
     theirs = slow_end(
-        lambda text: collection.query([cheap.embed_query(text)], where={"source": "a"})
+        lambda text: collection.query([cheap.embed_query(text)], where={"source": "a"}),
+        _PEER_QUERIES,
     )
     return figures | {"Bare Chroma in half, ms": theirs, "Bare Chroma ÷ Sunbae": theirs / ours}
 

@@ -45,6 +45,7 @@ _NAME = re.compile(
     r"|[가-힣]{2,4}(?= ?[님씨](?![가-힣]{3}))"
 )
 _ORDINARY_NAMES = re.compile(r"\w+days?|Slack|Notion|Korean|English|고객|담당자|팀장|대표|회원")
+_DENIAL = re.compile(r"\b(?:no|not|never)\b|n['’]t\b|없|않|안 됩", re.IGNORECASE)
 _YES_OR_NO = re.compile(r"(?:yes|no|네|예|아니[요오])\W*", re.IGNORECASE)
 # The share of a sentence's words that evidence must hold to be attached to it.
 _MIN_OVERLAP = 0.5
@@ -75,6 +76,7 @@ def check(draft: str, question: str, casebook: Casebook, analyzer: Analyzer) -> 
 class _Checker:
     def __init__(self, question: str, casebook: Casebook, analyzer: Analyzer) -> None:
         self._question, self._casebook, self._analyzer = question, casebook, analyzer
+        self._asked = analyzer.quick_terms(question)
         self._evidence = casebook.best_first()
         self._terms = {e.key: analyzer.quick_terms(e.text) for e in self._evidence}
         self._figures = cache(lambda e: numbers.offered(e.text))
@@ -175,7 +177,7 @@ class _Checker:
         cited = self._cited(marked)
         if marked == self._body and _YES_OR_NO.fullmatch(sentence):
             # All by itself, it stands for the question.
-            terms = self._analyzer.quick_terms(self._question)
+            terms = self._asked
         slight = len(terms) < _MIN_CLAIM_TERMS and not (terms and marked == self._body)
         if not cited and not figures and (slight or sentence.endswith(":")):
             return sentence
@@ -191,12 +193,26 @@ class _Checker:
             self._faults.append(f"No evidence supports “{sentence}”")
         elif missing := self._missing(sentence, cited):
             self._faults.append(f"The cited evidence lacks {', '.join(missing)} for “{sentence}”")
+        elif _DENIAL.search(sentence) and self._is_silent(sentence, terms, cited):
+            self._faults.append(
+                f"The evidence is silent on “{sentence}” If it does not say, answer NOT FOUND."
+            )
         for evidence in cited:
             self._used[evidence.key] = evidence
             self._sources.setdefault(evidence.hit.id, evidence.hit)
         order = list(self._sources)
         marks = "".join(f"[{n}]" for n in sorted({order.index(e.hit.id) + 1 for e in cited}))
         return f"{sentence} {marks}".strip()
+
+    def _is_silent(self, sentence: str, terms: set[str], cited: list[Evidence]) -> bool:
+        """Whether doubtful hits lack half of what was asked about. Their silence is not a no."""
+        for evidence in cited:
+            translated = is_mostly_korean(evidence.hit.passage) != is_mostly_korean(sentence)
+            if translated or not evidence.searched or evidence.hit.score >= CLEARLY_RELEVANT:
+                return False
+        asked = terms & self._asked
+        lacking = asked.difference(*(self._terms[evidence.key] for evidence in cited))
+        return 2 * len(lacking) >= len(asked) > 0
 
     def _closest(self, sentence: str, terms: set[str], among: list[Evidence]) -> list[Evidence]:
         def shared(evidence: Evidence) -> set[str]:
@@ -211,7 +227,7 @@ class _Checker:
             return []
         # A figure from a clear hit may be given in the question's words, which the page lacks.
         clear = best.searched and best.hit.score >= CLEARLY_RELEVANT and numbers.claimed(sentence)
-        granted = terms & self._analyzer.quick_terms(self._question) if clear else set()
+        granted = terms & self._asked if clear else set()
         if len(shared(best) | granted) < _MIN_OVERLAP * len(terms):
             return []
         return [best] if words(best) >= _MIN_SHARE_OF_MOST * max(map(words, among)) else []

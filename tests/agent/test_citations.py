@@ -103,6 +103,22 @@ def test_a_clear_hits_figure_may_be_given_in_the_questions_words(analyzer, score
         assert (not check(draft, question, casebook, analyzer).faults) is (passes and is_held)
 
 
+@pytest.mark.parametrize(
+    ("question", "draft", "is_silent"),
+    [
+        ("Is there a pet allowance?", "There is no pet allowance. [E1]", True),
+        ("Is there a pet allowance?", "No.", True),
+        ("Do interns get a travel allowance?", "Interns get no travel allowance. [E1]", False),
+        ("인턴도 교통비를 받나요?", "인턴은 교통비를 받지 않습니다. [E1]", False),
+    ],
+)
+def test_a_doubtful_hits_silence_is_not_a_no(analyzer, question, draft, is_silent):
+    casebook, travel = Casebook(), page("Travel", "All but interns get a travel allowance.")
+    casebook.add(replace(Hit.of(travel, travel.body), score=0.55), searched=True)
+    faults = check(draft, question, casebook, analyzer).faults
+    assert ["is silent" in fault for fault in faults] == [True] * is_silent
+
+
 PIECES = [*"[]()<>`!: \n\\", "[E1]", "evil.example", "https://", "//", "a href=", "leave", "```"]
 
 

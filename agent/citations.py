@@ -8,32 +8,17 @@ import re
 from dataclasses import dataclass
 from functools import cache
 
-from agent import numbers, units
+from agent import marks, numbers, units
 from agent.answer import unnumbered
 from agent.evidence import Casebook, Evidence
+from agent.marks import MARK, MARKS, cited_in
 from index.analysis import Analyzer, is_korean, is_mostly_korean
 from index.hit import Hit
 from index.scoring import CLEARLY_RELEVANT, RELEVANT
 
-_CODE = re.compile(r"(```.*?(?:```|\Z)|`[^`\n]+`)", re.DOTALL)
-_LINK = re.compile(
-    r"!?\[((?:[^\[\]]|\[[^\[\]]*\])*)\]\(\s*<?((?:[^()\s]|\([^()\s]*\))*?)>?(?:\s+\"[^\"]*\")?\s*\)"
-)
-_URL = re.compile(
-    r"<?((?:[a-z][a-z0-9+]{1,15}://|www\.|mailto:)[^\s<>`|가-힣]*[^\s<>`|.,;:!?)\]'\"가-힣])>?",
-    re.IGNORECASE,
-)
-_KEYS = re.compile(
-    r" *(?:[\[(【]{1,2}\^?(?:(?:source|evidence):? ?)?(E\d+(?:[,; ]+E?\d+)*)[\])】]{1,2}"
-    r"|(?<![A-Za-z_])\[\^?(\d{1,3}(?:[, ]+\d{1,3})*)\])",
-    re.IGNORECASE,
-)
-# Stands for a citation while the text is being checked; no draft can hold it.
-_MARK = re.compile("\ue000(E\\d+)\ue001")
-_MARKS = "(?: *\ue000E\\d+\ue001)*"
 # The stop of an initial, a title or an abbreviation before a small letter ends no sentence.
 _NOT_SHORTENED = r"(?<!\b[A-Za-z]\.)(?<!\b(?:Dr|Mr|Ms|vs)\.)(?<!\bMrs\.)(?! [a-z]+\b)"
-_SENTENCE = re.compile(rf"\S.*?(?:[.!?。](?={_MARKS}(?:\s|$)){_NOT_SHORTENED}{_MARKS}|$)")
+_SENTENCE = re.compile(rf"\S.*?(?:[.!?。](?={MARKS}(?:\s|$)){_NOT_SHORTENED}{MARKS}|$)")
 _BULLET = re.compile(r"\s*(?:[-*>]|#+|\d+[.)])\s+")
 _SOURCE_LIST = re.compile(
     r"^\W*(?:sources?|references?|evidence|출처)\W*(?::|$).*", re.I | re.M | re.S
@@ -88,21 +73,15 @@ class _Checker:
         self._body = ""
 
     def check(self, draft: str) -> Checked:
-        pieces = _CODE.split(re.sub("[\ue000\ue001]", "", draft))
-        marked = "".join(
-            _URL.sub(lambda url: url[0] if self._is_quoted(url[1]) else "…", piece)
-            if n % 2
-            else self._mark(piece)
-            for n, piece in enumerate(pieces)
-        )
+        marked = marks.marked(draft, self._casebook)
         # The model's own list of sources gives way to ours, but its keys still count.
         self._body = body = _SOURCE_LIST.sub("", marked).strip() or marked
-        listed = self._cited(marked[len(body) :])
+        listed = cited_in(marked[len(body) :], self._casebook)
         paragraphs = [self._paragraph(text, listed) for text in re.split(r"\n\s*\n", body)]
         text = "\n\n".join(filter(str.strip, paragraphs))
         if not self._sources:
             self._faults.append("The answer cites no evidence.")
-        elif not self._faults and self._is_adrift(_MARK.sub("", body)):
+        elif not self._faults and self._is_adrift(MARK.sub("", body)):
             self._faults.append("The cited evidence is about something else.")
         return Checked(text, tuple(self._sources.values()), tuple(self._faults))
 
@@ -120,43 +99,10 @@ class _Checker:
         needed = (_MIN_OVERLAP if weak else _MIN_CITED_OVERLAP) * len(terms)
         return len(terms) >= _MIN_CLAIM_TERMS and len(held) < needed
 
-    def _mark(self, text: str) -> str:
-        """Citations become marks, and links that are not the evidence's disappear."""
-
-        def link(match: re.Match[str]) -> str:
-            label, url = match.groups()
-            is_key = re.fullmatch(r"\[?E?\d+\]?", label)
-            return (
-                f"[{label.strip('[]')}]"
-                if is_key
-                else f"{label} {url if _URL.fullmatch(url) else ''}".rstrip()
-            )
-
-        def url(match: re.Match[str]) -> str:
-            for evidence in self._evidence:
-                if match[1] in (evidence.hit.url, evidence.hit.url.split("#")[0]):
-                    return f"[{evidence.key}]"
-            # An address written on a page may be the answer, but it is shown as text, not linked.
-            return f"`{match[1]}`" if self._is_quoted(match[1]) else ""
-
-        def keys(match: re.Match[str]) -> str:
-            named = (f"E{int(n)}" for n in re.findall(r"\d{1,6}", match[1] or match[2]))
-            return "".join(f"\ue000{key}\ue001" for key in named if self._casebook.get(key))
-
-        text = _KEYS.sub(keys, _URL.sub(url, _LINK.sub(link, text)))
-        text = re.sub(r" ?\(\s*\)", "", text)
-        return re.sub(r"(?<=\])(?=[(:])|(?=<[A-Za-z/!@#])", r"\\", text)
-
-    def _is_quoted(self, url: str) -> bool:
-        return any(url in evidence.hit.passage for evidence in self._evidence)
-
-    def _cited(self, text: str) -> list[Evidence]:
-        return [e for key in dict.fromkeys(_MARK.findall(text)) if (e := self._casebook.get(key))]
-
     def _paragraph(self, text: str, listed: list[Evidence]) -> str:
-        nearby = self._cited(text) or listed
+        nearby = cited_in(text, self._casebook) or listed
         if text.lstrip().startswith("```"):
-            code = _MARK.sub("", text)
+            code = MARK.sub("", text)
             held = set().union(*map(self._figures, self._evidence))
             if invented := sorted(numbers.claimed(code.partition("\n")[2]) - held):
                 self._faults.append(f"No evidence has {invented[0]:f}, which your code block does.")
@@ -171,10 +117,10 @@ class _Checker:
         return "\n".join(lines)
 
     def _sentence(self, marked: str, nearby: list[Evidence]) -> str:
-        sentence = re.sub(r" +(?=[.,!?]\s*$| )", "", _MARK.sub("", marked)).strip()
+        sentence = re.sub(r" +(?=[.,!?]\s*$| )", "", MARK.sub("", marked)).strip()
         terms = self._analyzer.quick_terms(sentence)
         figures = numbers.claimed(sentence)
-        cited = self._cited(marked)
+        cited = cited_in(marked, self._casebook)
         if marked == self._body and _YES_OR_NO.fullmatch(sentence):
             # All by itself, it stands for the question.
             terms = self._asked

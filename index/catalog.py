@@ -99,12 +99,17 @@ class Catalog:
         except (sqlite3.IntegrityError, sqlite3.ProgrammingError):
             raise
         except sqlite3.DatabaseError as error:
+            cause = getattr(error, "sqlite_errorname", "")
+            if cause in _NO_ROOM or (cause == "SQLITE_READONLY" and _is_cramped(db)):
+                raise SunbaeError(
+                    f"There is no room to write {self.path}; free some space on its disk."
+                ) from error
             raise SunbaeError(
                 f"{self.path} cannot be used ({error}); check the disk's space and the file's "
                 f"permissions, or move the file away ({self._lost})."
             ) from error
         finally:
-            if db is not None and db.execute("PRAGMA query_only").fetchone()[0]:
+            if db is not None and _is_cramped(db):
                 db.close()
             elif db is not None:
                 self._idle.append(db)
@@ -150,3 +155,8 @@ class Catalog:
             for number, script in enumerate(migrations[version:], start=version + 1):
                 with db:
                     db.executescript(f"BEGIN; {script}; PRAGMA user_version = {number};")
+
+
+def _is_cramped(db: sqlite3.Connection | None) -> bool:
+    """Whether it was opened for reading alone, for want of room."""
+    return db is not None and bool(db.execute("PRAGMA query_only").fetchone()[0])

@@ -97,8 +97,11 @@ class Home:
             text = tomlkit.dumps(document)
             parse_settings(text, file)
             draft = file.with_suffix(".draft")
-            draft.write_text(text, encoding="utf-8")
-            draft.replace(file)
+            try:
+                draft.write_text(text, encoding="utf-8")
+                draft.replace(file)
+            finally:
+                draft.unlink(missing_ok=True)
 
 
 def read_text(file: Path) -> str:

@@ -36,7 +36,11 @@ def test_when_files_cannot_grow_the_last_good_state_is_still_searched(cli, home,
     cli("add", notes)
     (notes / "leave.md").write_text("# Annual leave\n\nEveryone gets 20 days.")
     failed = without_room("sync")
-    assert failed.returncode == 1 and "space" in failed.stderr and "Traceback" not in failed.stderr
+    assert failed.returncode == 1 and "Traceback" not in failed.stderr
+    assert "free some space" in failed.stderr and "move the file" not in failed.stderr
+    (other := notes.with_name("other")).mkdir()
+    (other / "a.md").write_text("More.")
+    assert without_room("add", other).returncode == 1 and not list(home.glob("*.draft"))
     asked = without_room("ask", "How many days of annual leave?")
     assert "15 days" in asked.stdout, asked.stderr
     # Once with no journal yet, and once with a thread that cannot grow.

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 
 from index.document import Document, Kind, timestamp
-from index.markup import without_link_targets
+from index.markup import without_link_targets, without_table_tags
 
 _SENTENCE_GAP = re.compile(r"(?<=[.!?。])\s+|\n\s*")
 
@@ -79,7 +79,7 @@ class Hit:
 
 def _flat(markdown: str) -> str:
     text = re.sub(r"\*\*|^#+ |</?aside>", "", without_link_targets(markdown), flags=re.MULTILINE)
-    return _one_line(text)
+    return _one_line(without_table_tags(text))
 
 
 def _one_line(text: str) -> str:

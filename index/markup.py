@@ -14,11 +14,20 @@ _MARKS = re.compile(
     r"|^[ \t|:-]{3,}$|^[ \t]*+(?:(?:#{1,6}|[-*+>]) +)+|^[ \t]*+```\w*$",
     re.MULTILINE,
 )
+_NEXT_CELL = re.compile(r"</t[dh]>\s*+(?=<t[dh][\s>])")
+_TABLE_TAG = re.compile(r"</?(?:table|thead|tbody|tr|td|th)(?:\s[^<>]{0,500})?>")
 _EMPHASIS = re.compile(r"\*\*|`|!?\[(?![ xX]\])|(?<!\[[ xX])\]")
 
 
 def without_link_targets(markdown: str) -> str:
     return _LINK_TARGET.sub("", markdown)
+
+
+def without_table_tags(markdown: str) -> str:
+    """A table written in HTML, with bars between its cells. A tag that is only spoken of stays."""
+    if "</td>" not in markdown or "</tr>" not in markdown:
+        return markdown
+    return _TABLE_TAG.sub(" ", _NEXT_CELL.sub(" | ", markdown).replace("</tr>", " // "))
 
 
 def prose(markdown: str) -> str:

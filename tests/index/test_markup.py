@@ -1,7 +1,9 @@
 import pytest
 
 from index.chunking import Chunk
+from index.hit import Hit
 from index.markup import prose
+from tests.documents import page
 
 
 @pytest.mark.parametrize(
@@ -22,3 +24,18 @@ def test_marks_go_and_words_stay(markdown, words):
 
 def test_a_heading_is_embedded_once():
     assert Chunk("Guide > Setup", "## Setup\n\nRun it.").passage == "Guide > Setup\nRun it."
+
+
+@pytest.mark.parametrize(
+    ("passage", "shown"),
+    [
+        (
+            "<table>\n<tr><th>Day</th>\n<th>Date</th></tr>\n"
+            '<tr><td class="x">New Year</td><td>1 January</td></tr></table>',
+            "Day | Date // New Year | 1 January //",
+        ),
+        ("Close each <td> with </td>.", "Close each <td> with </td>."),
+    ],
+)
+def test_a_preview_shows_an_html_table_without_its_tags(passage, shown):
+    assert Hit.of(page("Holidays"), passage).preview == shown

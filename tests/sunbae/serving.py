@@ -43,6 +43,7 @@ def served(folder, settings="", bot=True, environ=""):
             requests_per_minute = 60000
             private_channels = ["leads"]
             [llm]
+            context_window = 16384
             base_url = "{chat.base_url}"
             model = "m"
             {settings}

@@ -63,5 +63,5 @@ class Answer:
 
 
 def unnumbered(answer: str) -> str:
-    """An answer's text without its sources' numbers."""
-    return re.sub(r" (?:\[\d+\])+", "", answer)
+    """An answer's text without its sources' numbers, so that none is read as a figure."""
+    return re.sub(r"\[\d+\]", "", answer)

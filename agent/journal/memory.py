@@ -1,11 +1,11 @@
 """What was said in one thread."""
 
+import re
 import sqlite3
 from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
-from agent.answer import unnumbered
 from agent.conversation import MAX_TURNS
 from agent.models import Message
 from index.access import Viewer
@@ -65,4 +65,5 @@ class Memory:
 
 def _unnumbered(turn: Message) -> str:
     # A later answer that copied these numbers would cite its own, other sources by them.
-    return turn.content if turn.role == "user" else unnumbered(turn.content)
+    # Only those after a space go: the model reads this, and `items[0]` must stay whole.
+    return turn.content if turn.role == "user" else re.sub(r" (?:\[\d+\])+", "", turn.content)

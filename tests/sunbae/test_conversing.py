@@ -183,6 +183,7 @@ def test_a_wrong_file_of_questions_is_refused_before_any_is_asked(cli, tmp_path,
     [
         ("3만 원입니다. [1]", "30,000", True),
         ("It is 150. [1]", "15|1", False),
+        ("It is 150.\n[1]", "1", False),
         ("지하2층", "지하 2층", True),
         ("Twelve WEEKS", "12 weeks|twelve weeks", True),
         ("I know.", "no", False),

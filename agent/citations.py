@@ -8,10 +8,10 @@ import re
 from dataclasses import dataclass
 from functools import cache
 
-from agent import marks, numbers, units
+from agent import numbers, units
 from agent.answer import unnumbered
 from agent.evidence import Casebook, Evidence
-from agent.marks import MARK, MARKS, cited_in
+from agent.marks import MARK, MARKS, cited_in, with_marks
 from index.analysis import Analyzer, is_korean, is_mostly_korean
 from index.hit import Hit
 from index.scoring import CLEARLY_RELEVANT, RELEVANT
@@ -73,7 +73,7 @@ class _Checker:
         self._body = ""
 
     def check(self, draft: str) -> Checked:
-        marked = marks.marked(draft, self._casebook)
+        marked = with_marks(draft, self._casebook)
         # The model's own list of sources gives way to ours, but its keys still count.
         self._body = body = _SOURCE_LIST.sub("", marked).strip() or marked
         listed = cited_in(marked[len(body) :], self._casebook)
@@ -91,7 +91,7 @@ class _Checker:
         # What is said of code, or of a tool's figures, is fairly said in other words.
         if any(e.hit.kind == "code" or not e.searched for e in used):
             return False
-        if any(is_mostly_korean(e.hit.passage) != is_mostly_korean(text) for e in used):
+        if _is_translated(text, used):
             return False
         terms = {term for term in self._analyzer.quick_terms(text) if not term.isdigit()}
         held = terms & set().union(*(self._terms[e.key] for e in used))
@@ -152,10 +152,10 @@ class _Checker:
 
     def _is_silent(self, sentence: str, terms: set[str], cited: list[Evidence]) -> bool:
         """Whether doubtful hits lack half of what was asked about. Their silence is not a no."""
-        for evidence in cited:
-            translated = is_mostly_korean(evidence.hit.passage) != is_mostly_korean(sentence)
-            if translated or not evidence.searched or evidence.hit.score >= CLEARLY_RELEVANT:
-                return False
+        if any(not e.searched or e.hit.score >= CLEARLY_RELEVANT for e in cited):
+            return False
+        if _is_translated(sentence, cited):
+            return False
         asked = terms & self._asked
         lacking = asked.difference(*(self._terms[evidence.key] for evidence in cited))
         return 2 * len(lacking) >= len(asked) > 0
@@ -197,3 +197,8 @@ class _Checker:
             if not (_ORDINARY_NAMES.fullmatch(name) or numbers.is_month(name))
             and not self._analyzer.quick_terms(name) <= known_terms
         ]
+
+
+def _is_translated(text: str, cited: list[Evidence]) -> bool:
+    korean = is_mostly_korean(text)
+    return any(is_mostly_korean(evidence.hit.passage) != korean for evidence in cited)

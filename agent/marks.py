@@ -22,7 +22,7 @@ MARK = re.compile("\ue000(E\\d+)\ue001")
 MARKS = "(?: *\ue000E\\d+\ue001)*"
 
 
-def marked(draft: str, casebook: Casebook) -> str:
+def with_marks(draft: str, casebook: Casebook) -> str:
     pieces = _CODE.split(re.sub("[\ue000\ue001]", "", draft))
     return "".join(
         _URL.sub(lambda url: url[0] if _is_quoted(url[1], casebook) else "…", piece)

@@ -100,7 +100,7 @@ class Catalog:
             raise
         except sqlite3.DatabaseError as error:
             cause = getattr(error, "sqlite_errorname", "")
-            if cause in _NO_ROOM or (cause == "SQLITE_READONLY" and _is_cramped(db)):
+            if cause in _NO_ROOM or (cause == "SQLITE_READONLY" and db and _is_cramped(db)):
                 raise SunbaeError(
                     f"There is no room to write {self.path}; free some space on its disk."
                 ) from error
@@ -157,6 +157,6 @@ class Catalog:
                     db.executescript(f"BEGIN; {script}; PRAGMA user_version = {number};")
 
 
-def _is_cramped(db: sqlite3.Connection | None) -> bool:
+def _is_cramped(db: sqlite3.Connection) -> bool:
     """Whether it was opened for reading alone, for want of room."""
-    return db is not None and bool(db.execute("PRAGMA query_only").fetchone()[0])
+    return bool(db.execute("PRAGMA query_only").fetchone()[0])

@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 from agent.plan import Plan
 from index.document import Person
-from index.hit import Hit
+from index.search.hit import Hit
 
 Mode = Literal["react", "plan", "quotes"]
 

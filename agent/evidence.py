@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from index.hit import Hit
+from index.search.hit import Hit
 
 _LINES = re.compile(r"#L(\d+)(?:-L?(\d+))?$")
 

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints, ValidationError
 
-from agent.models import Json
+from agent.llm.chat import Json
 
 MAX_STEPS = 8
 _MAX_GOAL = 500

@@ -17,17 +17,17 @@ from statistics import fmean, median
 from typing import Any
 
 from agent.answer import Answer
-from agent.asking import Agent, Asking
-from agent.choosing import choose_models
-from agent.journal import Journal
+from agent.answering.agent import Agent, Asking
+from agent.journal.journal import Journal
+from agent.llm.providers import choose_models
 from agent.settings import AgentSettings, LlmSettings
 from benchmarks import datasets
 from benchmarks.harness import open_index, print_table
 from benchmarks.search_quality import filled
 from benchmarks.stock_agent import ask_stock
-from index.access import Viewer
-from index.reader import Index
-from sunbae.evaluation import Case, read_cases, score
+from index.store.index import Index
+from index.viewer import Viewer
+from sunbae.reports.evaluation import Case, read_cases, score
 
 RUNS = ("clef", "clef-unseen", "clef-stock", "hotpotqa", "hotpotqa-plan")
 # A small model can ramble for many minutes.

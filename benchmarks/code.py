@@ -14,17 +14,17 @@ from typing import NamedTuple
 
 import slack_sdk
 
-from agent.asking import Agent, Asking
-from agent.journal import Journal
+from agent.answering.agent import Agent, Asking
+from agent.journal.journal import Journal
 from agent.tools.code import CODE
 from benchmarks import datasets
 from benchmarks.harness import open_index, print_table, sync_once
-from index.access import Viewer
-from index.reader import Index
+from index.store.index import Index
+from index.viewer import Viewer
 from ingest.git.settings import GitSettings
 from ingest.git.source import GitSource
-from ingest.settings import open_source
-from sunbae.evaluation import read_cases, score
+from ingest.sync.kinds import open_source
+from sunbae.reports.evaluation import read_cases, score
 from tests.repositories import Repo
 
 Row = tuple[str, str, float]

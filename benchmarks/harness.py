@@ -8,12 +8,13 @@ from pathlib import Path
 
 import numpy as np
 
-from index.embedding import SentenceEmbedder, Vectors
-from index.reader import Index
+from index.embedding.embedder import SentenceEmbedder
+from index.embedding.engines import Vectors
 from index.settings import EmbeddingSettings
-from ingest.engine import Sync
-from ingest.report import SourceReport
+from index.store.index import Index
 from ingest.source import Source
+from ingest.sync.engine import Sync
+from ingest.sync.report import SourceReport
 
 
 class CheapEmbedder:

@@ -10,9 +10,9 @@ from pathlib import Path
 from threading import Event, Thread
 
 import sunbae
-from index.access import Viewer
-from index.audit import audit
 from index.errors import SunbaeError
+from index.viewer import Viewer
+from index.write.audit import audit
 from tests.standins.notion import Notion
 from tests.standins.slack import Slack
 

@@ -22,12 +22,12 @@ from threading import Event
 from typing import Any, TypeVar
 
 from benchmarks.harness import open_index, peak_megabytes, sync_once
-from index.outbox import Outbox
-from index.reader import Index
-from ingest.engine import Sync
+from index.store.index import Index
+from index.write.outbox import Outbox
+from ingest.notion.live.source import NotionSource
 from ingest.notion.settings import NotionSettings
-from ingest.notion.source import NotionSource
-from ingest.report import SourceReport
+from ingest.sync.engine import Sync
+from ingest.sync.report import SourceReport
 from tests.standins.notion import Notion, block, table
 
 T = TypeVar("T")

@@ -12,13 +12,14 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.harness import CheapEmbedder, open_index, peak_megabytes, sync_once
-from index.access import Viewer
-from index.breakdown import read_parts
 from index.document import Document, Kind, Section
-from index.embedding import SentenceEmbedder, Vectors
+from index.embedding.embedder import SentenceEmbedder
+from index.embedding.engines import Vectors
 from index.filters import Filters
-from index.reader import Index
+from index.reports.breakdown import read_parts
 from index.settings import EmbeddingSettings
+from index.store.index import Index
+from index.viewer import Viewer
 from ingest.source import Run
 
 _SECTIONS, _CODE_CHUNKS = 4, 400

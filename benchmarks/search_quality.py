@@ -9,22 +9,22 @@ from statistics import fmean
 
 import numpy as np
 
-from agent.conversation import search_context
-from agent.models import Message
+from agent.llm.chat import Message
+from agent.llm.conversation import search_context
 from benchmarks import datasets
 from benchmarks.datasets import Query, QuestionSet
 from benchmarks.harness import open_index, sync_once
-from index.access import Viewer
-from index.analysis import is_mostly_korean
-from index.embedding import SentenceEmbedder, Vectors
-from index.embedding.engines import TorchEngine
+from index.embedding.embedder import SentenceEmbedder
+from index.embedding.engines import TorchEngine, Vectors
 from index.embedding.prepared import load_prepared
-from index.keywords import Keywords
-from index.reader import Index
-from index.scoring import RELEVANT
+from index.search.keywords import Keywords
+from index.search.scoring import RELEVANT
 from index.settings import EmbeddingSettings, SearchSettings
-from ingest.folder import FolderSource
-from ingest.settings import open_source
+from index.store.index import Index
+from index.text.terms import is_mostly_korean
+from index.viewer import Viewer
+from ingest.folder.source import FolderSource
+from ingest.sync.kinds import open_source
 
 RERANKER = "cross-encoder/mmarco-mMiniLMv2-L12-H384-v1"
 Recipe = Callable[[str], list[str]]

@@ -9,7 +9,7 @@ from pathlib import Path
 from statistics import median
 
 from benchmarks.datasets import DATA
-from index.embedding import SentenceEmbedder
+from index.embedding.embedder import SentenceEmbedder
 from index.settings import EmbeddingSettings
 
 Row = tuple[str, str, float]

@@ -21,10 +21,10 @@ from unittest.mock import patch
 import slack_sdk
 
 from benchmarks.harness import open_index, peak_megabytes, sync_once
-from ingest.engine import Sync
-from ingest.report import SourceReport
+from ingest.slack.live.source import SlackSource
 from ingest.slack.settings import SlackSettings
-from ingest.slack.source import SlackSource
+from ingest.sync.engine import Sync
+from ingest.sync.report import SourceReport
 from tests.standins.slack import Slack
 
 CHANNELS, USERS = 20, 100

@@ -10,10 +10,11 @@ from llama_index.llms.openai_like import OpenAILike
 from workflows.errors import WorkflowRuntimeError
 
 from agent.answer import Answer, Usage
-from agent.parser import declines
-from agent.tools import Desk, make_tools
-from index.access import Viewer
-from index.reader import Index
+from agent.llm.parser import declines
+from agent.tools.registry import make_tools
+from agent.tools.tool import Desk
+from index.store.index import Index
+from index.viewer import Viewer
 
 MAX_TURNS = 3
 

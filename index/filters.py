@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal
 
-from index.access import Viewer
 from index.document import Kind, timestamp
+from index.viewer import Viewer
 
 Service = Literal["notion", "slack", "file"]
 

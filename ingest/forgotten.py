@@ -8,7 +8,7 @@ from typing import Any
 
 from index.links import notion_id, notion_url, slack_id
 from ingest.slack.fields import as_ts
-from ingest.slack.message import DELETED
+from ingest.slack.records.message import DELETED
 
 REASON = "It was forgotten with `sunbae forget`."
 FORGOTTEN_SUBTYPE = "message_forgotten"

@@ -10,7 +10,7 @@ from threading import Event as Flag
 from typing import Any, Protocol
 
 from index.document import Document
-from ingest.ledger import Ledger
+from ingest.source_state import Ledger
 
 
 @dataclass(frozen=True, slots=True)

@@ -8,35 +8,35 @@ from threading import Event
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from agent.answer import Answer, Step
-from agent.asking import Agent, Asking
-from agent.choosing import choose_models
-from agent.executor import Approve
-from agent.journal import Journal
-from agent.models import Models
+from agent.answering.agent import Agent, Asking
+from agent.journal.journal import Journal
+from agent.llm.chat import Models
+from agent.llm.providers import choose_models
 from agent.plan import Plan
+from agent.planning.executor import Approve
 from agent.settings import Effort
-from index.access import Viewer
-from index.coverage import Coverage
 from index.document import KINDS
 from index.errors import SunbaeError, UsageError
 from index.filters import Filters
-from index.hit import Hit
 from index.links import link_ids, person_id
-from index.reader import Index
-from ingest.engine import Sync
-from ingest.erasing import forget_document, remove_source, scour
+from index.reports.coverage import Coverage
+from index.search.hit import Hit
+from index.store.index import Index
+from index.viewer import Viewer
 from ingest.masking import Cleaner
-from ingest.report import SyncReport
-from ingest.rules import apply_rules
-from ingest.settings import open_source
 from ingest.source import Progress
+from ingest.sync.access_rules import apply_rules
+from ingest.sync.engine import Sync
+from ingest.sync.erase import forget_document, remove_source, scour
+from ingest.sync.kinds import open_source
+from ingest.sync.report import SyncReport
 from sunbae.home import Home
 from sunbae.settings import suggestion
 
 if TYPE_CHECKING:
     from llama_index.core.retrievers import BaseRetriever
 
-    from agent.telemetry import Telemetry
+    from agent.journal.telemetry import Telemetry
 
 _Name = TypeVar("_Name", bound=str)
 _SECRETS = (
@@ -267,7 +267,7 @@ def _telemetry(environ: Mapping[str, str]) -> "Telemetry | None":
     disabled = environ.get("OTEL_SDK_DISABLED", "").lower() == "true"
     if not has_receiver or disabled or environ.get("OTEL_TRACES_EXPORTER") == "none":
         return None
-    from agent.telemetry import Telemetry
+    from agent.journal.telemetry import Telemetry
 
     return Telemetry(environ)
 

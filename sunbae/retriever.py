@@ -5,7 +5,7 @@ from collections.abc import Callable
 from llama_index.core.retrievers import BaseRetriever
 from llama_index.core.schema import NodeWithScore, QueryBundle, TextNode
 
-from index.hit import Hit
+from index.search.hit import Hit
 
 
 class Retriever(BaseRetriever):

@@ -12,7 +12,7 @@ from pydantic_core import ErrorDetails
 from agent.settings import AgentSettings, LlmSettings
 from index.errors import UsageError
 from index.settings import ChromaSettings, EmbeddingSettings, SearchSettings, Strict
-from ingest.settings import MaskingSettings, SourceSettings, SyncSettings
+from ingest.sync.kinds import MaskingSettings, SourceSettings, SyncSettings
 from scheduler import ScheduleSettings
 
 SOURCE_NAME = r"^\w[\w .-]{0,63}$"

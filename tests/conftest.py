@@ -4,11 +4,11 @@ from threading import Event
 import pytest
 from hypothesis import settings
 
-from index.analysis import Analyzer
-from index.embedding import SentenceEmbedder
-from index.reader import Index
+from index.embedding.embedder import SentenceEmbedder
 from index.settings import EmbeddingSettings
-from ingest.engine import Sync
+from index.store.index import Index
+from index.text.terms import Analyzer
+from ingest.sync.engine import Sync
 
 ROOT = Path(__file__).parent.parent
 

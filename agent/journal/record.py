@@ -5,9 +5,9 @@ from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
 from agent.answer import Answer
-from agent.inquiry import Inquiry
+from agent.run.question_run import Inquiry
 from agent.trace import Span
-from index.access import Viewer
+from index.viewer import Viewer
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from agent.journal import Journal
+from agent.journal.journal import Journal
 
 _MAX_MISSES = 2000
 

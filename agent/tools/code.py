@@ -9,13 +9,13 @@ from typing import Annotated
 from pydantic import Field
 
 from agent.evidence import Evidence
-from agent.observations import Observation, edited
+from agent.tools.observations import Observation, edited
 from agent.tools.tool import Count, Desk, Length, Tool
 from index.document import Document
 from index.errors import SunbaeError
 from index.filters import Filters
-from index.hit import Hit
 from index.links import file_id, lines_url
+from index.search.hit import Hit
 
 CODE = Filters(kinds=("code",))
 _MAX_ENTRIES = 120

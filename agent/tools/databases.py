@@ -3,13 +3,13 @@
 from dataclasses import replace
 
 from agent.evidence import Evidence
-from agent.observations import Observation, link
+from agent.tools.observations import Observation, link
 from agent.tools.table import Condition, Table
 from agent.tools.tool import Count, Desk, Page, Tool
 from index.document import Document, Property
 from index.errors import SunbaeError
 from index.filters import Filters
-from index.hit import Hit
+from index.search.hit import Hit
 
 DATABASES = Filters(kinds=("database",))
 _PER_PAGE = 15

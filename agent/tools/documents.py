@@ -1,11 +1,11 @@
 """Searching and reading pages, rows and files."""
 
-from agent.observations import Observation, ReadObservation
+from agent.tools.observations import Observation, ReadObservation
 from agent.tools.tool import Count, Desk, Length, Page, Tool
 from index.document import Document
 from index.errors import SunbaeError
 from index.filters import Filters
-from index.hit import Hit
+from index.search.hit import Hit
 
 DOCUMENTS = Filters(kinds=("page", "row", "database", "file"))
 _PAGE_CHARACTERS = 4000

@@ -7,14 +7,14 @@ from contextlib import suppress
 from dataclasses import replace
 
 from agent.evidence import Evidence
-from agent.observations import Observation, link
+from agent.tools.observations import Observation, link
 from agent.tools.tool import Count, Desk, Tool
-from index.analysis import fold
 from index.document import Document, Person
 from index.errors import SunbaeError
 from index.filters import Filters
-from index.hit import Hit
-from index.scoring import RELEVANT
+from index.search.hit import Hit
+from index.search.scoring import RELEVANT
+from index.text.terms import fold
 
 PEOPLE = Filters(kinds=("person",))
 _TALK = Filters(kinds=("thread", "conversation"))

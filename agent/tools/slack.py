@@ -3,8 +3,8 @@
 from dataclasses import replace
 from datetime import UTC, date, datetime, time
 
-from agent.observations import Observation
 from agent.tools.documents import look_up, read
+from agent.tools.observations import Observation
 from agent.tools.people import matching_people
 from agent.tools.tool import Count, Desk, Length, Page, Tool
 from index.errors import SunbaeError

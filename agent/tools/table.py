@@ -9,9 +9,9 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict
 
-from index.analysis import fold
 from index.document import Document, Property
 from index.errors import SunbaeError
+from index.text.terms import fold
 
 EMPTY = "(empty)"
 

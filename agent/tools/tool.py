@@ -11,13 +11,13 @@ from typing import Annotated, Any
 from pydantic import ConfigDict, Field, TypeAdapter, ValidationError, validate_call
 
 from agent.evidence import Casebook
-from agent.models import Json
-from agent.observations import Observation, Refusal, SearchObservation
-from index.access import Viewer
+from agent.llm.chat import Json
+from agent.tools.observations import Observation, Refusal, SearchObservation
 from index.document import Document
 from index.errors import SunbaeError
 from index.filters import Filters
-from index.reader import Index
+from index.store.index import Index
+from index.viewer import Viewer
 
 Count = Annotated[int, Field(ge=1, le=50)]
 Length = Annotated[int, Field(ge=1, le=5000)]

@@ -7,7 +7,7 @@ from typing import Any, Literal, Self
 from pydantic import Field, model_validator
 
 from index.settings import HTTP_URL
-from ingest.every_source import EverySource
+from ingest.source_settings import EverySource
 
 _REMOTE = re.compile(r"(?:https?|ssh|git|file)://\S.*|\w[\w.-]*@\w[\w.-]*:(?!:)\S+")
 

@@ -9,7 +9,7 @@ from index.document import Document, Person, Revision
 from index.links import file_id
 from ingest.code.documents import with_content
 from ingest.files import Unreadable, storable_path
-from ingest.git.choice import Choice
+from ingest.git.file_selection import Choice
 from ingest.git.forge import Forge
 from ingest.git.repository import Commit, Entry, Repository
 from ingest.git.settings import GitSettings

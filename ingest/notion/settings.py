@@ -6,7 +6,7 @@ from pydantic import Field, field_validator
 
 from index.links import link_ids
 from index.settings import HTTP_URL
-from ingest.every_source import NotionPages
+from ingest.source_settings import NotionPages
 
 
 class NotionSettings(NotionPages):

@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, Field
 
-from ingest.every_source import EverySource
+from ingest.source_settings import EverySource
 
 
 def _web_address(text: str) -> str:

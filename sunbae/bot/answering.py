@@ -6,21 +6,21 @@ from dataclasses import dataclass, field
 from threading import Event, Thread
 from typing import Any
 
-from agent.asking import Asking
+from agent.answering.agent import Asking
 from agent.plan import Plan
-from index.access import Viewer
 from index.errors import SunbaeError, safe_cause
 from index.links import slack_id
-from index.reader import MAX_QUERY_CHARACTERS
+from index.store.index import MAX_QUERY_CHARACTERS
+from index.viewer import Viewer
 from ingest.slack.fields import Json, stamp, text
 from sunbae.app import Sunbae
-from sunbae.approvals import Approvals
 from sunbae.bot.client import SlackClient
 from sunbae.bot.composing import Composer, buttons
-from sunbae.bot.reading import Unwelcome, admit, history, plain
+from sunbae.bot.context import Unwelcome, admit, history, plain
 from sunbae.bot.reply import Place, Reply
 from sunbae.bot.words import Words
-from sunbae.line import Line, Ticket, TurnedAway
+from sunbae.questions.approvals import Approvals
+from sunbae.questions.queue import Line, Ticket, TurnedAway
 
 _PLAN = re.compile(r"(?:plan|계획)\s*:\s*", re.IGNORECASE)
 _STOP = re.compile(

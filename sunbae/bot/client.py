@@ -10,7 +10,7 @@ from slack_sdk.http_retry.builtin_handlers import RateLimitErrorRetryHandler
 
 from index.errors import SunbaeError
 from index.settings import named_key
-from ingest.slack.api import Client, Refusal
+from ingest.slack.api.client import Client, Refusal
 from ingest.slack.fields import text
 from ingest.slack.settings import SlackSettings
 from sunbae.app import Sunbae

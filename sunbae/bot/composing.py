@@ -6,10 +6,10 @@ from typing import Any
 
 from agent.answer import Answer, Step
 from agent.plan import Plan
-from index.access import Viewer
 from index.filters import Filters
-from index.hit import Hit
-from index.reader import Index
+from index.search.hit import Hit
+from index.store.index import Index
+from index.viewer import Viewer
 from sunbae.bot.formatting import escape, link, mrkdwn
 from sunbae.bot.words import Words
 

@@ -7,12 +7,12 @@ from functools import partial
 from threading import Event, Lock, Thread
 
 from index.errors import safe_cause
-from index.outbox import Outbox
+from index.write.outbox import Outbox
 from ingest.slack.changes import Change
+from ingest.slack.live.source import SlackSource
 from ingest.slack.settings import SlackSettings
-from ingest.slack.source import SlackSource
 from sunbae.app import Sunbae
-from sunbae.line import Line
+from sunbae.questions.queue import Line
 
 # Changes gather this long, so that a lively thread is read once and not for every message.
 _GATHER_SECONDS = 2.0

@@ -13,7 +13,7 @@ from slack_sdk.errors import SlackApiError
 
 from index.errors import SunbaeError, UsageError, safe_cause
 from index.settings import named_key
-from ingest.slack.api import Refusal
+from ingest.slack.api.client import Refusal
 from ingest.slack.changes import Change
 from ingest.slack.fields import Json, part, text
 from sunbae.app import Sunbae
@@ -22,7 +22,7 @@ from sunbae.bot.client import SlackClient, workspace
 from sunbae.bot.composing import reason_form
 from sunbae.bot.freshness import Freshness
 from sunbae.bot.words import PROMPTS, Words
-from sunbae.line import Line
+from sunbae.questions.queue import Line
 
 APP_TOKEN = "SLACK_APP_TOKEN"
 # How often a silent connection is tried, and a dropped one opened again.

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from threading import RLock
 
-from ingest.slack.api import Refusal
+from ingest.slack.api.client import Refusal
 from sunbae.bot.client import SlackClient
 from sunbae.bot.composing import Block
 from sunbae.bot.formatting import split

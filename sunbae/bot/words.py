@@ -2,7 +2,7 @@
 
 from types import MappingProxyType
 
-from index.analysis import is_korean
+from index.text.terms import is_korean
 
 _WORDS = MappingProxyType(
     {

@@ -11,8 +11,8 @@ from sunbae.cli.problems import problem_lines
 from sunbae.cli.terminal import note, show, show_json, show_table
 
 if TYPE_CHECKING:
-    from index.coverage import Story
     from index.document import Document
+    from index.reports.coverage import Story
     from sunbae.app import Sunbae
 
 _COUNTS = ("found", "documents", "skipped", "failed", "chunks")
@@ -52,7 +52,7 @@ def inspect(
 
 def dump(context: typer.Context, json: JsonOption = True, home: HomeOption = None) -> None:
     """Print every document, as JSON Lines."""
-    from index.access import Viewer
+    from index.viewer import Viewer
 
     with open_home(context, home) as app:
         if not app.index.sources():
@@ -69,7 +69,7 @@ def _summary(document: "Document") -> dict[str, object]:
 
 
 def _show_coverage(app: "Sunbae", everything: bool, json: bool) -> None:
-    from sunbae.overview import whole_coverage
+    from sunbae.reports.coverage import whole_coverage
 
     coverage = whole_coverage(app)
     if json:

@@ -19,7 +19,7 @@ def serve(
 ) -> None:
     """Run the schedule, the Slack bot, the web page and the HTTP API."""
     with open_home(context, home) as app, stop_on_signal() as stop:
-        from sunbae import serving
+        from sunbae.serve import server as serving
 
         own = app.settings.serve
         serving.serve(
@@ -29,7 +29,7 @@ def serve(
 
 def mcp(context: typer.Context, as_user: AsOption = None, home: HomeOption = None) -> None:
     """Offer the tools to an editor or assistant, over standard input and output."""
-    from sunbae.mcp import serve_mcp
+    from sunbae.mcp.server import serve_mcp
 
     with open_home(context, home) as app:
         serve_mcp(app, app.viewer(as_user))
@@ -37,7 +37,7 @@ def mcp(context: typer.Context, as_user: AsOption = None, home: HomeOption = Non
 
 def doctor(context: typer.Context, json: JsonOption = False, home: HomeOption = None) -> None:
     """Check the tokens, scopes, models, disk and index."""
-    from sunbae.doctor import examine
+    from sunbae.admin.doctor import examine
 
     checks = []
     with open_home(context, home) as app:
@@ -56,7 +56,7 @@ def backup(
     home: HomeOption = None,
 ) -> None:
     """Copy the catalog, the journal and the settings, even during a sync."""
-    from sunbae.backup import back_up
+    from sunbae.admin.backup import back_up
 
     with open_home(context, home) as app:
         back_up(app, folder)
@@ -69,7 +69,7 @@ def restore(
     home: HomeOption = None,
 ) -> None:
     """Put a backup into a new home, and rebuild Chroma from it."""
-    from sunbae.backup import restore
+    from sunbae.admin.backup import restore
     from sunbae.home import Home
 
     place = Home.at(home or context.obj)

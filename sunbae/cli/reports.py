@@ -4,12 +4,12 @@ from dataclasses import asdict
 
 import typer
 
-from index.readers import Limit, read_access
-from ingest.verifying import verify
+from index.reports.access import Limit, read_access
+from ingest.sync.verify import verify
 from sunbae.app import Sunbae
 from sunbae.cli.syncing import stop_on_signal
 from sunbae.cli.terminal import note, show, show_json, show_table
-from sunbae.gaps import find_gaps, find_old_pages
+from sunbae.reports.gaps import find_gaps, find_old_pages
 
 _SHOWN = 20
 

@@ -81,8 +81,8 @@ def eval(
     home: HomeOption = None,
 ) -> None:
     """Score retrieval and answers on a file of questions."""
-    from agent.asking import Asking
-    from sunbae import evaluation
+    from agent.answering.agent import Asking
+    from sunbae.reports import evaluation
 
     cases, scores = evaluation.read_cases(file), []
     with open_home(context, home) as app:

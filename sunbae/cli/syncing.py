@@ -18,7 +18,7 @@ from sunbae.cli.problems import problem_lines
 from sunbae.cli.terminal import note, show, show_json, show_table
 
 if TYPE_CHECKING:
-    from ingest.report import SyncReport
+    from ingest.sync.report import SyncReport
     from sunbae.app import Sunbae
 
 _COMING = 5
@@ -39,7 +39,7 @@ def add(
     home: HomeOption = None,
 ) -> None:
     """Add an export, a folder or a repository as a source, and sync it."""
-    from sunbae.adding import plan_addition
+    from sunbae.admin.add_source import plan_addition
 
     with open_home(context, home) as app:
         addition = plan_addition(app, path, name)
@@ -88,7 +88,7 @@ def schedule(
     home: HomeOption = None,
 ) -> None:
     """Sync on the schedule until stopped, and at once if a sync is overdue."""
-    from sunbae.syncer import Syncer, scheduled_jobs
+    from sunbae.serve.scheduled_sync import Syncer, scheduled_jobs
 
     with open_home(context, home) as app, stop_on_signal() as stop:
         app.require_sources()
@@ -150,7 +150,7 @@ def stop_on_signal() -> Iterator[Event]:
 
 
 def _sync_with_bars(app: "Sunbae", sources: list[str], stop: Event, **options: Any) -> "SyncReport":
-    from sunbae.cli.bars import Bars
+    from sunbae.cli.progress import Bars
 
     with Bars() as bars:
         return app.sync(*sources, stop=stop, progress=bars.advance, **options)
@@ -164,7 +164,7 @@ def _finish(report: "SyncReport", json: bool) -> None:
 
 
 def _show_report(report: "SyncReport", table: bool = True) -> None:
-    from ingest.report import COUNTS
+    from ingest.sync.report import COUNTS
 
     if table and report.exit_status in (0, 3):
         rows = [(s.name, *(getattr(s, count) for count in COUNTS)) for s in report.sources]

@@ -1,12 +1,12 @@
 import pytest
 
-from agent.asking import Agent, Asking
-from agent.choosing import choose_models
-from agent.journal import Journal
+from agent.answering.agent import Agent, Asking
+from agent.journal.journal import Journal
+from agent.llm.providers import choose_models
 from agent.settings import AgentSettings, LlmSettings
-from agent.tools import make_tools
-from index.reader import Index
-from ingest.engine import Sync
+from agent.tools.registry import make_tools
+from index.store.index import Index
+from ingest.sync.engine import Sync
 from tests.agent.company import EVENTS
 from tests.documents import Given
 from tests.standins.chat import Chat

@@ -10,8 +10,8 @@ from pathlib import Path
 
 import sunbae
 from agent.journal import schema as journal
-from index import schema as catalog
-from sunbae.backup import back_up
+from index.store import schema as catalog
+from sunbae.admin.backup import back_up
 from tests.repositories import Repo
 from tests.standins.notion import Notion
 from tests.standins.slack import Slack

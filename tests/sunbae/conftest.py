@@ -7,7 +7,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from index.embedding import SentenceEmbedder
+from index.embedding.embedder import SentenceEmbedder
 from sunbae.cli import main
 from tests.standins.notion import Notion
 from tests.standins.slack_bot import SlackWithBot
@@ -53,10 +53,10 @@ def loaded_models(embedder, analyzer):
         for name in _VARIABLES:
             patch.delenv(name, raising=False)
         patch.setattr(
-            "index.embedding.SentenceEmbedder",
+            "index.embedding.embedder.SentenceEmbedder",
             lambda name: embedder if name == embedder.name else SentenceEmbedder(name),
         )
-        patch.setattr("index.reader.Analyzer", lambda: analyzer)
+        patch.setattr("index.store.index.Analyzer", lambda: analyzer)
         yield
 
 

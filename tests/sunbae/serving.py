@@ -5,7 +5,7 @@ from threading import Event
 from types import SimpleNamespace
 
 import sunbae
-from sunbae.serving import doors
+from sunbae.serve.server import doors
 from tests.standins.chat import Chat
 from tests.standins.slack_bot import SlackWithBot
 

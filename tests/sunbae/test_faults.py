@@ -9,12 +9,12 @@ from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, precondition, rule, run_state_machine_as_test
 
 from benchmarks import kills
-from index.access import Viewer
-from index.reader import Index
-from ingest.engine import Sync
+from index.store.index import Index
+from index.viewer import Viewer
 from ingest.notion.settings import NotionSettings
-from ingest.settings import open_source
 from ingest.slack.settings import SlackSettings
+from ingest.sync.engine import Sync
+from ingest.sync.kinds import open_source
 from tests.conftest import ROOT
 from tests.standins.notion import Notion
 from tests.standins.slack import Slack

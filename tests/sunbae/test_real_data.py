@@ -6,7 +6,7 @@ from llama_index.core.query_engine import RetrieverQueryEngine
 from llama_index.llms.openai_like import OpenAILike
 
 import sunbae
-from sunbae.evaluation import says
+from sunbae.reports.evaluation import says
 from tests.conftest import ROOT
 from tests.standins.chat import Chat
 

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Literal
 
-from ingest.every_source import NotionPages
+from ingest.source_settings import NotionPages
 
 
 class NotionExportSettings(NotionPages):

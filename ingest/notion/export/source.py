@@ -6,7 +6,6 @@ from index.document import Document
 from index.errors import UsageError
 from index.links import notion_id
 from ingest.archive import Entry, fingerprint, open_archive
-from ingest.ledger import Ledger
 from ingest.notion.export.databases import Databases
 from ingest.notion.export.documents import Renderer, Result
 from ingest.notion.export.names import file_name, is_notion_export, page_ids
@@ -22,6 +21,7 @@ from ingest.source import (
     Unchanged,
     whole_reading,
 )
+from ingest.source_state import Ledger
 
 __all__ = ["NotionExportSource", "is_notion_export", "page_ids"]
 

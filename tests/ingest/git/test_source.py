@@ -2,7 +2,7 @@ import os
 
 import pytest
 
-from index.access import Viewer
+from index.viewer import Viewer
 from ingest.git.forge import web_address
 from ingest.git.settings import GitSettings
 from ingest.git.source import GitSource

@@ -1,9 +1,9 @@
 import pytest
 
-from index.access import Viewer
 from index.links import notion_id
+from index.viewer import Viewer
+from ingest.notion.live.source import NotionSource
 from ingest.notion.settings import NotionSettings
-from ingest.notion.source import NotionSource
 from tests.standins.notion import Notion
 
 

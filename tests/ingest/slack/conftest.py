@@ -1,9 +1,9 @@
 import pytest
 
-from index.access import Viewer
-from ingest.slack.export import SlackExportSource
+from index.viewer import Viewer
+from ingest.slack.export.source import SlackExportSource
+from ingest.slack.live.source import SlackSource
 from ingest.slack.settings import SlackExportSettings, SlackSettings
-from ingest.slack.source import SlackSource
 from tests.standins.slack import Slack
 
 

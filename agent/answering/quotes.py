@@ -1,0 +1,87 @@
+"""Answers that need no model: the best passages, quoted, or "not found"."""
+
+import re
+from dataclasses import replace
+from textwrap import dedent
+
+from agent.answer import Answer, Mode
+from agent.run.question_run import Inquiry
+from agent.tools.people import knowing
+from index.search.hit import Hit
+from index.search.scoring import NEAR, RELEVANT, SHARE_OF_BEST
+from index.text.terms import is_korean
+
+_MAX_QUOTES = 3
+_QUOTE_CHARACTERS = 600
+
+
+def quote(inquiry: Inquiry, notice: str | None = None, bar: float = RELEVANT) -> Answer:
+    evidence = inquiry.desk.casebook.best_first()
+    found = [e.hit for e in evidence if e.searched]
+    best: dict[str, Hit] = {}
+    for hit in found:
+        if hit.score >= bar and hit.strength >= found[0].strength * SHARE_OF_BEST:
+            best.setdefault(hit.id, hit)
+    hits = list(best.values())[:_MAX_QUOTES]
+    if inquiry.plans and not hits:
+        hits = [e.hit for e in evidence if not e.searched][:_MAX_QUOTES]
+    if inquiry.person:
+        hits = [profile.hit for profile in inquiry.person.profiles]
+    if not hits:
+        return replace(not_found(inquiry, "quotes"), notice=notice)
+    label = (
+        "가장 관련 있는 부분을 그대로 인용합니다."
+        if is_korean(inquiry.question)
+        else "These are quotes from the passages that match best."
+    )
+    quotes = (
+        f"**{_escape(hit.title)}** [{number}]\n{_quoted(hit)}"
+        for number, hit in enumerate(hits, start=1)
+    )
+    return Answer(
+        answer="\n\n".join((label, *quotes)),
+        status="answered",
+        mode="quotes",
+        sources=tuple(hits),
+        notice=notice,
+    )
+
+
+def not_found(inquiry: Inquiry, mode: Mode) -> Answer:
+    goals = [step.goal for plan in inquiry.plans for step in plan.steps]
+    searched = ", ".join(f"“{_escape(query)}”" for query in inquiry.searched or goals)
+    text = (
+        f"답을 찾지 못했습니다. 검색한 내용: {searched}"
+        if is_korean(inquiry.question)
+        else f"Not found. Searched for {searched}."
+    )
+    evidence = inquiry.desk.casebook.best_first()
+    near = {e.hit.id: e.hit for e in evidence if e.searched and e.hit.score >= NEAR}
+    nearest = tuple(near.values())[:_MAX_QUOTES]
+    people = [
+        who for who, _ in knowing(inquiry.desk, near.values()) if who.id != inquiry.desk.viewer.user
+    ]
+    return Answer(
+        answer=text, status="not_found", mode=mode, nearest=nearest, people=tuple(people[:2])
+    )
+
+
+def cancelled(inquiry: Inquiry, mode: Mode) -> Answer:
+    text = "중단했습니다." if is_korean(inquiry.question) else "Stopped."
+    return Answer(answer=text, status="cancelled", mode=mode)
+
+
+def _quoted(hit: Hit) -> str:
+    if hit.kind != "code":
+        return f"> {_escape(hit.excerpt(_QUOTE_CHARACTERS))}"
+    start = hit.passage.rfind("\n", 0, hit.focus) + 1 if hit.focus > _QUOTE_CHARACTERS else 0
+    code = hit.passage[start : start + 2 * _QUOTE_CHARACTERS]
+    # Its own backticks must not end the block.
+    return "```\n" + dedent(code).replace("```", "'''") + "\n```"
+
+
+def _escape(text: str) -> str:
+    """People's words stay words: they cannot become a link, a tag or a source's number."""
+    return re.sub(
+        r"\[(?=\d+\])|(?<=\])\(|<(?=[A-Za-z/!@#])|\*\*", lambda m: "\\" + "\\".join(m[0]), text
+    )

@@ -1,0 +1,1 @@
+"""Checking a model's draft against its evidence."""

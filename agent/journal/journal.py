@@ -1,0 +1,153 @@
+"""The agent's own SQLite file: traces, conversations, feedback and the day's tokens."""
+
+import json
+from collections.abc import Sequence
+from contextlib import suppress
+from datetime import UTC, datetime, timedelta
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from agent.journal.record import Record
+from agent.journal.schema import MIGRATIONS
+from agent.journal.thread_history import Memory
+from agent.llm.chat import Message
+from index.document import timestamp
+from index.errors import SunbaeError
+from index.links import link_ids
+from index.store.catalog import Catalog
+from index.viewer import Viewer
+
+_SUMMARY = ("id", "asked_at", "origin", "user", "channel", "thread", "question", "status")
+_LOST = "the traces and conversations are then lost"
+
+
+class Journal:
+    """Safe to share between threads and processes. It is opened when it is first used."""
+
+    def __init__(self, path: Path, keep_days: int = 90) -> None:
+        self.path = path
+        self._kept = timedelta(days=keep_days)
+        self._claimed: set[str] = set()
+
+    @cached_property
+    def store(self) -> Catalog:
+        store = Catalog(self.path, MIGRATIONS, _LOST)
+        # On a full disk it must still be read.
+        with suppress(SunbaeError):
+            self._prune(store)
+        return store
+
+    def check_version(self) -> None:
+        if self.path.exists():
+            Catalog(self.path, MIGRATIONS, _LOST, migrate=False).close()
+
+    def memory(self, thread: str, viewer: Viewer) -> Memory:
+        return Memory(self.store, thread, viewer)
+
+    def record(self, record: Record) -> None:
+        viewer, when = record.viewer, timestamp(datetime.fromtimestamp(record.started, UTC))
+        summary = (record.id, when, record.origin, viewer.user, viewer.channel, record.thread)
+        texts = (json.dumps(v, ensure_ascii=False) for v in (record.answer, record.spans_json()))
+        with self.store.transaction() as db:
+            db.execute(
+                "INSERT INTO questions VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                (*summary, record.question, record.status, *texts),
+            )
+            shown = [(record.id, *pair) for pair in record.shown.items()]
+            db.executemany("INSERT INTO shown VALUES (?, ?, ?)", shown)
+            if record.thread is not None and record.status in ("answered", "not_found"):
+                said = (
+                    Message("user", record.question),
+                    Message("assistant", record.answer["answer"]),
+                )
+                self.memory(record.thread, viewer).write(db, said, record.id)
+        self._prune(self.store)
+
+    def delivered(self, question: str, messages: Sequence[str]) -> None:
+        with self.store.transaction() as db:
+            sql = "INSERT OR REPLACE INTO deliveries SELECT ?, id FROM questions WHERE id = ?"
+            db.executemany(sql, [(message, question) for message in messages])
+
+    def vote(self, question: str, user: str, good: bool, reason: str = "") -> None:
+        """A person's later vote replaces their earlier one."""
+        with self.store.transaction() as db:
+            sql = "INSERT OR REPLACE INTO feedback SELECT id, ?, ?, ? FROM questions WHERE id = ?"
+            db.execute(sql, (user, good, reason, question))
+
+    def claim(self, key: str) -> bool:
+        """True only the first time, across processes and restarts."""
+        if key in self._claimed:
+            return False
+        try:
+            with self.store.transaction() as db:
+                row = (key, timestamp(datetime.now(UTC)))
+                return db.execute("INSERT OR IGNORE INTO claims VALUES (?, ?)", row).rowcount > 0
+        except SunbaeError:
+            # A full disk is when an alert matters most.
+            self._claimed.add(key)
+            return True
+
+    def release(self, key: str) -> None:
+        self._claimed.discard(key)
+        with suppress(SunbaeError), self.store.transaction() as db:
+            db.execute("DELETE FROM claims WHERE key = ?", (key,))
+
+    def forget(self, documents: Sequence[str]) -> None:
+        """Drop each question that saw one of these, and its thread, whose prompts repeat it."""
+        saw = "SELECT question FROM shown WHERE document IN (SELECT value FROM json_each(?1))"
+        threads = f"SELECT thread FROM questions WHERE id IN ({saw})"
+        with self.store.transaction() as db:
+            db.execute(f"DELETE FROM turns WHERE thread IN ({threads})", (json.dumps(documents),))
+            sql = f"DELETE FROM questions WHERE id IN ({saw}) OR thread IN ({threads})"
+            db.execute(sql, (json.dumps(documents),))
+        self.store.compact()
+
+    def recent(self, count: int) -> list[dict[str, Any]]:
+        sql = f"SELECT {', '.join(_SUMMARY)} FROM questions ORDER BY rowid DESC LIMIT ?"
+        return [dict(zip(_SUMMARY, row, strict=True)) for row in self.store.all(sql, count)]
+
+    def trace(self, reference: str) -> dict[str, Any] | None:
+        """A question by the start of its id, or by the link of the message that answered it."""
+        row = self.store.one(
+            f"SELECT {', '.join(_SUMMARY)}, answer, spans FROM questions "
+            "WHERE id BETWEEN ?1 AND ?1 || 'g' OR id = (SELECT question FROM deliveries "
+            "WHERE message = ?2) ORDER BY rowid DESC",
+            *(reference, link_ids(reference)[0]),
+        )
+        if row is None:
+            return None
+        votes = self.store.all("SELECT user, good, reason FROM feedback WHERE question = ?", row[0])
+        return {
+            **json.loads(row[-2]),
+            **dict(zip(_SUMMARY, row, strict=False)),
+            "spans": json.loads(row[-1]),
+            "feedback": [{"user": u, "good": bool(good), "reason": r} for u, good, r in votes],
+        }
+
+    def spend(self, tokens: int) -> None:
+        with suppress(SunbaeError), self.store.transaction() as db:
+            db.execute(
+                "INSERT INTO spending VALUES (?1, ?2) "
+                "ON CONFLICT DO UPDATE SET tokens = tokens + ?2",
+                (_today(), tokens),
+            )
+
+    def spent_today(self) -> int:
+        row = self.store.one("SELECT tokens FROM spending WHERE day = ?", _today())
+        return int(row[0]) if row else 0
+
+    def close(self) -> None:
+        if "store" in self.__dict__:
+            self.store.close()
+
+    def _prune(self, store: Catalog) -> None:
+        oldest = (timestamp(datetime.now(UTC) - self._kept),)
+        with store.transaction() as db:
+            db.execute("DELETE FROM questions WHERE asked_at < ?", oldest)
+            db.execute("DELETE FROM turns WHERE said_at < ?", oldest)
+            db.execute("DELETE FROM claims WHERE claimed_at < ?", oldest)
+
+
+def _today() -> str:
+    return datetime.now(UTC).astimezone().date().isoformat()

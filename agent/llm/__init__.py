@@ -1,0 +1,1 @@
+"""Chat models: messages, the endpoint, the local model, and parsing a reply."""

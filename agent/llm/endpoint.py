@@ -1,0 +1,114 @@
+"""A chat model behind an OpenAI-compatible endpoint."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+from urllib.parse import urlsplit
+
+import openai
+from llama_index.core.llms import ChatMessage
+from llama_index.llms.openai_like import OpenAILike
+
+from agent.llm.chat import STOP, Call, Message, ModelDown, Reply, Request
+
+
+class Endpoint:
+    def __init__(
+        self,
+        base_url: str,
+        name: str,
+        key: str | None,
+        context_window: int,
+        reasoning_effort: str | None = None,
+        calls_functions: bool = False,
+    ) -> None:
+        self.name, self.context_window, self.calls_functions = name, context_window, calls_functions
+        self._key, self._reasoning_effort = key, reasoning_effort
+        self.host = urlsplit(base_url).netloc.rpartition("@")[2]
+        self._llm = OpenAILike(
+            model=name,
+            api_base=base_url,
+            # Without one the client would send OPENAI_API_KEY to whatever endpoint this is.
+            api_key=key or "none",
+            is_chat_model=True,
+            context_window=context_window,
+            max_retries=0,
+        )
+        # The options that this endpoint has refused.
+        self._refused: set[str] = set()
+
+    def reply(self, request: Request, seconds: float) -> Reply:
+        options = self._options(request)
+        sent = options | dict.fromkeys(self._refused, openai.omit)
+        if request.functions:
+            sent["tools"] = [{"type": "function", "function": f} for f in request.functions]
+        try:
+            response = self._llm.chat(list(_chat(request.messages)), timeout=seconds, **sent)
+            text = response.message.content or ""
+            for call in response.message.additional_kwargs.get("tool_calls", ())[:1]:
+                action = Call(call.function.name, call.function.arguments or "{}")
+                text = f"Thought: {' '.join(text.split())}\n{action.text}"
+        except openai.APITimeoutError as error:
+            raise ModelDown(f"The model at {self.host} did not answer in time.") from error
+        except openai.APIConnectionError as error:
+            message = f"The model at {self.host} cannot be reached; check that it is running."
+            raise ModelDown(message, retry=True) from error
+        except openai.APIStatusError as error:
+            raise self._refusal(error, options.keys() - self._refused) from None
+        except Exception as error:  # The client fails in many ways on a reply of another shape.
+            message = f"{self.host} did not answer as a chat endpoint; check [llm] base_url."
+            raise ModelDown(message) from error
+        counts = response.additional_kwargs
+        return Reply(
+            text.encode(errors="replace").decode(),
+            counts.get("prompt_tokens") or 0,
+            counts.get("completion_tokens") or 0,
+        )
+
+    def _options(self, request: Request) -> dict[str, Any]:
+        """What helps, but can be done without."""
+        options: dict[str, Any] = {"stop": [STOP], "temperature": request.temperature}
+        if self._reasoning_effort:
+            # No limit on the reply: its reasoning counts too, and could use all of one.
+            options["reasoning_effort"] = self._reasoning_effort
+        else:
+            options["max_tokens"] = request.reply_limit(self.context_window)
+        if request.schema:
+            schema = {"name": "reply", "schema": request.schema}
+            options["response_format"] = {"type": "json_schema", "json_schema": schema}
+        if request.functions:
+            options["parallel_tool_calls"] = False
+        return options
+
+    def _refusal(self, error: openai.APIStatusError, options: set[str]) -> ModelDown:
+        status = error.status_code
+        said = error.body.get("message", "") if isinstance(error.body, dict) else error.body
+        said = " ".join(str(said or "").split())
+        if status in (401, 403):
+            return ModelDown(f"The model at {self.host} refused the key ({status}); check the key.")
+        # Reasoning models refuse some options, and name the one that they mean.
+        refused = {
+            name for name in options if name in said.replace("json_schema", "response_format")
+        }
+        retry = status in (408, 409, 429) or status >= 500
+        if status in (400, 422) and refused:
+            self._refused |= refused
+            retry = True
+        said = said.replace(self._key, "…") if self._key else said
+        return ModelDown(
+            f"The model at {self.host} answered {status} ({said[:160]}); check [llm].", retry
+        )
+
+
+def _chat(messages: Sequence[Message]) -> Iterator[ChatMessage]:
+    for number, message in enumerate(messages):
+        if call := message.call:
+            function = {"name": call.tool, "arguments": call.arguments}
+            calls = [{"id": f"call{number:05}", "type": "function", "function": function}]
+            yield ChatMessage(
+                role="assistant", content=message.content, additional_kwargs={"tool_calls": calls}
+            )
+        elif number and messages[number - 1].call:
+            about = {"tool_call_id": f"call{number - 1:05}"}
+            yield ChatMessage(role="tool", content=message.content, additional_kwargs=about)
+        else:
+            yield ChatMessage(role=message.role, content=message.content)

@@ -1,0 +1,1 @@
+"""One question's state, budget and prompt."""

@@ -1,0 +1,125 @@
+"""Counting what one question spends on its models, and ending it in time."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from time import monotonic, sleep
+
+from agent.answer import Usage
+from agent.journal.journal import Journal
+from agent.llm.chat import ModelDown, Models, Reply, Request, Role, estimate_tokens
+from agent.run.question_run import Inquiry
+from agent.settings import AgentSettings, Effort
+from agent.trace import Span
+
+# The waits before each retry of a request that may yet succeed.
+_BACK_OFF = (0.2, 1.0, 3.0)
+# Exploring stops here, so that there are time and tokens left to answer.
+_EXPLORING_SHARE = 0.6
+
+
+class Spent(ModelDown):
+    """The question's budget does not allow this request."""
+
+    def __init__(self) -> None:
+        super().__init__(
+            "The question used up its budget; raise it under [agent] if this is common."
+        )
+
+
+@dataclass(frozen=True, slots=True)
+class Limits:
+    requests: int
+    seconds: float
+    tokens: int
+    daily_tokens: int | None
+    replans: int
+    # How many plans are drafted, and how many answers sampled.
+    tries: int
+
+    @classmethod
+    def of(cls, settings: AgentSettings, effort: Effort) -> "Limits":
+        scale, replans, tries = {"low": (0.5, 1, 1), "medium": (1, 2, 1), "high": (3, 3, 3)}[effort]
+        return cls(
+            requests=max(int(settings.max_requests * scale), 1),
+            seconds=settings.max_seconds * scale,
+            tokens=int(settings.max_tokens * scale),
+            daily_tokens=settings.daily_tokens,
+            replans=replans,
+            tries=tries,
+        )
+
+
+class Budget:
+    def __init__(self, models: Models, limits: Limits, inquiry: Inquiry, journal: Journal) -> None:
+        self.models, self.limits = models, limits
+        self._inquiry, self._journal = inquiry, journal
+        self._started = monotonic()
+        self._calls = self._prompt_tokens = self._completion_tokens = 0
+
+    @property
+    def usage(self) -> Usage:
+        return Usage(self._calls, self._prompt_tokens, self._completion_tokens)
+
+    @property
+    def tokens_left(self) -> int:
+        return self.limits.tokens - self._prompt_tokens - self._completion_tokens
+
+    @property
+    def can_ask(self) -> bool:
+        in_time = self._elapsed < self.limits.seconds
+        return in_time and self._calls < self.limits.requests and self.tokens_left > 0
+
+    def explore(self, role: Role, request: Request) -> str:
+        """Like `ask`, but raises `Spent` early enough to leave room for an answer."""
+        limits = self.limits
+        tokens = limits.tokens - self.tokens_left + request.tokens
+        used = max(self._elapsed / limits.seconds, tokens / limits.tokens)
+        if used >= _EXPLORING_SHARE or self._calls + limits.tries >= limits.requests:
+            raise Spent
+        return self.ask(role, request)
+
+    def ask(self, role: Role, request: Request) -> str:
+        waits = iter(_BACK_OFF)
+        while self.can_ask and request.tokens < self.tokens_left:
+            try:
+                return self._request(role, request).text
+            except ModelDown as error:
+                wait = next(waits, None)
+                if not (error.retry and wait and self.can_ask):
+                    raise
+                sleep(wait)
+        raise Spent
+
+    @contextmanager
+    def paused(self) -> Iterator[None]:
+        """A person's time to think is not the question's."""
+        since = monotonic()
+        yield
+        self._started += monotonic() - since
+
+    @property
+    def _elapsed(self) -> float:
+        return monotonic() - self._started
+
+    def _request(self, role: Role, request: Request) -> Reply:
+        self._inquiry.heed_stop()
+        daily = self.limits.daily_tokens
+        if daily is not None and self._journal.spent_today() >= daily:
+            raise ModelDown("Today's token budget is used up; raise [agent] daily_tokens for more.")
+        model = self.models[role]
+        sent = "\n\n".join(f"[{m.role}]\n{m.content}" for m in request.messages)
+        self._calls += 1
+        with self._inquiry.trace.span(Span("model", role, sent)) as span:
+            span.details["model"] = model.name
+            reply = model.reply(request, self.limits.seconds - self._elapsed)
+            # Some endpoints report no usage, and a budget must hold there too.
+            read = reply.prompt_tokens or request.tokens
+            written = reply.completion_tokens or estimate_tokens(reply.text)
+            span.output = reply.text
+            span.details |= {"prompt_tokens": read, "completion_tokens": written}
+        self._prompt_tokens += read
+        self._completion_tokens += written
+        self._journal.spend(read + written)
+        self._inquiry.heed_stop()
+        return reply

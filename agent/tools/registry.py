@@ -1,0 +1,33 @@
+"""The agent's tools. They only read, and each is built for one viewer and one question."""
+
+from collections.abc import Mapping
+
+from agent.tools.code import list_directory, search_code, view_file
+from agent.tools.databases import list_databases, query_database
+from agent.tools.documents import read_document, search_document
+from agent.tools.people import find_experts, get_person
+from agent.tools.slack import get_slack_thread_conversations, search_slack
+from agent.tools.tool import Desk, Tool
+
+
+def make_tools(desk: Desk) -> dict[str, Tool]:
+    factories = (
+        search_document,
+        read_document,
+        search_slack,
+        get_slack_thread_conversations,
+        search_code,
+        list_directory,
+        view_file,
+        list_databases,
+        query_database,
+        get_person,
+        find_experts,
+    )
+    return {tool.name: tool for tool in (factory(desk) for factory in factories)}
+
+
+def offered(tools: Mapping[str, Tool], desk: Desk) -> list[Tool]:
+    """The tools that have something to work on. The others would only lengthen the prompt."""
+    every = list(tools.values())
+    return [tool for tool in every if desk.index.has(desk.viewer, tool.needs)] or every[:1]

@@ -1,0 +1,84 @@
+"""Turning text into vectors with any sentence-transformers model."""
+
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from threading import RLock
+from typing import Protocol
+
+from index.embedding.engines import Engine, OnnxEngine, TorchEngine, Vectors, has_gpu
+from index.embedding.prepared import Prepared, load_prepared
+from index.embedding.remote import RemoteEmbedder
+from index.settings import EmbeddingSettings, named_key
+
+
+class Embedder(Protocol):
+    """Gives unit vectors. Safe to share between threads, and cheap until it is first used."""
+
+    @property
+    def name(self) -> str: ...
+
+    @property
+    def max_tokens(self) -> int: ...
+
+    @property
+    def unrelated(self) -> float:
+        """The cosine that this model gives to texts with nothing in common."""
+
+    def count_tokens(self, text: str) -> int: ...
+
+    def embed_passages(self, texts: Sequence[str]) -> Vectors: ...
+
+    def embed_query(self, text: str) -> Vectors: ...
+
+
+def open_embedder(settings: EmbeddingSettings, environ: Mapping[str, str]) -> Embedder:
+    if settings.base_url is None:
+        return SentenceEmbedder(settings.model)
+    return RemoteEmbedder(settings, named_key(settings.api_key_env, environ))
+
+
+class SentenceEmbedder:
+    def __init__(self, name: str) -> None:
+        self.name = name
+        self._loading = RLock()
+
+    @property
+    def max_tokens(self) -> int:
+        return self._model().card.max_tokens
+
+    @property
+    def unrelated(self) -> float:
+        return self._model().card.unrelated
+
+    def count_tokens(self, text: str) -> int:
+        model = self._model()
+        return model.count_tokens(model.card.passage_prompt + text)
+
+    def embed_passages(self, texts: Sequence[str]) -> Vectors:
+        with self._loading:
+            engine = self._bulk_engine
+        return engine.embed(texts, self._model().card.passage_prompt)
+
+    def embed_query(self, text: str) -> Vectors:
+        with self._loading:
+            engine = self._engine
+        vector: Vectors = engine.embed([text], self._model().card.query_prompt)[0]
+        return vector
+
+    def _model(self) -> Prepared:
+        with self._loading:
+            return self._prepared
+
+    @cached_property
+    def _prepared(self) -> Prepared:
+        return load_prepared(self.name)
+
+    @cached_property
+    def _engine(self) -> Engine:
+        model = self._prepared
+        return OnnxEngine(model) if model.graph.exists() else TorchEngine(model)
+
+    @cached_property
+    def _bulk_engine(self) -> Engine:
+        exported = self._prepared.graph.exists()
+        return TorchEngine(self._prepared) if exported and has_gpu() else self._engine

@@ -1,0 +1,1 @@
+"""What the index holds, what it left out, and who can see what."""

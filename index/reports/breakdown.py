@@ -1,0 +1,100 @@
+"""Coverage within a source, by channel, database, top-level page or folder, and over time."""
+
+import json
+from collections import defaultdict
+from dataclasses import dataclass, field
+from typing import Any
+
+from index.reports.coverage import Problem, read_problems
+from index.store.catalog import Catalog
+from index.viewer import Viewer
+
+_ELSEWHERE = "(elsewhere)"
+_RECENT_RUNS = 10
+# A row goes with its database, a file with its top folder, and the rest with the top of its path.
+_PART = """CASE
+    WHEN kind = 'person' THEN '(people)'
+    WHEN kind = 'database' THEN title
+    WHEN kind = 'row' THEN coalesce(json_extract(json, '$.path[#-1]'), title)
+    WHEN id LIKE 'file:%' THEN coalesce(json_extract(json, '$.path[0]') || '/', './')
+    ELSE coalesce(json_extract(json, '$.path[0]'), title) END"""
+_DOCUMENTS = "documents JOIN contents ON contents.document = documents.id"
+
+
+@dataclass(slots=True)
+class Part:
+    name: str
+    documents: int = 0
+    chunks: int = 0
+    # The days of its oldest and newest content, where they are known.
+    first: str | None = None
+    last: str | None = None
+    problems: list[Problem] = field(default_factory=list)
+
+    def count(self, outcome: str) -> int:
+        return sum(problem.count for problem in self.problems if problem.outcome == outcome)
+
+    def to_json(self) -> dict[str, Any]:
+        counts = {name: self.count(name) for name in ("skipped", "failed")}
+        found = self.documents + sum(counts.values())
+        own = {name: getattr(self, name) for name in ("documents", "chunks", "first", "last")}
+        return {"name": self.name, "found": found, **own, **counts}
+
+
+def read_parts(catalog: Catalog, source: str, viewer: Viewer) -> list[Part]:
+    """The fullest first. Only the operator gets problems, whose titles and reasons name things."""
+    visible, parameters = viewer.condition()
+    dated = "CASE WHEN json_extract(json, '$.edit_time_known') IS NULL THEN substr({}, 1, 10) END"
+    created = "coalesce(json_extract(json, '$.created_time'), last_edited_time)"
+    rows = catalog.all(
+        f"SELECT {_PART} AS part, count(*), "
+        "sum((SELECT count(*) FROM chunks WHERE chunks.document = documents.id)), "
+        f"min({dated.format(created)}), max({dated.format('last_edited_time')}) "
+        f"FROM {_DOCUMENTS} WHERE source = ? AND {visible} GROUP BY part ORDER BY 2 DESC, part",
+        *(source, *parameters),
+    )
+    parts = {row[0]: Part(*row) for row in rows}
+    for problem in read_problems(catalog, source) if viewer.holds_files else ():
+        name = _part_of(catalog, problem)
+        parts.setdefault(name, Part(name)).problems.append(problem)
+    return list(parts.values())
+
+
+def read_runs(catalog: Catalog, source: str) -> list[dict[str, Any]]:
+    """The latest first. A run with no outcome is still going, or was killed."""
+    rows = catalog.all(
+        "SELECT started, finished, outcome, counts FROM runs WHERE source = ? "
+        "ORDER BY id DESC LIMIT ?",
+        *(source, _RECENT_RUNS),
+    )
+    return [
+        {"started": started, "finished": finished, "outcome": outcome or "unfinished"}
+        | {key: value for key, value in json.loads(counts or "{}").items() if key != "name"}
+        for started, finished, outcome, counts in rows
+    ]
+
+
+def read_months(catalog: Catalog, viewer: Viewer) -> dict[str, dict[str, int]]:
+    """How many threads and conversations each channel has, by the month of their last message."""
+    visible, parameters = viewer.condition()
+    months: defaultdict[str, dict[str, int]] = defaultdict(dict)
+    for channel, month, count in catalog.all(
+        "SELECT channel, substr(last_edited_time, 1, 7) AS month, count(*) FROM documents "
+        f"WHERE kind IN ('thread', 'conversation') AND {visible} GROUP BY channel, month",
+        *parameters,
+    ):
+        months[f"#{channel}"][month] = count
+    return dict(months)
+
+
+def _part_of(catalog: Catalog, problem: Problem) -> str:
+    service, _, rest = (
+        problem.subject.removeprefix("skipped:").removeprefix("left out:").partition(":")
+    )
+    if service == "file":
+        top, slash, _ = rest.partition(":")[2].partition("/")
+        return f"{top}/" if slash or problem.count > 1 else "./"
+    id = f"{service}:{rest.partition(':')[0]}"
+    column = "parent" if service == "slack" else "id"
+    row = catalog.one(f"SELECT {_PART} FROM {_DOCUMENTS} WHERE {column} = ? LIMIT 1", id)
+    return str(row[0]) if row else problem.title if problem.title.startswith("#") else _ELSEWHERE

@@ -1,0 +1,182 @@
+"""Ordering chunks by their signals. docs/search.md gives the reasons and the measurements."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from statistics import fmean, median
+
+import numpy as np
+
+from index.embedding.engines import Vectors
+from index.search.candidates import Candidate, Candidates, cosines
+from index.search.keywords import Keywords
+from index.search.query import Question
+from index.text.terms import is_korean, is_mostly_korean, plain_words
+
+_KEYWORD_WEIGHT, _PAIR_SHARE = 0.042, 0.7
+_LOOKUP_WEIGHT = 0.4
+_PHRASE_WEIGHT = 1.0
+# Some chunks are near every question, and a long document has many tries at being near one.
+_BLANDNESS_WEIGHT, _LENGTH_WEIGHT = 0.4, 0.01
+_CODE_PENALTY = 0.1
+# How far a page that the best hit names by title is drawn towards that hit.
+_NAMED_PULL = 0.3
+# A chunk in the other language is granted the keywords of this many nearest chunks in the
+# question's own, and a little more, as a model finds any text in the same language nearer.
+_NATIVE_PEERS, _LANGUAGE_BIAS = 5, 0.06
+# The least meaning granted to a chunk that is still waiting for its vector.
+_UNEMBEDDED = 0.3
+
+
+@dataclass(frozen=True, slots=True)
+class Signals:
+    # The cosine, from 0 for the model's unrelated texts to 1.
+    meaning: float
+    # BM25 of the chunk, and of the chunk with its neighbours.
+    keywords: float
+    context: float
+    # The question's words side by side.
+    pairs: float
+    # Whether it holds the whole of a very short query.
+    lookup: float
+    # The share of the quoted phrases.
+    phrases: float
+    # Whether it defines a name that the question holds.
+    definition: float = 0.0
+    # What it loses for being code, which must not crowd out pages.
+    code: float = 0.0
+    # What it gains for being unlike the index's other chunks, or loses for being like them all.
+    distinct: float = 0.0
+    # What it loses for being one of many chunks of its document.
+    length: float = 0.0
+    # What it gains for being near the conversation so far.
+    conversation: float = 0.0
+    # What it is granted for being in another language than the question.
+    language: float = 0.0
+    # What it gains from being named by the best hit.
+    named: float = 0.0
+    # For the score alone: the share of a Korean question's words that a Korean chunk lacks.
+    unmatched: float = 0.0
+
+    @property
+    def words(self) -> float:
+        return _KEYWORD_WEIGHT * (self.keywords + self.context + _PAIR_SHARE * self.pairs)
+
+    @property
+    def strength(self) -> float:
+        exact = _LOOKUP_WEIGHT * self.lookup + _PHRASE_WEIGHT * (self.phrases + self.definition)
+        priors = self.distinct + self.length + self.conversation + self.language + self.named
+        return self.meaning + self.words + exact + priors + self.code
+
+
+@dataclass(frozen=True, slots=True)
+class Ranked:
+    candidate: Candidate
+    signals: Signals
+
+
+@dataclass(frozen=True, slots=True)
+class Ranker:
+    question: Question
+    vector: Vectors
+    unrelated: float
+    centre: Vectors | None
+    keywords: Keywords
+    # The conversation's vector, shortened to its weight.
+    topic: Vectors | None = None
+
+    def rank(self, source: Candidates, chunks: Sequence[int]) -> list[Ranked]:
+        """Each document's best chunk, the best first and among equals the newest."""
+        candidates = source.load(chunks)
+        near: dict[int, list[tuple[str, str]]] = {}
+        for chunk, words, grams in source.neighbours(candidates):
+            near.setdefault(chunk, []).append((words, grams))
+        weighed = [
+            Ranked(candidate, self._signals(candidate, meaning, near.get(candidate.chunk, [])))
+            for candidate, meaning in zip(candidates, self._meanings(candidates), strict=True)
+        ]
+        best: dict[str, Ranked] = {}
+        for ranked in _in_order(self._level_languages(weighed)):
+            best.setdefault(ranked.candidate.document, ranked)
+        return _in_order(self._pull_named(list(best.values())))
+
+    def _meanings(self, candidates: Sequence[Candidate]) -> list[float]:
+        known = cosines([c.vector for c in candidates if c.vector is not None], self.vector)
+        scaled = [(cosine - self.unrelated) / (1 - self.unrelated) for cosine in known]
+        middling, each = max(median(scaled or [0.0]), _UNEMBEDDED), iter(scaled)
+        return [middling if c.vector is None else next(each) for c in candidates]
+
+    def _signals(
+        self, candidate: Candidate, meaning: float, near: list[tuple[str, str]]
+    ) -> Signals:
+        keywords = self.keywords
+        words, grams = keywords.words.tally(candidate.words), keywords.grams.tally(candidate.grams)
+        near_words = sum((keywords.words.tally(text) for text, _ in near), words)
+        near_grams = sum((keywords.grams.tally(text) for _, text in near), grams)
+        both_korean = is_korean(self.question.asked) and is_mostly_korean(candidate.text)
+        return Signals(
+            meaning=meaning,
+            keywords=keywords.words.score(words) + keywords.grams.score(grams),
+            context=keywords.words.score(near_words, keywords.window)
+            + keywords.grams.score(near_grams, keywords.window),
+            pairs=keywords.pairs(candidate.words.split()),
+            lookup=keywords.lookup(words, grams),
+            phrases=self.question.phrases_in(f"{candidate.header} {candidate.text}"),
+            definition=self.question.defined_in(
+                candidate.words, f"{candidate.title} {candidate.text}"
+            ),
+            code=-_CODE_PENALTY if candidate.kind == "code" else 0.0,
+            distinct=-_BLANDNESS_WEIGHT * self._above_usual(candidate, self.centre),
+            length=_LENGTH_WEIGHT * math.log(1 / candidate.siblings),
+            conversation=self._above_usual(candidate, self.topic),
+            unmatched=1 - keywords.words.share(words) if both_korean else 0.0,
+        )
+
+    def _above_usual(self, candidate: Candidate, toward: Vectors | None) -> float:
+        """How much nearer it is to a vector than the index's average chunk is."""
+        if candidate.vector is None or toward is None or self.centre is None:
+            return 0.0
+        offset = np.frombuffer(candidate.vector, np.float32) - self.centre
+        return float(offset @ toward) / (1 - self.unrelated)
+
+    def _level_languages(self, ranked: list[Ranked]) -> list[Ranked]:
+        """A chunk in the other language cannot match the words, and must not lose for that."""
+        asked = is_korean(self.question.asked)
+        foreign = [is_mostly_korean(item.candidate.text) != asked for item in ranked]
+        native = [item.signals for item, other in zip(ranked, foreign, strict=True) if not other]
+        nearest = sorted(native, key=lambda signals: -signals.meaning)[:_NATIVE_PEERS]
+        if not nearest:
+            return ranked
+        usual = fmean(signals.words for signals in nearest)
+
+        def granted(item: Ranked) -> Ranked:
+            grant = _LANGUAGE_BIAS + max(usual - item.signals.words, 0)
+            return replace(item, signals=replace(item.signals, language=grant))
+
+        return [granted(r) if other else r for r, other in zip(ranked, foreign, strict=True)]
+
+    def _pull_named(self, ranked: list[Ranked]) -> list[Ranked]:
+        """An answer often goes on in a page that the best hit points to: "see Key holders"."""
+        if not ranked or ranked[0].candidate.kind == "code":
+            return ranked
+        top, *others = ranked
+        text, title = f" {plain_words(top.candidate.text)} ", plain_words(top.candidate.title)
+
+        def pulled(other: Ranked) -> Ranked:
+            name = plain_words(other.candidate.title)
+            # Not the end of a word in Korean, where a particle follows the name.
+            if len(name) < 4 or name in title or f" {name}{' ' * name.isascii()}" not in text:
+                return other
+            gain = _NAMED_PULL * (top.signals.strength - other.signals.strength)
+            return replace(other, signals=replace(other.signals, named=gain))
+
+        return [top, *map(pulled, others)]
+
+
+def _in_order(ranked: list[Ranked]) -> list[Ranked]:
+    earliest_first = sorted(ranked, key=lambda r: (r.candidate.document, r.candidate.position))
+    return sorted(
+        earliest_first,
+        key=lambda r: (r.signals.strength, r.candidate.last_edited_time),
+        reverse=True,
+    )

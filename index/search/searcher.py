@@ -1,0 +1,145 @@
+"""Hybrid search: Chroma and FTS5 propose chunks, the catalog checks them, and signals rank them."""
+
+import json
+import re
+from dataclasses import asdict
+from functools import lru_cache, partial
+
+import numpy as np
+
+from index.embedding.embedder import Embedder
+from index.embedding.engines import Vectors
+from index.search.candidates import Candidates, Scope
+from index.search.duplicates import without_copies
+from index.search.hit import Hit
+from index.search.keywords import Keywords, phrase_query
+from index.search.mean_vector import Centre
+from index.search.query import Question
+from index.search.ranking import Ranked, Ranker
+from index.search.reranking import RERANKED, Reranker
+from index.search.scoring import scores
+from index.settings import SearchSettings
+from index.store.catalog import Catalog
+from index.store.chroma import Chroma
+from index.text.code_terms import CODE_MARK, code_terms
+from index.text.markup import without_link_targets
+from index.text.terms import Analyzer
+
+_CANDIDATES = 50
+# The conversation's weight beside a question that leans on it, and one that stands alone.
+_LEANING_CONTEXT, _STANDING_CONTEXT = 0.8, 0.3
+_LONG_SENTENCE = 200
+_SENTENCE = re.compile(r"\S.*?(?:[.!?。](?=\s)|$)", re.MULTILINE)
+
+
+class Searcher:
+    def __init__(
+        self,
+        catalog: Catalog,
+        chroma: Chroma,
+        embedder: Embedder,
+        analyzer: Analyzer,
+        settings: SearchSettings,
+    ) -> None:
+        self._catalog, self._chroma = catalog, chroma
+        self._embedder, self._analyzer = embedder, analyzer
+        self._centres = [Centre(catalog, embedder.name, code) for code in (False, True)]
+        # One question is searched in documents, in Slack and in code.
+        self._embed = lru_cache(16)(embedder.embed_query)
+        self._glossary = settings.glossary
+        self._reranker = Reranker(settings.reranker) if settings.reranker else None
+
+    def search(self, query: str, scope: Scope, k: int, context: str, code: bool) -> list[Hit]:
+        """The scope holds code alone, or no code."""
+        question = Question.of(query, self._glossary)
+        question = question.for_code() if code else question
+        terms = partial(code_terms, self._analyzer) if code else self._analyzer.terms
+        vector, topic = self._vectors(question, context)
+        toward = vector if topic is None else vector + topic
+        keywords = Keywords(self._catalog, terms(question.text), code)
+        source = Candidates(self._catalog, self._chroma, self._embedder.name, scope)
+        unrelated, centre = self._embedder.unrelated, self._centres[code].vector()
+        ranker = Ranker(question, vector, unrelated, centre, keywords, topic)
+        wanted = max(k, RERANKED) if self._reranker else k
+        count = max(_CANDIDATES, 3 * wanted)
+        queries = [
+            keywords.query(),
+            *(phrase_query(terms(p)) for p in (*question.phrases, question.literal[:200]) if p),
+            *(f'words:"{term}"' for term in question.names),
+        ]
+        # Once more, with many more, if copies have used up the candidates.
+        for spread in (1, 10):
+            chunks = source.by_meaning(toward, spread * count, spread * 2 * wanted)
+            chunks += [c for match in queries for c in source.by_keywords(match, spread * count)]
+            ranked = ranker.rank(source, chunks)
+            best = without_copies(ranked, wanted)
+            if len(best) in (wanted, len(ranked)):
+                break
+        scored = scores([item.signals for item in ranked], keywords.chunks, len(query.split()) <= 2)
+        score_of = {item.signals: score for item, score in zip(ranked, scored, strict=True)}
+        hits = [self._hit(item, score_of[item.signals], question, keywords) for item in best]
+        return self._reranker.reorder(query, hits)[:k] if self._reranker else hits
+
+    def _vectors(self, question: Question, context: str) -> tuple[Vectors, Vectors | None]:
+        """What the question means, and the conversation's pull if that is a signal apart."""
+        vector = self._embed(question.text)
+        if not context:
+            return vector, None
+        topic = self._embed(context)
+        if not question.leans:
+            # Kept out of the meaning, so that a new subject with no answer still scores low.
+            return vector, topic * np.float32(_STANDING_CONTEXT)
+        mixed = vector + topic * np.float32(_LEANING_CONTEXT)
+        return mixed / np.linalg.norm(mixed), None
+
+    def _hit(self, ranked: Ranked, score: float, question: Question, keywords: Keywords) -> Hit:
+        chunk = ranked.candidate
+        details = self._catalog.one(
+            "SELECT json_extract(json, '$.path', '$.edit_time_known') FROM contents "
+            "WHERE document = ?",
+            chunk.document,
+        )
+        path, edit_time_known = json.loads(details[0]) if details else (None, None)
+        focus = self._focus(chunk.text, question, keywords)
+        links = [link for start, link in json.loads(chunk.anchors) if start <= focus]
+        return Hit(
+            id=chunk.document,
+            source=chunk.source,
+            kind=chunk.kind,
+            title=chunk.title,
+            url=(links and links[-1]) or chunk.url,
+            score=score,
+            last_edited_time=chunk.last_edited_time,
+            edit_time_known=edit_time_known is not False,
+            path=tuple(path or ()),
+            passage=chunk.text,
+            focus=focus,
+            strength=ranked.signals.strength,
+            signals=tuple((name, round(v, 4)) for name, v in asdict(ranked.signals).items()),
+        )
+
+    def _focus(self, text: str, question: Question, keywords: Keywords) -> int:
+        """Where the sentence with the most of the question's words starts."""
+        marked = keywords.grams.weights | keywords.words.weights
+        weights = {term.lstrip(CODE_MARK): weight for term, weight in marked.items()}
+
+        def weight(sentence: re.Match[str]) -> tuple[float, float]:
+            terms = self._analyzer.quick_terms(without_link_targets(sentence[0]))
+            return question.phrases_in(sentence[0]), sum(weights.get(term, 0) for term in terms)
+
+        best = max(_SENTENCE.finditer(text), key=weight, default=None)
+        if best is None:
+            return 0
+        # In a sentence longer than a preview, go on to its rarest matching word.
+        words = list(re.finditer(r"\S+", best[0])) if len(best[0]) > _LONG_SENTENCE else []
+        # Stemming each word is slow, and only one that begins like a term can match.
+        starts = {term[:2] for term in weights}
+        likely = [
+            w
+            for w in words
+            if not w[0].isalpha() or not w[0].isascii() or w[0][:2].lower() in starts
+        ]
+        word = max([*words[:1], *likely], key=weight, default=None)
+        if word is None or word.start() < _LONG_SENTENCE // 2:
+            return best.start()
+        return best.start() + next(w.start() for w in words if w.start() >= word.start() - 50)

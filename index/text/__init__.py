@@ -1,0 +1,1 @@
+"""Text as search terms and chunks. Nothing here does I/O."""

@@ -1,0 +1,184 @@
+"""Writing documents to the catalog, each in one transaction with its chunks and keywords."""
+
+import hashlib
+import json
+import re
+import sqlite3
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import replace
+from datetime import UTC, datetime
+from typing import Any, Literal
+
+from index.document import Document, timestamp
+from index.links import link_ids
+from index.store.documents import from_json, to_json
+from index.store.index import Index
+from index.text.chunking import Chunk, chunk_document
+from index.text.code_terms import code_terms
+from index.viewer import Viewer
+
+Outcome = Literal["added", "updated", "unchanged", "outranked", "forgotten"]
+
+_NOTION_LINK = re.compile(r"\(https://(?:www\.notion\.so|app\.notion\.com)/[^\s)]*\)")
+# Always one row: whether the id is forgotten or has a tombstone, and the stored copy, or nulls.
+_HELD = """
+    SELECT EXISTS (SELECT 1 FROM forgotten WHERE id IN (?1, ?2)),
+           EXISTS (SELECT 1 FROM tombstones WHERE id = ?1),
+           source, live, last_edited_time, fingerprint
+    FROM (SELECT 1) LEFT JOIN documents ON documents.id = ?1
+"""
+
+
+class Writer:
+    def __init__(self, index: Index) -> None:
+        self._index = index
+        self._catalog = index.catalog
+
+    def put(self, document: Document, live: bool) -> Outcome:
+        """Store a document, unless it is there already or another source's copy outranks it."""
+        fingerprint = _fingerprint(document)
+        # An attachment is forgotten with its page.
+        ids = (document.id, document.parent if document.kind == "file" else None)
+        outcome = _judge(self._catalog.one(_HELD, *ids), document, live, fingerprint)
+        if outcome not in ("added", "updated"):
+            return outcome
+        # Chunking is slow, so it comes before the transaction, which then judges again.
+        rows = self._prepare(document)
+        with self._catalog.transaction() as db:
+            held = db.execute(_HELD, ids).fetchone()
+            outcome = _judge(held, document, live, fingerprint)
+            if outcome in ("added", "updated"):
+                _store(db, document, live, fingerprint)
+                _store_chunks(db, document.id, rows)
+        return outcome
+
+    def remove(self, id: str, source: str, live: bool) -> bool:
+        """Whether there was a document to remove: the source's own, or any export's if live."""
+        return self._bury("DELETE FROM documents", id, source, live)
+
+    def withhold(self, id: str, source: str, live: bool) -> None:
+        """Like `remove`, but only close it to every viewer, until it is removed or put again."""
+        closing = "UPDATE documents SET audience = 'withheld:' || ?2, fingerprint = ''"
+        self._bury(closing, id, source, live)
+
+    def withheld(self, source: str) -> list[str]:
+        sql = "SELECT id FROM documents WHERE audience = ?"
+        return [id for (id,) in self._catalog.all(sql, f"withheld:{source}")]
+
+    def set_audience(self, key: str, members: Iterable[str]) -> None:
+        with self._catalog.transaction() as db:
+            db.execute("DELETE FROM members WHERE audience = ?", (key,))
+            db.executemany("INSERT INTO members VALUES (?, ?)", [(key, m) for m in set(members)])
+
+    def rechunk(self, ids: Iterable[str] | None = None) -> None:
+        """Cut these documents again, or all, as for a model with another tokenizer or limit."""
+        for id in self._index.ids(Viewer.operator(), "") if ids is None else ids:
+            sql = "SELECT json FROM contents WHERE document = ?"
+            if stored := self._catalog.one(sql, id):
+                rows = self._prepare(from_json(stored[0]))
+                with self._catalog.transaction() as db:
+                    if db.execute(sql, (id,)).fetchone() == stored:
+                        _store_chunks(db, id, rows)
+
+    def _bury(self, change: str, id: str, source: str, live: bool) -> bool:
+        with self._catalog.transaction() as db:
+            if live:
+                db.execute("INSERT OR REPLACE INTO tombstones VALUES (?, ?)", (id, source))
+            sql = f"{change} WHERE id = ?1 AND (source = ?2 OR live < ?3)"
+            return db.execute(sql, (id, source, live)).rowcount > 0
+
+    def _prepare(self, document: Document) -> list["_Row"]:
+        rows = []
+        for chunk in chunk_document(document, self._index.embedder):
+            # The header names only the nearest place; keywords can afford the whole path.
+            text = _NOTION_LINK.sub("", "\n".join((*document.path[:-1], chunk.header, chunk.text)))
+            analyzer = self._index.analyzer
+            is_code = document.kind == "code"
+            terms = code_terms(analyzer, text, chunk.defines) if is_code else analyzer.terms(text)
+            rows.append((chunk, terms.words, terms.grams))
+        return rows
+
+
+_Row = tuple[Chunk, tuple[str, ...], tuple[str, ...]]
+
+
+def _fingerprint(document: Document) -> str:
+    # A newer export's time says nothing about a page that did not change.
+    if not document.edit_time_known:
+        document = replace(document, last_edited_time=datetime.fromtimestamp(0, UTC))
+    return hashlib.sha256(to_json(replace(document, source="")).encode()).hexdigest()[:32]
+
+
+def _judge(held: Any, document: Document, live: bool, fingerprint: str) -> Outcome:
+    forgotten, buried, source, held_live, edited, held_fingerprint = held
+    if forgotten:
+        return "forgotten"
+    if buried and not live:
+        return "outranked"
+    if source is None:
+        return "added"
+    if source == document.source:
+        return "unchanged" if fingerprint == held_fingerprint else "updated"
+    # Live wins over an export; between equals, the later edit does.
+    wins = (live, timestamp(document.last_edited_time)) > (bool(held_live), edited)
+    return "added" if wins else "outranked"
+
+
+def _store(db: sqlite3.Connection, document: Document, live: bool, fingerprint: str) -> None:
+    id = document.id
+    in_channel = id.startswith("slack:") and document.path
+    columns = {
+        "id": id,
+        "source": document.source,
+        "live": live,
+        "kind": document.kind,
+        "title": document.title,
+        "url": document.url,
+        "parent": document.parent,
+        "channel": document.path[0].lstrip("#").lower() if in_channel else None,
+        "audience": document.audience,
+        "last_edited_time": timestamp(document.last_edited_time),
+        "fingerprint": fingerprint,
+        "indexed_at": timestamp(datetime.now(UTC)),
+    }
+    db.execute(
+        f"INSERT INTO documents ({', '.join(columns)}) VALUES (:{', :'.join(columns)}) "
+        f"ON CONFLICT DO UPDATE SET {', '.join(f'{c} = :{c}' for c in columns if c != 'id')}",
+        columns,
+    )
+    db.execute("INSERT OR REPLACE INTO contents VALUES (?, ?)", (id, to_json(document)))
+    db.execute("DELETE FROM tombstones WHERE id = ?", (id,))
+    urls = {document.url, *(section.url for section in document.sections)} - {""}
+    links = {link for url in urls for link in link_ids(url)} - {id}
+    db.execute("DELETE FROM links WHERE document = ?", (id,))
+    db.executemany("INSERT INTO links VALUES (?, ?)", [(link, id) for link in links])
+    line = {id, document.parent or id, *document.above} if id.startswith("notion:") else set()
+    db.execute("DELETE FROM ancestors WHERE document = ?", (id,))
+    db.executemany("INSERT INTO ancestors VALUES (?, ?)", [(id, above) for above in line])
+    people = {*document.authors, *(s.author for s in document.sections if s.author)}
+    db.execute("DELETE FROM authors WHERE document = ?", (id,))
+    db.executemany("INSERT INTO authors VALUES (?, ?, ?)", [(id, p.id, p.name) for p in people])
+
+
+def _store_chunks(db: sqlite3.Connection, id: str, rows: list[_Row]) -> None:
+    # An unchanged chunk keeps its id, so that Chroma updates it in place.
+    old: defaultdict[str, list[int]] = defaultdict(list)
+    for chunk_id, hash in db.execute("SELECT id, hash FROM chunks WHERE document = ?", (id,)):
+        old[hash].append(chunk_id)
+    (is_code,) = db.execute("SELECT kind = 'code' FROM documents WHERE id = ?", (id,)).fetchone()
+    kept = [old[chunk.hash].pop() if old[chunk.hash] else None for chunk, _, _ in rows]
+    db.execute("DELETE FROM chunks WHERE document = ?", (id,))
+    for position, (chunk_id, (chunk, words, grams)) in enumerate(zip(kept, rows, strict=True)):
+        anchors = json.dumps(chunk.anchors, ensure_ascii=False)
+        values = (chunk.hash, len(words), len(grams), chunk.header, anchors, chunk.text)
+        row = db.execute(
+            "INSERT INTO chunks VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            (chunk_id, id, position, *values, is_code),
+        ).lastrowid
+        db.execute(
+            "INSERT INTO keywords (rowid, words, grams) VALUES (?, ?, ?)",
+            (row, " ".join(words), " ".join(grams)),
+        )
+        if chunk_id is None:  # Deleting the old row has queued a kept chunk already.
+            db.execute("INSERT INTO outbox (chunk) VALUES (?)", (row,))

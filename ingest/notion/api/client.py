@@ -1,0 +1,241 @@
+"""Notion's API, with the pacing, retries and paging that its SDK leaves to the caller."""
+
+import logging
+import time
+from collections.abc import Iterator
+from contextlib import suppress
+from email.utils import parsedate_to_datetime
+from threading import Event, Lock
+
+import httpx
+from notion_client import Client
+from notion_client.errors import HTTPResponseError, InvalidPathParameterError, RequestTimeoutError
+
+from index.errors import SunbaeError
+from ingest.notion.records.types import Json
+from ingest.notion.settings import NotionSettings
+from ingest.pacing import Pacer
+from ingest.source import Stopped
+
+VERSION = "2026-03-11"
+_ATTEMPTS = 6
+# Being told to slow down is no fault, so it is put up with for longer.
+_THROTTLED_ATTEMPTS = 30
+# After this many requests in a row have run out of attempts, Notion as a whole may be down.
+_FAILURES_BEFORE_PROBE = 3
+
+
+class ApiError(Exception):
+    """One request got no usable answer. The text is a short cause, such as "HTTP 503"."""
+
+    # Whether Notion itself says that the thing does not exist or is not shared.
+    not_found = False
+
+
+class Unavailable(ApiError):
+    """Every attempt failed, so nothing is known."""
+
+
+class BrokenOff(Unavailable):
+    """Notion refused its own cursor partway through a list."""
+
+
+class Refused(ApiError):
+    """Notion answered, and asking again would not help."""
+
+    def __init__(self, status: int, code: str, message: str) -> None:
+        super().__init__(f"HTTP {status}: {message.rstrip('.')}")
+        self.status = status
+        # A proxy's 404 says nothing about a page. Only Notion's own does.
+        self.not_found = status == 404 and code == "object_not_found"
+
+
+class Api:
+    """One sync's connection. Any thread may use it. `SunbaeError` from it ends the sync."""
+
+    def __init__(self, settings: NotionSettings, token: str) -> None:
+        self.requests = 0
+        self.answered = False
+        self._settings = settings
+        self._closed = Event()
+        self._pacer = Pacer(settings.requests_per_minute, self._closed)
+        self._lock = Lock()
+        self._failures = 0
+        self._began: float | None = None
+        certificates = httpx.create_ssl_context()
+        self._client = Client(
+            client=httpx.Client(verify=certificates, event_hooks={"response": [self._read_clock]}),
+            auth=token,
+            base_url=settings.base_url.rstrip("/").removesuffix("/v1"),
+            notion_version=VERSION,
+            retry=False,
+            # The SDK would log every expected 404, through a handler of its own.
+            logger=logging.Logger("notion-client"),
+            log_level=logging.ERROR,
+        )
+        # Files come from other hosts, so they get a client that has never seen the token.
+        self._files = httpx.Client(verify=certificates, follow_redirects=True, timeout=60)
+
+    @property
+    def began(self) -> float:
+        """When the sync began by Notion's clock, which is the one that stamps edits."""
+        return self._began or time.time()
+
+    def close(self) -> None:
+        self._closed.set()
+        self._client.close()
+        self._files.close()
+
+    def get(self, path: str) -> Json:
+        return self._request("GET", path, {})
+
+    def pages(self, method: str, path: str, parameters: Json | None = None) -> Iterator[Json]:
+        """Each answer of a paged listing. The caller must look at `is_incomplete`."""
+        parameters = {**(parameters or {}), "page_size": 100}
+        cursors: set[str] = set()
+        while True:
+            try:
+                answer = self._request(method, path, parameters)
+            except Refused as refusal:
+                if cursors and refusal.status == 400:
+                    raise BrokenOff(str(refusal)) from None
+                raise
+            if "results" not in answer and answer.get("object") != "property_item":
+                raise Unavailable("a list without results")
+            yield answer
+            if not answer.get("has_more"):
+                return
+            if not (cursor := answer.get("next_cursor")) or cursor in cursors:
+                raise Unavailable("a list that does not advance")
+            cursors.add(cursor)
+            parameters = {**parameters, "start_cursor": cursor}
+
+    def download(self, url: str, limit: int) -> bytes | None:
+        """A file's bytes, or None if there are more than `limit`."""
+        for attempt in range(_ATTEMPTS):
+            self._pause(attempt)
+            self._count()
+            try:
+                with self._files.stream("GET", url) as response:
+                    if response.is_success:
+                        return _at_most(response, limit)
+                    cause = f"HTTP {response.status_code}"
+                    if not _worth_retrying(response.status_code):
+                        break
+            except (httpx.HTTPError, httpx.InvalidURL) as error:
+                # The error's own text may hold the signed address.
+                cause = type(error).__name__
+        raise Unavailable(cause)
+
+    def outage(self, cause: object) -> SunbaeError:
+        return SunbaeError(
+            f"Notion does not answer at {self._settings.base_url} ({cause}); "
+            "check base_url and the network, then sync again."
+        )
+
+    def _request(self, method: str, path: str, parameters: Json) -> Json:
+        try:
+            return self._retried(method, path, parameters)
+        except Unavailable as error:
+            with self._lock:
+                self._failures += 1
+            if self._failures >= _FAILURES_BEFORE_PROBE:
+                if not self.answered:
+                    raise self.outage(error) from None
+                # A few pages that always fail must not pass for an outage.
+                try:
+                    self._retried("POST", "search", {"page_size": 1})
+                except ApiError:
+                    raise self.outage(error) from None
+            raise
+
+    def _retried(self, method: str, path: str, parameters: Json) -> Json:
+        query, body = (parameters, None) if method == "GET" else (None, parameters)
+        failed = throttled = 0
+        while True:
+            self._pacer.wait()
+            self._count()
+            delay = None
+            try:
+                answer = self._client.request(path, method, query, body)
+                if isinstance(answer, dict) and answer.get("object") != "error":
+                    self._failures, self.answered = 0, True
+                    return answer
+                cause = "an answer that is not Notion's"
+            except HTTPResponseError as error:
+                self._raise_if_final(error)
+                cause, delay = f"HTTP {error.status}", _retry_after(error.headers)
+                if delay is None and error.status == 429:
+                    delay = self._backoff(min(throttled + 1, _ATTEMPTS))
+                if delay is not None:
+                    self._pacer.hold(delay)
+                if error.status == 429 and (throttled := throttled + 1) < _THROTTLED_ATTEMPTS:
+                    continue
+            except InvalidPathParameterError:
+                raise Refused(400, "", "the SDK does not accept this id") from None
+            except (RequestTimeoutError, httpx.HTTPError, ValueError) as error:
+                cause = type(error).__name__
+            if (failed := failed + 1) == _ATTEMPTS:
+                raise Unavailable(cause)
+            if delay is None:
+                self._pause(failed)
+
+    def _raise_if_final(self, error: HTTPResponseError) -> None:
+        if error.status == 401:
+            raise SunbaeError(
+                f"Notion refused the token in {self._settings.token_env}; "
+                "copy the integration's current secret into it."
+            ) from None
+        if not _worth_retrying(error.status):
+            code = getattr(error.code, "value", error.code)
+            raise Refused(error.status, code, str(error)) from None
+
+    def _backoff(self, failures: int) -> float:
+        # Half a second at Notion's own rate, doubling; less for a server that allows more.
+        first = min(0.5, max(0.005, 300 / self._settings.requests_per_minute))
+        return first * 2.0 ** (failures - 1)
+
+    def _pause(self, failures: int) -> None:
+        if self._closed.wait(self._backoff(failures) if failures else 0):
+            raise Stopped
+
+    def _count(self) -> None:
+        with self._lock:
+            self.requests += 1
+
+    def _read_clock(self, response: httpx.Response) -> None:
+        self._began = self._began or _http_date(response.headers.get("Date")) or time.time()
+
+
+def is_incomplete(answer: Json) -> bool:
+    return (answer.get("request_status") or {}).get("type") == "incomplete"
+
+
+def _worth_retrying(status: int) -> bool:
+    return status in (408, 409, 429) or status >= 500
+
+
+def _retry_after(headers: httpx.Headers) -> float | None:
+    value = headers.get("Retry-After", "")
+    if value.replace(".", "", 1).isdecimal():
+        return float(value)
+    until = _http_date(value)
+    return until and until - (_http_date(headers.get("Date")) or time.time())
+
+
+def _http_date(value: str | None) -> float | None:
+    with suppress(ValueError):
+        return parsedate_to_datetime(value or "").timestamp()
+    return None
+
+
+def _at_most(response: httpx.Response, limit: int) -> bytes | None:
+    length = response.headers.get("Content-Length", "")
+    if length.isdecimal() and int(length) > limit:
+        return None
+    data = bytearray()
+    for piece in response.iter_bytes():
+        data += piece
+        if len(data) > limit:
+            return None
+    return bytes(data)

@@ -1,0 +1,1 @@
+"""The source that crawls Notion's API."""

@@ -1,0 +1,1 @@
+"""Notion's JSON as the records that are stored."""

@@ -1,0 +1,1 @@
+"""Notion records as documents. Nothing here does I/O."""

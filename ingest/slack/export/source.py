@@ -1,0 +1,203 @@
+"""The source that reads a Slack export, zipped or unpacked."""
+
+import time
+from collections import Counter
+from collections.abc import Generator, Iterator, Mapping
+from contextlib import suppress
+from functools import partial
+from urllib.parse import urlsplit
+
+from index.document import Document
+from index.errors import SunbaeError, UsageError
+from index.links import slack_id
+from ingest.archive import Entry, fingerprint, open_archive
+from ingest.slack.export.importer import Importer
+from ingest.slack.export.layout import Layout, read_list, top_folder
+from ingest.slack.fields import strings, text
+from ingest.slack.records.channels import Channel, unmatched
+from ingest.slack.records.directory import Directory
+from ingest.slack.records.people import User, person_document
+from ingest.slack.records.store import ChannelStore
+from ingest.slack.render.documents import Composer
+from ingest.slack.render.publisher import Publisher, newest_first
+from ingest.slack.settings import SlackExportSettings
+from ingest.source import Audience, Checkpoint, Event, Failed, Progress, Run, Skipped, whole_reading
+
+# Raise it when the same export should give other documents.
+_VERSION = 1
+_NO_FILES = "An export holds no file contents; add a live Slack source to index them."
+_NO_TEXT = (
+    "Canvases, lists and transcripts are not read from an export; a live source reads canvases."
+)
+_UNLISTED = (
+    "The export lists no channel with this folder's name; if it is one, add the original ZIP."
+)
+_UNREAD = (
+    *((name, "Direct messages are never indexed.") for name in ("dms.json", "mpims.json")),
+    *((name, _NO_TEXT) for name in ("canvases.json", "lists.json", "huddle_transcripts.json")),
+)
+
+
+def is_slack_export(entries: list[Entry]) -> bool:
+    return top_folder(entries) is not None
+
+
+class SlackExportSource:
+    live = False
+    requests = 0
+
+    def __init__(
+        self, name: str, settings: SlackExportSettings, environ: Mapping[str, str]
+    ) -> None:
+        self._name, self._settings = name, settings
+
+    def read(self, run: Run) -> Iterator[Event]:
+        if run.only and not run.only.startswith("slack:"):
+            return
+        with open_archive(self._settings.path) as entries:
+            top = top_folder(entries)
+            if top is None:
+                raise UsageError(
+                    f"{self._settings.path} is not a Slack export: it needs channels.json beside "
+                    "users.json or the channels' folders."
+                )
+            export = _Export(self._name, self._settings, run, Layout(entries, top))
+            state = [_VERSION, fingerprint(entries), self._settings.model_dump_json()]
+            if run.only:
+                found = (e for e in export.events() if isinstance(e, Document | Audience))
+                yield from (e for e in found if isinstance(e, Audience) or e.id == run.only)
+            elif run.full or state != run.ledger.cursor("read") or export.is_overtaken():
+                yield from whole_reading(export.events(), "read", state)
+
+
+class _Export:
+    """One reading of an export."""
+
+    def __init__(self, name: str, settings: SlackExportSettings, run: Run, layout: Layout) -> None:
+        self._name, self._settings, self._layout = name, settings, layout
+        self._ledger, self._directory = run.ledger, Directory(run.ledger)
+        address = urlsplit(settings.workspace_url or "https://slack.com")
+        self._url = f"{address.scheme}://{address.netloc}"
+        self._reading = time.time_ns()
+        # Each channel's members, since a public channel can be named among `readers`.
+        self._joined: dict[str, frozenset[str]] = {}
+
+    def is_overtaken(self) -> bool:
+        """Whether another source has found a channel private that was published as public."""
+        for key, was_private in self._ledger.cursors("channel:"):
+            channel = self._directory.channel(key.removeprefix("channel:"))
+            if channel and channel.private and not was_private:
+                return True
+        return False
+
+    def events(self) -> Iterator[Event]:
+        users = self._layout.users()
+        teams = Counter(text(user, "team_id") for user in users)
+        folders = self._channels(max(teams, key=teams.__getitem__, default=""))
+        yield from filter(self._is_ours, self._people([User.of(u, live=False) for u in users]))
+        chosen = yield from self._choose(folders)
+
+        days = {id: self._layout.days[folders[id][1]] for id in chosen}
+        total = sum(map(len, days.values()))
+        progress = (Progress(done + 1, total, "days") for done in range(total))
+        for id, publisher in chosen.items():
+            yield from self._import(publisher.channel, days[id], progress)
+        steps = newest_first(publisher.steps() for publisher in chosen.values())
+        for done, step in enumerate(steps):
+            yield Progress(done, None, "conversations")
+            yield from filter(self._is_ours, step.events)
+        for publisher in chosen.values():
+            yield from filter(self._is_ours, publisher.files(lambda _: _NO_FILES))
+            yield from publisher.account()
+        yield from self._unread({folder for _, folder in folders.values()})
+
+    def _unread(self, channel_folders: set[str]) -> Iterator[Event]:
+        others = self._layout.days.keys() - channel_folders
+        for listing, reason in _UNREAD:
+            with suppress(SunbaeError):
+                if found := self._layout.listed(listing):
+                    others -= {text(item, key) for item in found for key in ("id", "name")}
+                    yield Skipped(f"slack:{listing}", reason, listing, count=len(found))
+        yield from (Skipped("slack:folders", _UNLISTED, folder) for folder in sorted(others))
+
+    def _channels(self, team: str) -> dict[str, tuple[Channel, str]]:
+        """Each channel by id, as the API knows it if it does, with the name of its folder."""
+        found = {}
+        for listing in ("channels.json", "groups.json"):
+            for raw in self._layout.listed(listing):
+                known = self._directory.channel(text(raw, "id"))
+                private = listing == "groups.json" or bool(raw.get("is_private"))
+                members = strings(raw, "members") if private else None
+                self._joined[text(raw, "id")] = frozenset(strings(raw, "members"))
+                channel = Channel.of(raw, known, team=team, private=private, members=members)
+                if not channel.id or raw.get("is_im") or raw.get("is_mpim"):
+                    continue
+                folder = channel.name if channel.name in self._layout.days else channel.id
+                # Exports carry no date, so one that calls a private channel public may be older.
+                if known and (known.live or (known.private and not private)):
+                    unknown = known.members is None and known.private
+                    channel = known.model_copy(update={"members": members}) if unknown else known
+                else:
+                    self._directory.keep_channel(channel)
+                found[channel.id] = channel, folder
+        return found
+
+    def _people(self, users: list[User]) -> Iterator[Event]:
+        users = [u for u in users if not ((known := self._directory.user(u.id)) and known.live)]
+        self._directory.keep_users(users)
+        yield from (person_document(u, self._name, self._url) for u in users if not u.is_bot)
+
+    def _choose(
+        self, folders: dict[str, tuple[Channel, str]]
+    ) -> Generator[Event, None, dict[str, Publisher]]:
+        chosen = {}
+        for id, (channel, _) in folders.items():
+            if id in self._joined and not (channel.private or channel.live):
+                yield Audience(slack_id(id), self._joined[id])
+            if reason := channel.why_not_chosen(self._settings):
+                yield Skipped(slack_id(id), reason, channel.label)
+                continue
+            yield Checkpoint(f"channel:{id}", channel.private)
+            if channel.private:
+                yield Audience(slack_id(id), frozenset(channel.members or ()))
+            parts = (self._name, self._url, channel, self._directory, self._settings.bots)
+            chosen[id] = Publisher(self._ledger, Composer(*parts))
+        for key, _ in self._ledger.cursors("channel:"):
+            if (id := key.removeprefix("channel:")) not in chosen:
+                self._importer(id).drop_absent(whole=True)
+                yield Checkpoint(key, None)
+        for name in unmatched(self._settings, [channel for channel, _ in folders.values()]):
+            reason = f"The export has no channel called {name}; check the name in the settings."
+            yield Skipped("slack:settings", reason, name)
+        return chosen
+
+    def _import(
+        self, channel: Channel, days: list[Entry], progress: Iterator[Progress]
+    ) -> Iterator[Event]:
+        importer, is_whole = self._importer(channel.id), True
+        for day in days:
+            try:
+                importer.add(read_list(day))
+            except SunbaeError as error:
+                is_whole = False
+                yield Failed(f"{slack_id(channel.id)}:{day.path.name}", str(error), str(day.path))
+            yield next(progress)
+        if is_whole:
+            importer.drop_absent()
+        for reason, count in importer.left_out.items():
+            yield Skipped(slack_id(channel.id), reason, channel.label, count=count)
+
+    def _importer(self, channel: str) -> Importer:
+        may_quote = partial(self._directory.may_quote, channel)
+        return Importer(ChannelStore(self._ledger, channel), self._name, self._reading, may_quote)
+
+    def _is_ours(self, event: Event) -> bool:
+        """False for a document that another source has derived from the same records."""
+        if not isinstance(event, Document):
+            return True
+        held = self._ledger.document(event.id)
+        return (
+            held is None
+            or held.source == self._name
+            or held.last_edited_time < event.last_edited_time.replace(microsecond=0)
+        )

@@ -1,0 +1,207 @@
+"""The source that reads a Slack workspace through its API."""
+
+import logging
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import closing
+from datetime import UTC, datetime, time
+
+from index.errors import UsageError
+from ingest.slack.api.client import Api, MissingScope, Refusal
+from ingest.slack.api.download import Downloader
+from ingest.slack.changes import Change
+from ingest.slack.fields import SECOND, Json, part, stamp, text
+from ingest.slack.live.attachments import Attachments, list_canvases, why_unreadable
+from ingest.slack.live.channel_selection import Roster
+from ingest.slack.live.crawl import ChannelCrawl, now
+from ingest.slack.live.reread import due_threads
+from ingest.slack.records.channels import Channel
+from ingest.slack.records.directory import Directory
+from ingest.slack.records.message import Message
+from ingest.slack.records.people import PERSON_PREFIX, User, person_document
+from ingest.slack.render.documents import Composer
+from ingest.slack.render.publisher import Publisher, newest_first
+from ingest.slack.settings import SlackSettings
+from ingest.source import Event, Failed, Progress, Run, Settled, Skipped
+
+_RATIONED = (
+    "Slack gives this app 15 messages a request and one request a minute, as it does every app "
+    "distributed outside its Marketplace; create your own internal app from Sunbae's manifest "
+    "and leave its distribution off, or load the history from an export."
+)
+_LOOSE = (
+    "Canvases that are in no channel have no known audience; share one in a channel to index it."
+)
+
+log = logging.getLogger(__name__)
+
+
+class SlackSource:
+    live = True
+
+    def __init__(
+        self,
+        name: str,
+        settings: SlackSettings,
+        environ: Mapping[str, str],
+        changes: Sequence[Change] = (),
+    ) -> None:
+        """With `changes` it reads those alone."""
+        self._name, self._settings, self._changes = name, settings, changes
+        self._token = environ.get(settings.token_env, "").strip()
+        if not (self._token and self._token.isascii() and self._token.isprintable()):
+            fault = "holds characters that no token has" if self._token else "is not set"
+            raise UsageError(
+                f"{settings.token_env} {fault}; put the Slack app's Bot User OAuth Token in it, "
+                "in the environment or the home's .env file."
+            )
+        self._api: Api | None = None
+
+    @property
+    def requests(self) -> int:
+        return self._api.requests if self._api else 0
+
+    def read(self, run: Run) -> Iterator[Event]:
+        if run.only and not run.only.startswith("slack:"):
+            return
+        self._api = api = Api(self._settings, self._token, run.stop, run.share)
+        identity = api.call("auth.test")
+        # A user's token stands for a person, whose messages are not Sunbae's answers.
+        if not self._token.startswith("xoxp"):
+            Directory(run.ledger).keep_own((text(identity, "user_id"), text(identity, "bot_id")))
+        with closing(Downloader(api, self._settings.base_url, self._token)) as downloader:
+            attachments = Attachments(api, downloader, run.full)
+            workspace = _Workspace(self._name, self._settings, run, api, attachments, identity)
+            if self._changes:
+                yield from workspace.changed(self._changes)
+            else:
+                yield from workspace.one(run.only) if run.only else workspace.everything()
+
+
+class _Workspace:
+    """One reading of a workspace."""
+
+    def __init__(
+        self,
+        name: str,
+        settings: SlackSettings,
+        run: Run,
+        api: Api,
+        attachments: Attachments,
+        identity: Json,
+    ) -> None:
+        self._name, self._settings, self._run = name, settings, run
+        self._api, self._attachments = api, attachments
+        self._url = text(identity, "url").rstrip("/") or "https://slack.com"
+        self._team = text(identity, "team_id")
+        self._directory = Directory(run.ledger)
+        self._roster = Roster(api, settings, run.ledger, self._directory, self._publisher)
+
+    def everything(self) -> Iterator[Event]:
+        started = now()
+        yield from self._people()
+        yield from self._roster.survey(self._team)
+        crawls = [self._crawl(publisher) for publisher in self._roster.readable]
+        yield from self._messages(crawls)
+        due = due_threads(crawls, self._settings.reread, started)
+        for done, (crawl, ts) in enumerate(due):
+            yield Progress(done, len(due), "threads read again")
+            yield from crawl.refresh(crawl.publisher.store.thread(ts), force=True)
+        yield from self._canvases()
+        for crawl in crawls:
+            yield from self._attachments.read(crawl.publisher, crawl.oldest)
+            yield from crawl.publisher.files(why_unreadable)
+            yield from crawl.publisher.account()
+        for publisher in self._roster.dormant:
+            for step in publisher.steps():
+                yield from step.events
+            yield from publisher.files(why_unreadable)
+            yield from publisher.account()
+
+    def one(self, id: str) -> Iterator[Event]:
+        channel, _, rest = id.removeprefix("slack:").partition(":")
+        if id.startswith(PERSON_PREFIX):
+            yield from self._keep_people([part(self._api.call("users.info", user=rest), "user")])
+            return
+        yield from self._roster.survey(self._team, only=channel)
+        for publisher in self._roster.readable:
+            if ts := stamp({"ts": rest}, "ts"):
+                yield from self._crawl(publisher).one(ts)
+            else:
+                yield from self._attachments.read(publisher, 0, only=id)
+                yield from publisher.files(why_unreadable)
+
+    def changed(self, changes: Sequence[Change]) -> Iterator[Event]:
+        """An event says where to look. What is there is read, since events come late and twice."""
+        for user in {change.user for change in changes} - {""}:
+            yield from self.one(PERSON_PREFIX + user)
+        for channel in dict.fromkeys(change.channel for change in changes if change.channel):
+            self._roster.readable.clear()
+            yield from self._roster.survey(self._team, only=channel)
+            own = [change for change in changes if change.channel == channel and change.ts]
+            for publisher in self._roster.readable if own else ():
+                yield from self._messages_changed(self._crawl(publisher), own)
+
+    def _messages_changed(self, crawl: ChannelCrawl, changes: list[Change]) -> Iterator[Event]:
+        publisher = crawl.publisher
+        # Only the event can prove it of a message that is older than all that Slack still lists.
+        gone = [Message(ts=c.ts, thread=c.thread) for c in changes if c.deleted]
+        publisher.store.keep([], gone)
+        for ts in sorted({change.thread or change.ts for change in changes}, reverse=True):
+            yield from crawl.one(ts)
+        if any(change.has_files or change.deleted for change in changes):
+            yield from self._attachments.read(publisher, min(change.ts for change in changes))
+            yield from publisher.files(why_unreadable)
+
+    def _people(self) -> Iterator[Event]:
+        yield Settled("slack:users")
+        try:
+            for page, _ in self._api.pages("users.list", "members"):
+                yield from self._keep_people(page)
+        except Refusal as refusal:
+            yield Failed("slack:users", str(refusal), "People")
+
+    def _keep_people(self, page: list[Json]) -> Iterator[Event]:
+        users = [User.of(raw, live=True) for raw in page if text(raw, "id")]
+        self._directory.keep_users(users)
+        yield from (person_document(u, self._name, self._url) for u in users if not u.is_bot)
+
+    def _messages(self, crawls: list[ChannelCrawl]) -> Iterator[Event]:
+        yield Settled("slack:limit")
+        warned = False
+        for done, crawl in enumerate(crawls):
+            yield Progress(done, len(crawls), "channels")
+            crawl.list_page()
+            if crawl.is_rationed and not warned:
+                warned = True
+                # Logged too, because such a crawl may take days to reach its report.
+                log.warning(_RATIONED)
+                yield Skipped("slack:limit", _RATIONED, "Slack's rate limit")
+        for number, step in enumerate(newest_first(crawl.steps() for crawl in crawls)):
+            # Adding up every channel at every step would cost more than most steps do.
+            if number % (1 + len(crawls) // 20) == 0:
+                done, total = sum(c.done for c in crawls), sum(c.total for c in crawls)
+                yield Progress(min(done, total), total, "messages")
+            yield from step.events
+
+    def _canvases(self) -> Iterator[Event]:
+        yield Settled("slack:canvases")
+        try:
+            found = list_canvases(self._api)
+        except (Refusal, MissingScope) as error:
+            # Slack does not promise this listing; canvases in messages are read without it.
+            is_refused = isinstance(error, MissingScope) or error.code.startswith("unknown_")
+            yield (Skipped if is_refused else Failed)("slack:canvases", str(error), "Canvases")
+            return
+        if loose := found.get(""):
+            yield Skipped("slack:canvases", _LOOSE, "Canvases", count=len(loose))
+        for publisher in self._roster.readable:
+            publisher.store.keep_canvases(found.get(publisher.channel.id, ()))
+
+    def _publisher(self, channel: Channel) -> Publisher:
+        composer = Composer(self._name, self._url, channel, self._directory, self._settings.bots)
+        return Publisher(self._run.ledger, composer)
+
+    def _crawl(self, publisher: Publisher) -> ChannelCrawl:
+        day = self._settings.since
+        since = int(datetime.combine(day, time(), UTC).timestamp()) * SECOND if day else 0
+        return ChannelCrawl(self._api, self._directory, publisher, since, self._run.full)

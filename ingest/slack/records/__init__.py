@@ -1,0 +1,1 @@
+"""Slack's JSON as the records that are stored."""

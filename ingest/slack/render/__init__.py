@@ -1,0 +1,1 @@
+"""Slack records as documents. Nothing here makes a request."""

@@ -1,0 +1,102 @@
+"""A message's text, blocks, attachments and files as one piece of Markdown."""
+
+import re
+from collections.abc import Callable, Iterable
+from typing import Any
+
+from ingest.slack.fields import Json, items, part, parts, text
+from ingest.slack.records.message import File, Message, is_quotable
+from ingest.slack.render.mrkdwn import Names, as_prose, fenced, from_mrkdwn, link, quoted, unescaped
+from ingest.slack.render.rich_text import from_rich_text
+
+_FENCE = re.compile(r"^ {0,3}```.*$", re.MULTILINE)
+
+
+def render_body(message: Message, names: Names, may_quote: Callable[[str], bool]) -> str:
+    blocks = _blocks(message.blocks, names)
+    # Rich text repeats `text`. Beside other blocks it is a summary, which may add something.
+    is_rich = blocks and any(block.get("type") == "rich_text" for block in message.blocks)
+    summary = "" if is_rich else from_mrkdwn(message.text, names)
+    return _lines(
+        "" if blocks and _words(summary) in _words(blocks) else summary,
+        blocks,
+        *(_attachment(a, names) for a in message.attachments if is_quotable(a, may_quote)),
+        *map(_file, message.files),
+    )
+
+
+def _lines(*pieces: str) -> str:
+    return "\n".join(piece for piece in pieces if piece.strip())
+
+
+def _words(markdown: str) -> str:
+    return " ".join(re.findall(r"[^\W_]+", markdown))
+
+
+def _blocks(blocks: Iterable[Json], names: Names) -> str:
+    return _lines(*(_block(block, names) for block in blocks))
+
+
+def _block(block: Json, names: Names) -> str:
+    match block.get("type"):
+        case "rich_text":
+            return from_rich_text(block, names)
+        case "mrkdwn":
+            return from_mrkdwn(text(block, "text"), names)
+        case "markdown":
+            pieces = _FENCE.split(text(block, "text"))
+            return _lines(*(fenced(p) if i % 2 else as_prose(p) for i, p in enumerate(pieces)))
+        case "header":
+            words = _block(part(block, "text"), names).strip()
+            return words and f"**{words}**"
+        case "table":
+            return _table(items(block, "rows"), names)
+        case "button":
+            url = text(block, "url")
+            return url and link(url, text(part(block, "text"), "text"))
+    # Sections, contexts, images and kinds yet to come: whatever text they hold.
+    inner = (part(block, key) for key in ("title", "text", "description", "accessory"))
+    return _lines(
+        as_prose(unescaped(text(block, "text", "alt_text"))),
+        _blocks(filter(None, (*inner, *parts(block, "fields"), *parts(block, "elements"))), names),
+    )
+
+
+def _table(rows: list[Any], names: Names) -> str:
+    def cell(value: Any) -> str:
+        markdown = _block(value, names) if isinstance(value, dict) else ""
+        return " ".join(markdown.split()).replace("|", "\\|")
+
+    cells = [[cell(value) for value in row] for row in rows if isinstance(row, list)]
+    if not cells:
+        return ""
+    cells.insert(1, ["---"] * len(cells[0]))
+    return "\n" + "\n".join(f"| {' | '.join(row)} |" for row in cells) + "\n"
+
+
+def _attachment(attachment: Json, names: Names) -> str:
+    def read(value: Json, key: str) -> str:
+        return from_mrkdwn(text(value, key), names)
+
+    title = read(attachment, "title")
+    content = _lines(
+        title and link(text(attachment, "title_link"), title),
+        read(attachment, "text"),
+        *(
+            ": ".join(filter(None, (read(field, "title"), read(field, "value"))))
+            for field in parts(attachment, "fields")
+        ),
+        _blocks(parts(attachment, "blocks"), names),
+    )
+    content = content or read(attachment, "fallback")
+    author = read(attachment, "author_name")
+    quotation = quoted(_lines(author and f"{author}:", content))
+    return _lines(read(attachment, "pretext"), quotation)
+
+
+def _file(file: File) -> str:
+    title = " ".join(file.title.split())
+    return _lines(
+        f"File: {link(file.permalink, title) if title else '(not available)'}",
+        file.preview and fenced(file.preview),
+    )

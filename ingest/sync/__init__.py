@@ -1,0 +1,1 @@
+"""The kinds of source, and the engine that syncs, verifies and erases them."""

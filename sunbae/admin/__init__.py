@@ -1,0 +1,1 @@
+"""The operator's tasks: add, remove, forget, backup and doctor."""

@@ -1,0 +1,56 @@
+"""Copying a home's catalog, journal and settings, and putting such a copy back."""
+
+import shutil
+from contextlib import closing
+from pathlib import Path
+from threading import Event
+
+from agent.journal.journal import Journal
+from index.errors import SunbaeError, UsageError
+from index.store.catalog import Catalog
+from index.write.outbox import Outbox
+from sunbae.app import Sunbae
+from sunbae.home import Home
+
+# The catalog comes last, so that a copy that has it is whole.
+_FILES = ("sunbae.toml", "journal.sqlite", "catalog.sqlite")
+
+
+def back_up(app: Sunbae, folder: Path) -> None:
+    """Tokens are left out, and so is Chroma, which the catalog can rebuild."""
+    if folder.exists() and (folder.is_file() or any(folder.iterdir())):
+        raise UsageError(f"{folder} is not empty; name a new folder for the backup.")
+    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    if app.home.settings_file.exists():
+        shutil.copyfile(app.home.settings_file, folder / _FILES[0])
+    app.journal.store.copy_to(folder / _FILES[1])
+    app.index.catalog.copy_to(folder / _FILES[2])
+
+
+def restore(home: Home, folder: Path, stop: Event) -> None:
+    if not (folder / _FILES[2]).is_file():
+        raise UsageError(
+            f"{folder} holds no {_FILES[2]}; name a folder that `sunbae backup` wrote."
+        )
+    if (home.folder / _FILES[2]).exists():
+        raise UsageError(
+            f"{home.folder} has an index already; move that folder away, or give --home a new one."
+        )
+    # The home's own settings stay, since they may be this machine's.
+    copied = [
+        name for name in _FILES if (folder / name).exists() and not (home.folder / name).exists()
+    ]
+    try:
+        for name in copied:
+            shutil.copyfile(folder / name, home.folder / name)
+        with closing(Catalog(home.folder / _FILES[2])) as catalog:
+            if not catalog.is_sound():
+                raise SunbaeError(f"The catalog in {folder} is damaged; restore another backup.")
+        with closing(Journal(home.folder / _FILES[1])) as journal:
+            journal.spent_today()
+    except BaseException:
+        for name in copied:
+            (home.folder / name).unlink(missing_ok=True)
+        raise
+    with Sunbae(home) as app:
+        Outbox(app.index).refill(stop)

@@ -1,0 +1,1 @@
+"""Reports that need the settings or the journal too: coverage, gaps, evaluation."""

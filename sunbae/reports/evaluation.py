@@ -1,0 +1,148 @@
+"""Scoring answers against a company's own questions."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import asdict, dataclass
+from difflib import get_close_matches
+from pathlib import Path
+from statistics import fmean
+from typing import Annotated, Any
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+
+from agent.answer import Answer, unnumbered
+from agent.check import numbers
+from agent.llm.conversation import read_history, search_context
+from index.errors import UsageError
+from index.search.hit import Hit
+from index.store.index import Index
+from index.text.terms import fold, plain_words
+from index.viewer import Viewer
+from sunbae.jsonfile import read_objects
+
+_RETRIEVED = 5
+_Texts = Annotated[
+    tuple[str, ...],
+    BeforeValidator(lambda v: v if isinstance(v, list) else [] if v is None else [v]),
+]
+
+
+class Case(BaseModel):
+    model_config = ConfigDict(frozen=True, coerce_numbers_to_str=True)
+
+    question: str = Field(pattern=r"\S")
+    # Ids, links or titles, any one of which is a right source.
+    sources: _Texts = ()
+    # All must be in the answer. "a|b" takes either.
+    words: _Texts = ()
+    # By default a question with neither sources nor words has no answer.
+    answerable: bool | None = None
+    history: tuple[dict[str, str], ...] = ()
+
+    @property
+    def has_answer(self) -> bool:
+        return bool(self.sources or self.words) if self.answerable is None else self.answerable
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Score:
+    """A check that does not apply to the question is None."""
+
+    question: str
+    right: bool
+    retrieved: bool | None
+    right_source: bool | None
+    has_words: bool | None
+    answered: bool | None
+    declined: bool | None
+    steps: int
+    calls: int
+    tokens: int
+    seconds: float
+    mode: str
+    answer: str
+    id: str
+
+
+CHECKS = ("right", "retrieved", "right_source", "has_words", "answered", "declined")
+COSTS = ("steps", "calls", "tokens", "seconds")
+
+
+def read_cases(file: Path) -> list[Case]:
+    cases = []
+    for line, value in read_objects(file):
+        fields = {key.strip().lower(): item for key, item in value.items()}
+        # Other keys are the company's own notes, but a misspelt one would change the score.
+        for key in fields.keys() - Case.model_fields.keys():
+            if near := get_close_matches(key, Case.model_fields, n=1, cutoff=0.8):
+                raise UsageError(
+                    f"{file}, line {line}: {key} is not a field; did you mean {near[0]}?"
+                )
+        try:
+            cases.append(Case.model_validate(fields))
+        except ValidationError as error:
+            key, cause = str(error.errors()[0]["loc"][0]), error.errors()[0]["msg"]
+            raise UsageError(
+                f"{file}, line {line}: {key} is wrong ({cause}); correct it."
+            ) from None
+        read_history(cases[-1].history)
+    if not cases:
+        raise UsageError(f'{file} has no questions; write lines such as {{"question": "…"}}.')
+    return cases
+
+
+def score(case: Case, answer: Answer, index: Index, viewer: Viewer) -> Score:
+    ids = {document.id for link in case.sources if (document := index.document(link, viewer))}
+    names = set(map(fold, case.sources))
+
+    def among(hits: Iterable[Hit]) -> bool | None:
+        named = (h.id in ids or {fold(h.title), fold(Path(h.id).stem)} & names for h in hits)
+        return any(named) if case.sources and case.has_answer else None
+
+    context = search_context(read_history(case.history))
+    right_source = among(answer.sources)
+    has_words = all(says(answer.answer, words) for words in case.words) if case.words else None
+    answered = answer.status == "answered" if case.has_answer else None
+    declined = None if case.has_answer else answer.status == "not_found"
+    return Score(
+        question=case.question,
+        right=False not in (right_source, has_words, answered, declined),
+        retrieved=among(index.search(case.question, viewer=viewer, k=_RETRIEVED, context=context)),
+        right_source=right_source,
+        has_words=has_words,
+        answered=answered,
+        declined=declined,
+        steps=len(answer.steps),
+        calls=answer.usage.calls,
+        tokens=answer.usage.prompt_tokens + answer.usage.completion_tokens,
+        seconds=answer.usage.seconds,
+        mode=answer.mode,
+        answer=answer.answer,
+        id=answer.id,
+    )
+
+
+def says(answer: str, words: str) -> bool:
+    """Case, spacing and punctuation aside, and figures by value."""
+    answer = unnumbered(answer)
+
+    def holds(choice: str) -> bool:
+        if re.fullmatch(r"\W*[\d,.]+\W*", choice):
+            return bool(numbers.claimed(choice)) and numbers.claimed(choice) <= numbers.claimed(
+                answer
+            )
+        letters = " ?".join(map(re.escape, plain_words(choice).replace(" ", "")))
+        before = "(?<![a-z0-9])" if choice.strip()[:1].isascii() else ""
+        return (
+            bool(re.search(before + letters, plain_words(answer))) if letters else choice in answer
+        )
+
+    return any(holds(choice) for choice in words.split("|") if choice.strip())
+
+
+def summary(scores: Sequence[Score]) -> dict[str, Any]:
+    """The share that passes each check, of the questions that it applies to, and the mean costs."""
+    rows = list(map(asdict, scores))
+    columns = {name: [r[name] for r in rows if r[name] is not None] for name in (*CHECKS, *COSTS)}
+    means = {name: round(fmean(values), 3) if values else None for name, values in columns.items()}
+    return {"questions": len(scores), **means}

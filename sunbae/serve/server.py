@@ -1,0 +1,86 @@
+"""The one process that a company runs: the schedule, the Slack bot, the web page and the API."""
+
+import logging
+import socket
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from threading import Event, Thread
+
+import uvicorn
+
+from index.errors import SunbaeError
+from ingest.sync.report import SyncReport
+from sunbae.app import Sunbae
+from sunbae.bot.listening import APP_TOKEN, listening
+from sunbae.questions.queue import Line
+from sunbae.serve.scheduled_sync import Syncer
+from sunbae.web.guard import Gate
+from sunbae.web.routes.api import build_api
+
+_GRACE_SECONDS = 3
+
+log = logging.getLogger(__name__)
+
+
+@contextmanager
+def doors(app: Sunbae, host: str, port: int, stop: Event) -> Iterator[tuple[str, Line]]:
+    """Answers on the web and in Slack until the block ends. Gives the page's address."""
+    gate = Gate.of(host, app.settings.serve.hosts, app.environ)
+    line = Line(app.settings.serve.workers, app.settings.serve.questions_per_minute)
+    # Now, so that a wrong setting stops the start and not the first question.
+    app.models()
+    with ExitStack() as open_doors:
+        listener = open_doors.enter_context(_listener(host, port))
+        connection = None
+        if APP_TOKEN in app.environ:
+            connection = open_doors.enter_context(listening(app, line, stop))
+            log.info("Answering in Slack.")
+        else:
+            log.info("%s is not set, so there is no Slack bot.", APP_TOKEN)
+        api = build_api(app, line, gate, connection.is_connected if connection else None)
+        server = uvicorn.Server(
+            uvicorn.Config(
+                api,
+                log_config=None,
+                access_log=False,
+                ws="none",
+                timeout_graceful_shutdown=_GRACE_SECONDS,
+            )
+        )
+        thread = Thread(target=server.run, args=([listener],), daemon=True)
+        thread.start()
+        try:
+            yield f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}", line
+        finally:
+            stop.set()
+            server.should_exit = True
+            thread.join()
+
+
+def serve(
+    app: Sunbae, host: str, port: int, stop: Event, on_report: Callable[[SyncReport], None]
+) -> None:
+    with doors(app, host, port, stop) as (address, line):
+        log.info("The web page is at %s", address)
+        Thread(target=_warm_up, args=(app,), daemon=True).start()
+        Syncer(app, stop, on_report, line).run()
+
+
+def _warm_up(app: Sunbae) -> None:
+    """Loads the models, which the first question would otherwise wait for."""
+    try:
+        app.index.embedder.embed_query("안녕하세요")
+        app.index.analyzer.terms("안녕하세요")
+    except SunbaeError as error:
+        log.warning("%s", error)
+
+
+def _listener(host: str, port: int) -> socket.socket:
+    try:
+        family = socket.AF_INET6 if ":" in host else socket.AF_INET
+        return socket.create_server((host, port), family=family)
+    except OSError as error:
+        raise SunbaeError(
+            f"Sunbae cannot listen on {host}, port {port} ({error.strerror}); choose another "
+            "--host or --port."
+        ) from None

@@ -1,0 +1,84 @@
+"""The API's requests and results, which OpenAPI describes."""
+
+from typing import Any, Literal
+
+from markdown_it import MarkdownIt
+from pydantic import BaseModel, ConfigDict, Field
+
+from agent.answer import Answer, Mode, Step, Usage
+from agent.plan import Plan
+from agent.settings import Effort
+from index.search.hit import Hit
+from index.store.index import MAX_QUERY_CHARACTERS
+
+
+class Question(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    question: str = Field(min_length=1, max_length=MAX_QUERY_CHARACTERS)
+    thread: str | None = Field(
+        None, max_length=200, description="Whoever knows it can go on with it."
+    )
+    history: list[dict[str, str]] = Field([], description="Earlier turns, as role and content.")
+    effort: Effort | None = None
+    plan: bool | Plan = Field(False, description="True to plan first, or a plan to run.")
+
+
+class Verdict(BaseModel):
+    approve: bool
+    plan: Plan | None = Field(None, description="An edited plan to run instead.")
+
+
+class Found(BaseModel):
+    id: str
+    source: str
+    kind: str
+    title: str
+    url: str
+    score: float
+    last_edited_time: str
+    preview: str
+    passage: str
+    path: list[str]
+
+    @classmethod
+    def of(cls, hit: Hit) -> "Found":
+        return cls.model_validate(hit.to_json() | {"passage": hit.readable, "path": hit.path})
+
+
+class Search(BaseModel):
+    query: str
+    hits: list[Found]
+
+
+class Answered(BaseModel):
+    id: str
+    answer: str
+    html: str = Field(description="The answer rendered, with no link, image or tag of its own.")
+    status: Literal["answered", "not_found", "cancelled"]
+    mode: Mode
+    sources: list[Found]
+    nearest: list[Found]
+    people: list[str]
+    steps: list[Step]
+    plans: list[Plan]
+    usage: Usage
+    notice: str | None
+
+    @classmethod
+    def of(cls, answer: Answer) -> "Answered":
+        parser = MarkdownIt("commonmark", {"html": False, "breaks": True}).enable("table")
+        html = parser.disable(["link", "image", "autolink", "reference"]).render(answer.answer)
+        hits = {name: list(map(Found.of, getattr(answer, name))) for name in ("sources", "nearest")}
+        return cls.model_validate(answer.to_json() | hits | {"html": html})
+
+
+class Covered(BaseModel):
+    sources: list[dict[str, Any]]
+    months: dict[str, dict[str, int]] = Field(description="Threads by channel and month.")
+
+
+class Health(BaseModel):
+    status: Literal["ok", "degraded"]
+    syncs: Literal["ok", "failed or overdue"]
+    slack: Literal["connected", "disconnected", "off"]

@@ -1,0 +1,63 @@
+import pytest
+
+from agent.llm.parser import Action, declines, parse_reply
+
+SEARCH = Action("look", "search_document", {"query": "a}b"})
+
+
+@pytest.mark.parametrize(
+    ("reply", "parsed"),
+    [
+        ('Thought: look\nAction: search_document\nAction Input: {"query": "a}b"}', SEARCH),
+        ("Thought: look\nAction: search_document\nAction Input: {'query': 'a}b'}", SEARCH),
+        ('```\n**Thought:** look\n**Action:** `search_document`({"query": "a}b"})\n```', SEARCH),
+        ('Thought: look\nAction: search_document\n{"query": "a}b"}\nAction: x\n{}', SEARCH),
+        ("Action: list_databases\nAction Input:", Action("", "list_databases", {})),
+        ("<think>Action: x</think>Fifteen days.", "Fifteen days."),
+        ("Thought: I know it. Answer: Fifteen.", "Fifteen."),
+        ("Thought: done\nAction: None\nFinal Answer: Fifteen.\nThought: more", "Fifteen."),
+        ("Answer: Run\n```\nmake\n```", "Run\n```\nmake\n```"),
+        ("Answer: Tell HR.\nAction: file the form.", "Tell HR.\nAction: file the form."),
+    ],
+)
+def test_a_reply_is_an_action_or_an_answer(reply, parsed):
+    assert parse_reply(reply) == parsed
+
+
+@pytest.mark.parametrize(
+    "reply", ["", "Answer:", "Observation: 9\nAnswer: 9", "Action: x\nAction Input: {1, 2}"]
+)
+def test_anything_else_is_refused(reply):
+    with pytest.raises(ValueError, match="Action"):
+        parse_reply(reply)
+
+
+@pytest.mark.parametrize(
+    ("answer", "declined"),
+    [
+        ("NOT FOUND", True),
+        ("**Not found.**", True),
+        ("I don't know.", True),
+        ("The provided passages do not mention it.", True),
+        ("Not found errors mean that the route is gone. [E1]", False),
+        ("The answer does not provide an amount.", True),
+        ("Fifteen days.", False),
+    ],
+)
+def test_declining_is_told_from_answering(answer, declined):
+    assert declines(answer) is declined
+
+
+@pytest.mark.parametrize(
+    ("answer", "declined"),
+    [
+        ("The answer is NOT FOUND.", True),
+        ("NOT FOUND [E1]", True),
+        ("The dress code is not mentioned in the passage.", True),
+        ("관련 내용을 찾지 못했습니다.", True),
+        ("The server says 404 NOT FOUND.", False),
+        ("Leave is 15 days [E1]. For contractors: NOT FOUND", False),
+    ],
+)
+def test_giving_up_is_told_from_an_answer(answer, declined):
+    assert declines(answer) is declined

@@ -1,0 +1,90 @@
+from threading import Event
+
+import numpy as np
+import pytest
+
+from index.embedding.embedder import SentenceEmbedder
+from index.embedding.engines import TorchEngine
+from index.embedding.prepared import load_prepared
+from index.errors import SunbaeError
+from index.settings import EmbeddingSettings
+from index.store.index import Index
+from index.viewer import Viewer
+from ingest.sync.engine import Sync
+from tests.documents import Given, page
+from tests.standins.server import Loopback, Response
+
+SMALL = "sentence-transformers/all-MiniLM-L6-v2"
+TEXTS = ["주차는 지하 3층에 하세요.", "Expenses are repaid monthly. " * 60, "x"]
+
+
+def test_the_export_gives_the_models_own_vectors(embedder):
+    prepared = load_prepared(embedder.name)
+    assert prepared.graph.exists()
+    exact = TorchEngine(prepared).embed(TEXTS, "")
+    assert (embedder.embed_passages(TEXTS) * exact).sum(axis=1).min() > 0.97
+
+
+def test_a_models_prompts_are_honoured_even_if_it_cannot_be_exported(tmp_path, monkeypatch):
+    from sentence_transformers import SentenceTransformer
+
+    model = SentenceTransformer(SMALL, prompts={"query": "find: ", "document": "a text: "})
+    # Pooling that leaves the prompt out is more than an exported graph can know.
+    model[1].include_prompt = False
+    model.save(str(tmp_path / "model"))
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+    embedder = SentenceEmbedder(str(tmp_path / "model"))
+    assert embedder.embed_query("leave") @ model.encode_query("leave") > 0.999
+    assert embedder.embed_passages(["leave"])[0] @ model.encode_document("leave") > 0.999
+    assert not np.allclose(embedder.embed_query("leave"), embedder.embed_passages(["leave"])[0])
+
+
+def test_a_model_that_cannot_be_loaded_gives_a_sentence(tmp_path):
+    (tmp_path / "config.json").write_text("{}")
+    with pytest.raises(SunbaeError, match=r"cannot be loaded .* check \[embedding\] model"):
+        SentenceEmbedder(str(tmp_path)).embed_query("x")
+
+
+def test_a_new_model_embeds_from_the_catalog_resumably_while_the_old_answers(index, sync):
+    lockers = (page(f"Locker {n}") for n in range(40))
+    sync(
+        Given(page("Parking", "Park on level B3."), page("Leave", "Take a rest. " * 100), *lockers)
+    )
+    index.close()
+    other, stop = Index(index.folder, SentenceEmbedder(SMALL)), Event()
+    stopped = Sync(index=other, sources={"test": Given}, stop=stop, progress=lambda *_: stop.set())
+    assert "stopped" in stopped.run().sources[0].error
+    assert other.embedder.name == index.embedder.name
+    assert other.search("자동차는 어디에 세워요?", viewer=Viewer())[0].title == "Parking"
+    report = Sync(index=other, sources={"test": Given}).run().sources[0]
+    # It reads 256 tokens, so the long page is cut anew.
+    assert report.embedded + 32 == other.chroma.count() > 42
+    assert other.search("where do cars go?", viewer=Viewer())[0].title == "Parking"
+    assert other.catalog.all("SELECT DISTINCT model FROM vectors") == [(SMALL,)]
+    other.close()
+
+
+def test_vectors_can_come_from_an_endpoint(tmp_path, embedder):
+    class Endpoint(Loopback):
+        status = 200
+
+        def respond(self, request):
+            assert (request.path, request.headers["Authorization"]) == (
+                "/v1/embeddings",
+                "Bearer k",
+            )
+            vectors = (3 * embedder.embed_passages(request.json["input"])).tolist()
+            data = [{"index": n, "embedding": vector} for n, vector in enumerate(vectors)]
+            return Response({"data": data[::-1]}, self.status)
+
+    with Endpoint() as endpoint:
+        settings = EmbeddingSettings(model="m", base_url=f"{endpoint.url}/v1", api_key_env="KEY")
+        index = Index(tmp_path, settings, environ={"KEY": "k"})
+        pages = page("Parking", "Park on level B3."), page("Leave", "Take a rest.")
+        Sync(index=index, sources={"test": lambda: Given(*pages)}).run()
+        assert index.search("where do cars go?", viewer=Viewer())[0].title == "Parking"
+        assert index.embedder.unrelated == pytest.approx(embedder.unrelated, abs=0.02)
+        endpoint.status = 401
+        with pytest.raises(SunbaeError, match=r"gave no vectors \(401\)"):
+            index.search("holiday", viewer=Viewer())
+    index.close()

@@ -1,0 +1,231 @@
+import unicodedata
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from index.errors import SunbaeError, UsageError
+from index.filters import Filters
+from index.search.query import Question
+from index.search.scoring import RELEVANT
+from index.settings import SearchSettings
+from index.store.index import Index
+from index.viewer import Viewer
+from ingest.source import Audience, Removed
+from ingest.sync.engine import Sync
+from tests.documents import ALEX, JUN, MINA, Given, day, page, thread
+
+ALL = Viewer.operator()
+FILLER = "The kitchen is cleaned every evening. Please wash your own mug. " * 5
+PRIVATE = thread("leads", day(9), (JUN, "The bonus pool is frozen."), audience="slack:CLEADS")
+CHARGER = thread(
+    "office", day(5), (MINA, "Anyone drive to work?"), (JUN, "The charger is by pillar 7.")
+)
+DOCUMENTS = (
+    page("주차장 이용 안내", "지하 3층을 이용하고, 차량 번호를 총무팀에 등록하세요."),
+    page("휴가 규정", "연차신청은 인사 시스템에서 사흘 전까지 합니다."),
+    page("VPN 설정 방법", "프로필을 내려받아 가져오기를 누릅니다."),
+    page("Expenses", "Upload receipts within 30 days and finance pays you back."),
+    page("Incident 1", "PAY-1042 was caused by ERR_CONN_RESET in the gateway."),
+    page("Incident 2", "PAY-1043 was caused by ERR_CONN_CLOSED in the gateway."),
+    page("Release", "We call the last check a green light review."),
+    page("Lighting", "Review: the green lamp gives light. Green light fittings need a review."),
+    page("社内規則", "駐車場は地下三階にあります。"),
+    page("Kitchen", FILLER, "The spare key hangs behind the fridge.", FILLER),
+    page("Zebra days", "Everyone has four of them each quarter."),
+    page("Offices", "Doors open at eight. To get in earlier, see Key holders."),
+    page("Key holders", "Jun and Mina can unlock the building."),
+    CHARGER,
+    PRIVATE,
+    *(thread("random", day(n, 4), (ALEX, f"Lunch idea {n}: dish {n * 7}")) for n in range(1, 9)),
+    *(page(f"Lunch menu {n}", f"Lunch on day {n} is dish number {n}.") for n in range(130)),
+)
+
+
+@pytest.fixture(scope="module")
+def filled(tmp_path_factory, embedder, analyzer, chroma):
+    settings = SearchSettings(glossary={"Zebra days": ["PTO", "충전 휴일"]})
+    index = Index(tmp_path_factory.mktemp("search"), embedder, chroma(), settings, analyzer)
+    source = Given(Audience("slack:CLEADS", frozenset({JUN.id})), *DOCUMENTS)
+    Sync(index=index, sources={"test": lambda: source}).run()
+    yield index
+    index.close()
+
+
+@pytest.fixture
+def index(tmp_path, embedder, analyzer, chroma):
+    opened = Index(tmp_path, embedder, chroma(), analyzer=analyzer)
+    yield opened
+    opened.close()
+
+
+def titles(index, query, **options):
+    return [hit.title for hit in index.search(query, **{"viewer": ALL} | options)]
+
+
+@pytest.mark.parametrize(
+    ("query", "title"),
+    [
+        ("주차는 어떻게 해?", "주차장 이용 안내"),
+        (unicodedata.normalize("NFD", "주차는 어떻게 해?"), "주차장 이용 안내"),
+        ("연차 신청", "휴가 규정"),
+        ("ＶＰＮ 설정", "VPN 설정 방법"),
+        ("영수증 내면 돈을 돌려받나요?", "Expenses"),
+        ("How do I apply for annual leave?", "휴가 규정"),
+        ("pay-1043", "Incident 2"),
+        ("ERR_CONN_RESET", "Incident 1"),
+        ("점심 먹고 PAY-1042는 어떻게 됐어?", "Incident 1"),
+        ("pillar", CHARGER.title),
+        ('"green light review"', "Release"),
+        ("駐車場", "社内規則"),
+        ("How much PTO is there?", "Zebra days"),
+    ],
+)
+def test_the_right_page_comes_first(filled, query, title):
+    best = filled.search(query, viewer=ALL)[0]
+    assert best.title == title
+    assert best.score >= RELEVANT
+
+
+@pytest.mark.parametrize(
+    ("query", "expanded"),
+    [
+        ("충전휴일은 며칠?", "충전휴일은 며칠? (Zebra days, PTO)"),
+        ("unused ptos", "unused ptos (Zebra days, 충전 휴일)"),
+        ("my laptop", "my laptop"),
+    ],
+)
+def test_any_name_in_the_glossary_brings_the_others(query, expanded):
+    assert Question.of(query, {"Zebra days": ["PTO", "충전 휴일"]}).text == expanded
+
+
+def test_a_code_does_not_match_a_longer_one():
+    question = Question.of("what about PAY-104?", {})
+    assert [question.phrases_in(text) for text in ("pay104는", "PAY-1042")] == [1, 0]
+
+
+def test_a_page_in_the_other_language_does_not_lose_for_matching_no_words(filled):
+    hits = filled.search("lunch receipts for parking a car", viewer=ALL, k=200)
+    granted = {hit.title: dict(hit.signals)["language"] for hit in hits}
+    assert granted["주차장 이용 안내"] > 0 == granted["Expenses"]
+
+
+def test_an_unrelated_question_scores_below_relevant(filled):
+    assert filled.search("Who painted the Sistine Chapel?", viewer=ALL)[0].score < RELEVANT
+
+
+@given(st.text(st.characters(), max_size=40) | st.text("\"'*():^-+ANDORNEAR가 \0", max_size=20))
+def test_any_text_is_a_valid_query(filled, query):
+    scores = [hit.score for hit in filled.search(query, viewer=ALL)]
+    assert len(scores) == (5 if query.strip() else 0)
+    assert scores == sorted(scores, reverse=True)
+    assert all(0 <= score <= 1 for score in scores)
+
+
+def test_preview_and_link_are_those_of_the_part_that_matched(filled):
+    hit = filled.search("what hangs behind the fridge?", viewer=ALL)[0]
+    assert hit.preview.startswith("…The spare key hangs behind the fridge.")
+    assert len(hit.preview) <= 200
+    assert hit.url.endswith("#" + "1".zfill(32))
+    assert filled.search("charger", viewer=ALL)[0].url == CHARGER.sections[1].url
+
+
+def test_a_page_that_the_best_hit_names_is_drawn_up(filled):
+    hits = filled.search("When do the office doors open?", viewer=ALL, k=20)
+    assert hits[0].title == "Offices"
+    assert [hit.title for hit in hits if dict(hit.signals)["named"] > 0] == ["Key holders"]
+
+
+@pytest.mark.parametrize(
+    "filters",
+    [
+        Filters(kinds=("thread",)),
+        Filters(services=("slack",)),
+        Filters(channel="#Random"),
+        Filters(authors=("alex park",)),
+        Filters(authors=(ALEX.id,)),
+        Filters(after=day(1, 4), before=day(7, 4)),
+    ],
+)
+def test_a_narrow_filter_still_returns_a_full_k(filled, filters):
+    hits = filled.search("menu of the day", viewer=ALL, k=6, filters=filters)
+    assert [hit.kind for hit in hits] == ["thread"] * 6
+
+
+def test_a_large_k_returns_each_document_once(filled):
+    ids = [hit.id for hit in filled.search("lunch", viewer=ALL, k=500)]
+    assert sorted(ids) == sorted(document.id for document in DOCUMENTS)
+
+
+@pytest.mark.parametrize(
+    ("viewer", "allowed"),
+    [
+        (ALL, True),
+        (Viewer(JUN.id), True),
+        (Viewer(JUN.id, "CLEADS"), True),
+        (Viewer(JUN.id, "CRANDOM"), False),
+        (Viewer(MINA.id), False),
+        (Viewer(MINA.id, "CLEADS"), False),
+        (Viewer(), False),
+    ],
+)
+def test_a_private_channel_reaches_only_its_members_in_private(filled, viewer, allowed):
+    assert (PRIVATE.title in titles(filled, "bonus pool", viewer=viewer)) is allowed
+    assert (filled.document(PRIVATE.url, viewer) is not None) is allowed
+    assert (PRIVATE in filled.documents(viewer)) is allowed
+    assert ("leads" in filled.channels(viewer, Filters())) is allowed
+
+
+def test_a_reranker_reorders_without_changing_the_scale(filled):
+    settings = SearchSettings(reranker="cross-encoder/ms-marco-MiniLM-L6-v2")
+    reranking = Index(filled.folder, filled.embedder, None, settings, filled.analyzer)
+    reranking.chroma = filled.chroma
+    hits = reranking.search("When do I get my money back?", viewer=ALL, k=3)
+    plain = filled.search("When do I get my money back?", viewer=ALL, k=3)
+    reranking.catalog.close()
+    assert hits[0].title == "Expenses"
+    assert [hit.score for hit in hits] == [hit.score for hit in plain]
+    assert all("reranker" in dict(hit.signals) for hit in hits)
+
+
+def test_copies_collapse_into_the_newest_but_another_figure_stays(index, sync):
+    text = "Visitors sign in at the desk and wear a badge for at most {} hours."
+    old = page("Visitors", text.format(4), last_edited_time=day(1))
+    new = page("Copy of Visitors", text.format(4), last_edited_time=day(2))
+    other = page("Visitors", text.format(8), key="other")
+    sync(Given(old, new, other))
+    assert {hit.id for hit in index.search("visitors badge", viewer=ALL)} == {new.id, other.id}
+
+
+def test_among_equals_the_newer_wins(index, sync):
+    rows = [
+        page("Task", "Open", key=str(n), kind="row", last_edited_time=day(n)) for n in (2, 9, 5)
+    ]
+    sync(Given(*rows))
+    assert [hit.last_edited_time[8:10] for hit in index.search("task", viewer=ALL)] == [
+        "09",
+        "05",
+        "02",
+    ]
+
+
+def test_the_catalog_overrules_a_chroma_that_lags(index, sync, crawl):
+    sync(Given(*DOCUMENTS[:4]))
+    crawl(Given(Removed(DOCUMENTS[0].id), page("Bicycles", "The bicycle rack is in the yard.")))
+    assert DOCUMENTS[0].title not in titles(index, "주차장")
+    assert titles(index, "bicycle rack")[0] == "Bicycles"
+
+
+def test_an_empty_index_and_an_overlong_query_are_refused(index, filled):
+    with pytest.raises(SunbaeError, match="The index is empty"):
+        index.search("x", viewer=ALL)
+    with pytest.raises(UsageError, match="shorten it"):
+        filled.search("x" * 10_001, viewer=ALL)
+
+
+def test_bland_chunks_and_long_documents_are_marked_down(index, sync):
+    menus = DOCUMENTS[-12:]
+    sync(Given(*menus, DOCUMENTS[3], page("Long", *(f"{n}. {FILLER}" for n in range(20)))))
+    signals = {hit.title: dict(hit.signals) for hit in index.search("food", viewer=ALL, k=20)}
+    assert signals["Expenses"]["distinct"] > 0 > signals[menus[0].title]["distinct"]
+    assert signals["Expenses"]["length"] == 0 > signals["Long"]["length"]

@@ -26,7 +26,7 @@ class Evidence:
         return "\n".join((*hit.path, hit.title, edited, hit.passage, lines))
 
 
-class Casebook:
+class EvidenceSet:
     def __init__(self) -> None:
         self._evidence: dict[str, Evidence] = {}
         self._keys: dict[tuple[str, str], str] = {}

@@ -4,12 +4,12 @@ from typing import Literal
 
 from pydantic import Field
 
-from index.settings import HTTP_URL, Strict
+from index.settings import HTTP_URL, StrictSettings
 
 Effort = Literal["low", "medium", "high"]
 
 
-class ModelSettings(Strict):
+class ModelSettings(StrictSettings):
     # An OpenAI-compatible endpoint. Without one, a provider's key in the environment chooses.
     base_url: str | None = Field(default=None, pattern=HTTP_URL)
     # A model of that endpoint, or "local", "local:NAME" or "none".
@@ -30,7 +30,7 @@ class LlmSettings(ModelSettings):
     answer: ModelSettings = ModelSettings()
 
 
-class AgentSettings(Strict):
+class AgentSettings(StrictSettings):
     name: str = "Sunbae"
     instructions: str = ""
     effort: Effort = "medium"

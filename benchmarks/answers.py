@@ -17,7 +17,7 @@ from statistics import fmean, median
 from typing import Any
 
 from agent.answer import Answer
-from agent.answering.agent import Agent, Asking
+from agent.answering.agent import Agent, AskOptions
 from agent.journal.journal import Journal
 from agent.llm.providers import choose_models
 from agent.settings import AgentSettings, LlmSettings
@@ -27,19 +27,19 @@ from benchmarks.search_quality import filled
 from benchmarks.stock_agent import ask_stock
 from index.store.index import Index
 from index.viewer import Viewer
-from sunbae.reports.evaluation import Case, read_cases, score
+from sunbae.reports.evaluation import EvalCase, read_cases, score
 
 RUNS = ("clef", "clef-unseen", "clef-stock", "hotpotqa", "hotpotqa-plan")
 # A small model can ramble for many minutes.
 _BUDGET = AgentSettings(max_seconds=200)
 
 
-def hotpot_cases() -> list[Case]:
+def hotpot_cases() -> list[EvalCase]:
     lines = datasets.read_lines(datasets.DATA / "retrieval" / "en-hotpotqa" / "queries.jsonl")
-    return [Case(question=line["text"], words=[line["metadata"]["answer"]]) for line in lines]
+    return [EvalCase(question=line["text"], words=[line["metadata"]["answer"]]) for line in lines]
 
 
-def judged(case: Case, answer: Answer, index: Index) -> dict[str, Any]:
+def judged(case: EvalCase, answer: Answer, index: Index) -> dict[str, Any]:
     links = re.findall(r"\w+://[^\s)\]`>]*[^\s)\]`>.,]", answer.answer)
     shown = " ".join(f"{hit.url} {hit.passage}" for hit in answer.sources)
     invented = [link for link in links if link not in shown]
@@ -48,7 +48,7 @@ def judged(case: Case, answer: Answer, index: Index) -> dict[str, Any]:
 
 
 def results(
-    file: Path, cases: list[Case], ask: Callable[[str], Answer], index: Index
+    file: Path, cases: list[EvalCase], ask: Callable[[str], Answer], index: Index
 ) -> list[dict[str, Any]]:
     file.touch()
     for case in cases[len(datasets.read_lines(file)) :]:
@@ -79,8 +79,10 @@ def measure(run: str, scratch: Path, llm: LlmSettings, count: int) -> list[dict[
     else:
         questions, cases = datasets.beir("en-hotpotqa", scratch / "files"), hotpot_cases()
     with closing(filled(open_index(scratch / "index" / questions.folder.name), questions)) as index:
-        how = Asking(models=choose_models(llm, {}), plan=run.endswith("plan"))
-        ask = partial(Agent(index, Journal(scratch / "journal.sqlite"), _BUDGET).ask, how=how)
+        options = AskOptions(models=choose_models(llm, {}), plan=run.endswith("plan"))
+        ask = partial(
+            Agent(index, Journal(scratch / "journal.sqlite"), _BUDGET).ask, options=options
+        )
         if run.endswith("stock"):
             ask = partial(ask_stock, index=index, base_url=llm.base_url, model=llm.model)
         return results(scratch / f"{run}.jsonl", cases[:count], ask, index)[:count]

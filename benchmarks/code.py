@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 import slack_sdk
 
-from agent.answering.agent import Agent, Asking
+from agent.answering.agent import Agent, AskOptions
 from agent.journal.journal import Journal
 from agent.tools.code import CODE
 from benchmarks import datasets
@@ -81,7 +81,9 @@ def sample_scores(index: Index, column: str) -> Iterator[Row]:
     agent = Agent(index, Journal(index.folder / "journal.sqlite"))
     cases = read_cases(datasets.SAMPLE / "questions.jsonl")
     cases = [case for case in cases if not any(id.startswith("file:") for id in case.sources)]
-    scores = [score(case, agent.ask(case.question, Asking()), index, Viewer()) for case in cases]
+    scores = [
+        score(case, agent.ask(case.question, AskOptions()), index, Viewer()) for case in cases
+    ]
     for name in ("retrieved", "right_source", "right"):
         yield f"Of {len(cases)}, {name}", column, sum(bool(getattr(s, name)) for s in scores)
 

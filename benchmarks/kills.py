@@ -12,7 +12,7 @@ from threading import Event, Thread
 import sunbae
 from index.errors import SunbaeError
 from index.viewer import Viewer
-from index.write.audit import audit
+from index.write.audit import audit_index
 from tests.standins.notion import Notion
 from tests.standins.slack import Slack
 
@@ -26,7 +26,7 @@ def state(home: Path) -> tuple[object, ...]:
         chunks = "SELECT document, position, hash FROM chunks ORDER BY 1, 2"
         documents = list(app.index.documents(Viewer.operator()))
         totals = app.index.catalog.all("SELECT * FROM totals")
-        return documents, app.index.catalog.all(chunks), totals, list(audit(app.index))
+        return documents, app.index.catalog.all(chunks), totals, list(audit_index(app.index))
 
 
 def killed_sync(home: Path, requests: int, delay: float, servers: tuple[Notion, Slack]) -> bool:

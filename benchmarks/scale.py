@@ -20,7 +20,7 @@ from index.reports.breakdown import read_parts
 from index.settings import EmbeddingSettings
 from index.store.index import Index
 from index.viewer import Viewer
-from ingest.source import Run
+from ingest.source import SyncContext
 
 _SECTIONS, _CODE_CHUNKS = 4, 400
 # Fewer for the peer, which takes seconds for each in a large index.
@@ -47,7 +47,7 @@ class Generated:
         self._name, self._texts, self._count = name, texts(seed, 160), chunks // _SECTIONS
         self._kind = kind
 
-    def read(self, run: Run) -> Iterator[Document]:
+    def read(self, run: SyncContext) -> Iterator[Document]:
         for number in range(self._count):
             yield Document(
                 id=f"file:{self._name}:{number}",

@@ -9,7 +9,7 @@ from statistics import fmean
 
 import numpy as np
 
-from agent.llm.chat import Message
+from agent.llm.chat import ModelMessage
 from agent.llm.conversation import search_context
 from benchmarks import datasets
 from benchmarks.datasets import Query, QuestionSet
@@ -17,7 +17,7 @@ from benchmarks.harness import open_index, sync_once
 from index.embedding.embedder import SentenceEmbedder
 from index.embedding.engines import TorchEngine, Vectors
 from index.embedding.prepared import load_prepared
-from index.search.keywords import Keywords
+from index.search.keywords import KeywordScorer
 from index.search.scoring import RELEVANT
 from index.settings import EmbeddingSettings, SearchSettings
 from index.store.index import Index
@@ -77,7 +77,7 @@ def model_alone(index: Index) -> Recipe:
 
 
 def keywords_alone(index: Index, query: str) -> list[str]:
-    match = Keywords(index.catalog, index.analyzer.terms(query)).query()
+    match = KeywordScorer(index.catalog, index.analyzer.terms(query)).query()
     sql = (
         "SELECT documents.id, title FROM keywords JOIN chunks ON chunks.id = keywords.rowid JOIN "
         "documents ON documents.id = document WHERE keywords MATCH ? ORDER BY rank LIMIT 100"
@@ -148,7 +148,7 @@ def follow_ups(scratch: Path) -> Iterator[Row]:
             gains = []
             for query in datasets.follow_ups():
                 turns = [
-                    Message("assistant" if number % 2 else "user", text)
+                    ModelMessage("assistant" if number % 2 else "user", text)
                     for number, text in enumerate(query.history)
                 ]
                 found = hybrid(index, query.text, search_context(turns) if remembers else "")

@@ -12,7 +12,7 @@ from workflows.errors import WorkflowRuntimeError
 from agent.answer import Answer, Usage
 from agent.llm.parser import declines
 from agent.tools.registry import make_tools
-from agent.tools.tool import Desk
+from agent.tools.tool import ToolContext
 from index.store.index import Index
 from index.viewer import Viewer
 
@@ -21,8 +21,8 @@ MAX_TURNS = 3
 
 def ask_stock(question: str, index: Index, base_url: str, model: str) -> Answer:
     """Its sources are all that its tools showed, since it is not asked to cite."""
-    started, desk = time.monotonic(), Desk(index, Viewer())
-    own = make_tools(desk)
+    started, context = time.monotonic(), ToolContext(index, Viewer())
+    own = make_tools(context)
 
     def search_document(query: str) -> str:
         """Search the company's documents."""
@@ -65,7 +65,7 @@ def ask_stock(question: str, index: Index, base_url: str, model: str) -> Answer:
         answer=text,
         status="cancelled" if not finished else "not_found" if declines(text) else "answered",
         mode="react",
-        sources=tuple(evidence.hit for evidence in desk.casebook),
+        sources=tuple(evidence.hit for evidence in context.evidence_set),
         usage=Usage(
             len(replies),
             sum(count["prompt_tokens"] for count in counts),

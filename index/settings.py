@@ -9,13 +9,13 @@ from index.errors import UsageError
 HTTP_URL = r"^https?://[^/\s]"
 
 
-class Strict(BaseModel):
+class StrictSettings(BaseModel):
     """Settings that refuse unknown keys, so that a misspelling cannot pass silently."""
 
     model_config = ConfigDict(extra="forbid", frozen=True)
 
 
-class EmbeddingSettings(Strict):
+class EmbeddingSettings(StrictSettings):
     model: str = "ibm-granite/granite-embedding-107m-multilingual"
     # An OpenAI-compatible endpoint that serves the model. The keys below are for that alone.
     base_url: str | None = Field(default=None, pattern=HTTP_URL)
@@ -31,7 +31,7 @@ class EmbeddingSettings(Strict):
         return self.model + served
 
 
-class ChromaSettings(Strict):
+class ChromaSettings(StrictSettings):
     url: str | None = Field(default=None, pattern=HTTP_URL)
     collection: str = "sunbae"
     tenant: str = "default_tenant"
@@ -40,14 +40,14 @@ class ChromaSettings(Strict):
     api_key_env: str | None = None
 
 
-class SearchSettings(Strict):
+class SearchSettings(StrictSettings):
     # The company's own terms, each with the other names that it goes by.
     glossary: dict[str, str | tuple[str, ...]] = Field(default={})
     # A sentence-transformers cross-encoder that reorders the best hits.
     reranker: str | None = None
 
 
-def named_key(variable: str | None, environ: Mapping[str, str]) -> str | None:
+def read_api_key(variable: str | None, environ: Mapping[str, str]) -> str | None:
     """The key that an `api_key_env` names, if it names one."""
     key = environ.get(variable, "").strip() if variable else None
     if key == "":

@@ -43,7 +43,7 @@ _LITTER = ("__MACOSX", ".DS_Store", ".git", "Thumbs.db", "desktop.ini")
 
 
 @dataclass(frozen=True, slots=True)
-class Entry:
+class ArchiveEntry:
     """A file of an export. Its path is composed (NFC) and relative to the export's top."""
 
     path: PurePosixPath
@@ -73,7 +73,7 @@ class Entry:
 
 
 @contextmanager
-def open_archive(path: Path) -> Iterator[list[Entry]]:
+def open_archive(path: Path) -> Iterator[list[ArchiveEntry]]:
     """The export's files in path order, without `.git` and what macOS and Windows add."""
     if not os.path.exists(path):  # noqa: PTH110 (Path.exists raises on a forbidden or long path)
         raise UsageError(f"{path} does not exist; check the path.")
@@ -99,7 +99,7 @@ def open_archive(path: Path) -> Iterator[list[Entry]]:
         yield sorted(entries, key=lambda entry: entry.path.parts)
 
 
-def fingerprint(entries: list[Entry]) -> str:
+def fingerprint(entries: list[ArchiveEntry]) -> str:
     """The same for an export that has not changed, so that it need not be read again."""
     digest = hashlib.sha256()
     for entry in entries:
@@ -118,9 +118,9 @@ class _Unwrapper:
         self._path, self._stack = path, stack
         self._count = self._bytes = 0
 
-    def unwrap(self, found: Iterator[Entry], depth: int) -> list[Entry]:
-        entries: list[Entry] = []
-        parts: list[Entry] = []
+    def unwrap(self, found: Iterator[ArchiveEntry], depth: int) -> list[ArchiveEntry]:
+        entries: list[ArchiveEntry] = []
+        parts: list[ArchiveEntry] = []
         for entry in found:
             self._count += 1
             self._bytes += entry.size
@@ -158,7 +158,7 @@ def _clean_path(name: str) -> PurePosixPath:
     return PurePosixPath(*(part for part in name.split("/") if part not in ("", ".", "..")))
 
 
-def _folder(top: Path) -> Iterator[Entry]:
+def _folder(top: Path) -> Iterator[ArchiveEntry]:
     def fail(error: OSError) -> None:
         raise error
 
@@ -167,7 +167,7 @@ def _folder(top: Path) -> Iterator[Entry]:
         for file in (Path(folder, name) for name in names):
             if file.is_file() and not file.is_symlink():
                 stat = file.stat()
-                yield Entry(
+                yield ArchiveEntry(
                     _clean_path("/".join(map(_disk_name, file.relative_to(top).parts))),
                     stat.st_size,
                     datetime.fromtimestamp(stat.st_mtime, UTC),
@@ -180,7 +180,7 @@ def _open(file: Path) -> IO[bytes]:
     return file.open("rb")
 
 
-def _zip(file: IO[bytes]) -> Iterator[Entry]:
+def _zip(file: IO[bytes]) -> Iterator[ArchiveEntry]:
     archive = zipfile.ZipFile(file)
     for info in archive.infolist():
         name = _zip_name(info).replace("\\", "/")
@@ -193,7 +193,7 @@ def _zip(file: IO[bytes]) -> Iterator[Entry]:
         except ValueError:
             modified = datetime(1980, 1, 1, tzinfo=UTC)
         version = f"{info.file_size}:{info.CRC}"
-        yield Entry(
+        yield ArchiveEntry(
             _clean_path(name), info.file_size, modified, version, partial(archive.open, info)
         )
 

@@ -47,7 +47,7 @@ _CARD = re.compile(
 )
 
 
-class Cleaner:
+class SecretMasker:
     """Call it on any text. `masked` counts the distinct secrets that it has hidden."""
 
     def __init__(

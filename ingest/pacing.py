@@ -3,7 +3,7 @@
 import time
 from threading import Event, Lock
 
-from ingest.source import Stopped
+from ingest.source import SyncStopped
 
 
 class Pacer:
@@ -16,7 +16,7 @@ class Pacer:
         self._next = 0.0
 
     def wait(self) -> None:
-        """Return when a request may be sent. Raises `Stopped` if the sync is ending."""
+        """Return when a request may be sent. Raises `SyncStopped` if the sync is ending."""
         while not self._stop.is_set():
             with self._lock:
                 now = time.monotonic()
@@ -26,7 +26,7 @@ class Pacer:
                     self._next = max(self._next, now - self._interval / 2) + self._interval
                     return
             self._stop.wait(delay)
-        raise Stopped
+        raise SyncStopped
 
     def hold(self, seconds: float) -> None:
         """Let no request through for this long, as `Retry-After` or a back-off demands."""

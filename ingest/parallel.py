@@ -6,7 +6,7 @@ from itertools import islice
 from threading import Event, Lock
 from typing import Generic, TypeVar
 
-from ingest.source import Stopped
+from ingest.source import SyncStopped
 
 T = TypeVar("T")
 
@@ -14,7 +14,7 @@ T = TypeVar("T")
 _THREADS = 8
 
 
-def side_by_side(jobs: Iterable[Iterator[T]], stop: Event) -> Iterator[T]:
+def run_parallel(jobs: Iterable[Iterator[T]], stop: Event) -> Iterator[T]:
     """Advance generators in threads, and yield their items as they come.
 
     Jobs are taken in order and only a few ahead, so memory does not grow with their number.
@@ -38,12 +38,12 @@ def side_by_side(jobs: Iterable[Iterator[T]], stop: Event) -> Iterator[T]:
                 for item in future.result():
                     advance(job)
                     yield item
-        raise Stopped
+        raise SyncStopped
     finally:
         pool.shutdown(wait=False, cancel_futures=True)
 
 
-class Once(Generic[T]):
+class OncePerKey(Generic[T]):
     """Does each piece of work once, however many threads ask for it at the same time."""
 
     def __init__(self) -> None:

@@ -10,7 +10,7 @@ from threading import Event as Flag
 from typing import Any, Protocol
 
 from index.document import Document
-from ingest.source_state import Ledger
+from ingest.source_state import SourceState
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,7 +22,7 @@ class Removed:
 
 @dataclass(frozen=True, slots=True)
 class Unchanged:
-    """A document, or another subject, is as it was: it and its problems outlast `Complete`."""
+    """A document or other subject has not changed, so `ListingComplete` must not remove it."""
 
     subject: str
 
@@ -33,7 +33,7 @@ class Skipped:
 
     `subject` is the id of the document that it belongs to, or any stable key, such as a
     channel's id. A problem stands in coverage until a later sync yields that subject again, as a
-    document, a removal, a problem or `Settled`.
+    document, a removal, a problem or `ProblemsCleared`.
     """
 
     subject: str
@@ -55,7 +55,7 @@ class Failed:
 
 
 @dataclass(frozen=True, slots=True)
-class Settled:
+class ProblemsCleared:
     """A subject was read again, so the problems that earlier syncs had with it are over."""
 
     subject: str
@@ -78,7 +78,7 @@ class Audience:
 
 
 @dataclass(frozen=True, slots=True)
-class Complete:
+class ListingComplete:
     """This sync has named all that the source holds, so whatever it did not name is gone."""
 
 
@@ -95,35 +95,35 @@ Event = (
     | Unchanged
     | Skipped
     | Failed
-    | Settled
+    | ProblemsCleared
     | Checkpoint
     | Audience
-    | Complete
+    | ListingComplete
     | Progress
 )
 
 
-def whole_reading(events: Iterator[Event], cursor: str, version: Any) -> Iterator[Event]:
+def read_whole_export(events: Iterator[Event], cursor: str, version: Any) -> Iterator[Event]:
     """All that an export holds. Its cursor takes `version` only if nothing failed."""
     yield Checkpoint(cursor, None)
     failed = False
     for event in events:
         failed |= isinstance(event, Failed)
         yield event
-    yield Complete()
+    yield ListingComplete()
     if not failed:
         yield Checkpoint(cursor, version)
 
 
-class Stopped(Exception):
+class SyncStopped(Exception):
     """The sync was asked to stop while a source was waiting."""
 
 
 @dataclass(frozen=True, slots=True)
-class Run:
+class SyncContext:
     """What a source is told about the sync that reads it."""
 
-    ledger: Ledger
+    state: SourceState
     stop: Flag
     # Read everything again, whatever the cursors say.
     full: bool = False
@@ -142,5 +142,5 @@ class Source(Protocol):
     def requests(self) -> int:
         """How many HTTP requests it has made, retries included."""
 
-    def read(self, run: Run) -> Iterator[Event]:
+    def read(self, run: SyncContext) -> Iterator[Event]:
         """Yield what has changed. Raise `SunbaeError` when the whole source cannot be read."""

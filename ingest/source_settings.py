@@ -3,17 +3,17 @@
 from pydantic import Field, field_validator
 
 from index.links import link_ids
-from index.settings import Strict
+from index.settings import StrictSettings
 
 
-class EverySource(Strict):
+class SourceSettings(StrictSettings):
     # The people and channels that may read it. Without the key, everyone may.
     readers: tuple[str, ...] | None = None
     # Its own schedule, in place of [schedule] cron.
     cron: str | None = None
 
 
-class NotionPages(EverySource):
+class NotionRootSettings(SourceSettings):
     # The same for a page or database and all below it, by its link.
     root_readers: dict[str, tuple[str, ...]] = Field(default={})
 

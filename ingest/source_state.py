@@ -11,7 +11,7 @@ from index.store.catalog import Catalog
 from index.store.documents import read_document
 from index.viewer import Viewer
 from ingest.forgotten import blanked
-from ingest.masking import Cleaner
+from ingest.masking import SecretMasker
 
 _PAGE = 500
 # A company's own pattern, such as six digits, must not mask the ids that hold records together.
@@ -27,7 +27,7 @@ _ID = re.compile(
 
 
 @dataclass(frozen=True, slots=True)
-class Held:
+class IndexedDocument:
     """A document in the catalog, and the source that holds it."""
 
     id: str
@@ -35,7 +35,7 @@ class Held:
     parent: str | None
 
 
-class Ledger:
+class SourceState:
     """One source's view of the catalog. Any thread may use it.
 
     Cursors belong to the source and are written by `Checkpoint`. Records are the service's own
@@ -43,7 +43,7 @@ class Ledger:
     live service can build on each other, and their text is cleaned like a document's.
     """
 
-    def __init__(self, catalog: Catalog, source: str, clean: Cleaner) -> None:
+    def __init__(self, catalog: Catalog, source: str, clean: SecretMasker) -> None:
         self._catalog = catalog
         self._source = source
         self.home = catalog.path.parent
@@ -118,16 +118,16 @@ class Ledger:
         """The name of the source that holds this document, if it is indexed."""
         return next((held.source for held in self._held("id = ?", id)), None)
 
-    def held(self, prefix: str = "") -> list[Held]:
+    def held(self, prefix: str = "") -> list[IndexedDocument]:
         """The documents of every source whose ids start with `prefix`, in id order."""
         return self._held("id BETWEEN ? AND ?", prefix, f"{prefix}\U0010ffff")
 
-    def children(self, parent: str) -> list[Held]:
+    def children(self, parent: str) -> list[IndexedDocument]:
         return self._held("parent = ?", parent)
 
-    def _held(self, condition: str, *parameters: str) -> list[Held]:
+    def _held(self, condition: str, *parameters: str) -> list[IndexedDocument]:
         sql = f"SELECT id, source, parent FROM documents WHERE {condition} ORDER BY id"
-        return [Held(*row) for row in self._catalog.all(sql, *parameters)]
+        return [IndexedDocument(*row) for row in self._catalog.all(sql, *parameters)]
 
     def _scan(
         self, table: str, column: str, owner: str, first: str, last: str, reverse: bool = False

@@ -8,9 +8,9 @@ from threading import Event
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from agent.answer import Answer, Step
-from agent.answering.agent import Agent, Asking
+from agent.answering.agent import Agent, AskOptions
 from agent.journal.journal import Journal
-from agent.llm.chat import Models
+from agent.llm.chat import RoleModels
 from agent.llm.providers import choose_models
 from agent.plan import Plan
 from agent.planning.executor import Approve
@@ -23,11 +23,11 @@ from index.reports.coverage import Coverage
 from index.search.hit import Hit
 from index.store.index import Index
 from index.viewer import Viewer
-from ingest.masking import Cleaner
+from ingest.masking import SecretMasker
 from ingest.source import Progress
 from ingest.sync.access_rules import apply_rules
 from ingest.sync.engine import Sync
-from ingest.sync.erase import forget_document, remove_source, scour
+from ingest.sync.erase import forget_document, overwrite_deleted, remove_source
 from ingest.sync.kinds import open_source
 from ingest.sync.report import SyncReport
 from sunbae.home import Home
@@ -67,20 +67,20 @@ class Sunbae:
             home.folder, settings.embedding, settings.chroma, settings.search, environ=self.environ
         )
         apply_rules(self.index, settings.sources)
-        self._models: dict[str | None, Models | None] = {}
+        self._models: dict[str | None, RoleModels | None] = {}
         self._telemetry = _telemetry(self.environ)
         self.agent = Agent(
             self.index,
             self.journal,
             settings.agent,
-            clean=lambda text: self.cleaner()(text),
+            clean=lambda text: self.masker()(text),
             on_record=self._telemetry.send if self._telemetry else lambda record: None,
         )
 
     def reload(self) -> None:
         """Take up changed sources, tokens, readers and embedding model."""
         self.settings, self.environ = self.home.settings(), self.home.environ()
-        self.index.want(self.settings.embedding)
+        self.index.set_target_embedder(self.settings.embedding)
         apply_rules(self.index, self.settings.sources)
 
     def sync(
@@ -107,7 +107,7 @@ class Sunbae:
                 for name in names
             },
             only=only,
-            cleaner=self.cleaner,
+            masker=self.masker,
             max_deleted_share=1 if allow_deletions else self.settings.sync.max_deleted_share,
             **options,
         )
@@ -188,7 +188,7 @@ class Sunbae:
         plan: bool | Mapping[str, Any] | Plan | None = False,
         approve: Approve = lambda plan: True,
     ) -> Answer:
-        how = Asking(
+        options = AskOptions(
             viewer=self.viewer(as_user),
             models=self.models(model),
             effort=effort,
@@ -198,9 +198,9 @@ class Sunbae:
             approve=approve,
             on_step=on_step,
         )
-        return self.agent.ask(question, how)
+        return self.agent.ask(question, options)
 
-    def models(self, name: str | None = None) -> Models | None:
+    def models(self, name: str | None = None) -> RoleModels | None:
         if name not in self._models:
             self._models[name] = choose_models(self.settings.llm, self.environ, name)
         return self._models[name]
@@ -231,7 +231,7 @@ class Sunbae:
 
     def _erase(self, ids: list[str]) -> None:
         self.journal.forget(ids)
-        scour(self.index)
+        overwrite_deleted(self.index)
         # A migration's safety copies hold it too.
         for copy in self.home.folder.glob("*.sqlite.format-*.backup"):
             copy.unlink()
@@ -253,13 +253,13 @@ class Sunbae:
         held = self.index.document(id, Viewer.operator())
         return ((held.source,) if held and held.source in live else live), id
 
-    def cleaner(self) -> Cleaner:
+    def masker(self) -> SecretMasker:
         own, llm = self.settings, self.settings.llm
         keyed = (llm, llm.plan, llm.step, llm.answer, own.embedding, own.chroma)
         named = (getattr(source, "token_env", None) for source in self.settings.sources.values())
         names = {*_SECRETS, *named, own.alerts.webhook_env, *(k.api_key_env for k in keyed)}
         secrets = [value.strip() for name, value in self.environ.items() if name in names]
-        return Cleaner(self.settings.masking.patterns, secrets)
+        return SecretMasker(self.settings.masking.patterns, secrets)
 
 
 def _telemetry(environ: Mapping[str, str]) -> "Telemetry | None":

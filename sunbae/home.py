@@ -13,7 +13,7 @@ from filelock import FileLock
 from platformdirs import user_data_path
 
 from index.errors import UsageError
-from ingest.files import Unreadable, decode
+from ingest.files import UnreadableFile, decode
 from sunbae.settings import Settings, parse_settings
 
 _TEMPLATE = """\
@@ -114,5 +114,5 @@ def read_text(file: Path) -> str:
         raise UsageError(
             f"{file} cannot be read ({error.strerror}); check its permissions."
         ) from None
-    except Unreadable:
+    except UnreadableFile:
         raise UsageError(f"{file} is not text; save it as UTF-8.") from None

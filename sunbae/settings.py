@@ -11,20 +11,20 @@ from pydantic_core import ErrorDetails
 
 from agent.settings import AgentSettings, LlmSettings
 from index.errors import UsageError
-from index.settings import ChromaSettings, EmbeddingSettings, SearchSettings, Strict
-from ingest.sync.kinds import MaskingSettings, SourceSettings, SyncSettings
+from index.settings import ChromaSettings, EmbeddingSettings, SearchSettings, StrictSettings
+from ingest.sync.kinds import AnySourceSettings, MaskingSettings, SyncSettings
 from scheduler import ScheduleSettings
 
 SOURCE_NAME = r"^\w[\w .-]{0,63}$"
 NAME_RULE = "a source's name takes up to 64 letters, digits, spaces, dots and dashes"
 
 
-class AccessSettings(Strict):
+class AccessSettings(StrictSettings):
     guests: bool = False
     external_channels: bool = False
 
 
-class ServeSettings(Strict):
+class ServeSettings(StrictSettings):
     host: str = "127.0.0.1"
     port: int = Field(default=8765, ge=0, le=65535)
     # Other names by which the page is reached, such as a proxy's.
@@ -34,7 +34,7 @@ class ServeSettings(Strict):
     questions_per_minute: int = Field(default=30, ge=1)
 
 
-class BotSettings(Strict):
+class BotSettings(StrictSettings):
     # Plan every question, and not only those that start with "plan:".
     plan: bool = False
     # The channel to suggest when nobody in particular knows.
@@ -42,14 +42,14 @@ class BotSettings(Strict):
     prompts: tuple[str, ...] = Field(default=(), max_length=4)
 
 
-class AlertSettings(Strict):
+class AlertSettings(StrictSettings):
     channel: str | None = None
     # The variable that holds a webhook's address, which is a secret.
     webhook_env: str = "SUNBAE_ALERT_WEBHOOK"
 
 
-class Settings(Strict):
-    sources: dict[Annotated[str, Field(pattern=SOURCE_NAME)], SourceSettings] = Field(default={})
+class Settings(StrictSettings):
+    sources: dict[Annotated[str, Field(pattern=SOURCE_NAME)], AnySourceSettings] = Field(default={})
     llm: LlmSettings = LlmSettings()
     agent: AgentSettings = AgentSettings()
     schedule: ScheduleSettings = ScheduleSettings()
@@ -102,7 +102,7 @@ def suggestion(word: str, known: Iterable[str]) -> str:
 
 
 def _kinds() -> dict[str, type[BaseModel]]:
-    return {m.model_fields["kind"].default: m for m in get_args(get_args(SourceSettings)[0])}
+    return {m.model_fields["kind"].default: m for m in get_args(get_args(AnySourceSettings)[0])}
 
 
 def _explain(error: ErrorDetails) -> str:

@@ -6,12 +6,12 @@ from dataclasses import replace
 from agent.answer import Answer, Mode
 from agent.answering.quotes import not_found, quote
 from agent.check import numbers
-from agent.check.checker import Checked, check
-from agent.llm.chat import ModelDown
+from agent.check.checker import CheckedDraft, check
+from agent.llm.chat import ModelError
 from agent.llm.parser import declines, parse_reply
 from agent.run.budget import Budget
-from agent.run.prompt import Prompt
-from agent.run.question_run import Inquiry
+from agent.run.prompt import PromptBuilder
+from agent.run.question_run import QuestionRun
 from agent.trace import Span
 from index.search.scoring import CLEARLY_RELEVANT, RELEVANT
 from index.text.terms import Analyzer
@@ -21,8 +21,8 @@ _UNSUPPORTED = "The model's answer was not borne out by its sources, so it is no
 _VARIED = 0.7
 
 
-def conclude(
-    inquiry: Inquiry, prompt: Prompt, budget: Budget, mode: Mode, draft: str | None = None
+def write_answer(
+    run: QuestionRun, prompt: PromptBuilder, budget: Budget, mode: Mode, draft: str | None = None
 ) -> Answer:
     """`draft` is what the model answered while it explored, if it did."""
 
@@ -35,40 +35,40 @@ def conclude(
         return reply if isinstance(reply, str) else ""
 
     if draft is None or budget.models.answer is not budget.models.step:
-        draft = write(_STUCK if inquiry.stuck else "")
+        draft = write(_STUCK if run.stuck else "")
     drafts = [draft]
-    with suppress(ModelDown):
+    with suppress(ModelError):
         while len(drafts) < budget.limits.tries:
             drafts.append(write(temperature=_VARIED))
-    checked = _agreed([_checked(text, inquiry) for text in drafts], inquiry.desk.index.analyzer)
+    checked = _agreed([_checked(text, run) for text in drafts], run.context.index.analyzer)
     if checked and checked.faults and budget.can_ask:
         faults = " ".join(checked.faults)
         remark = f"Your last answer was refused. {faults} State only what the evidence says."
-        checked = _checked(write(remark), inquiry)
+        checked = _checked(write(remark), run)
     if checked is None:
-        return not_found(inquiry, mode)
+        return not_found(run, mode)
     if checked.faults:
         # A model that took nothing from the passages casts doubt on those that only just passed.
-        return quote(inquiry, _UNSUPPORTED, RELEVANT if checked.sources else CLEARLY_RELEVANT)
+        return quote(run, _UNSUPPORTED, RELEVANT if checked.sources else CLEARLY_RELEVANT)
     return Answer(answer=checked.text, status="answered", mode=mode, sources=checked.sources)
 
 
-def _checked(draft: str, inquiry: Inquiry) -> Checked | None:
+def _checked(draft: str, run: QuestionRun) -> CheckedDraft | None:
     """None for a draft that says the answer was not found."""
     if declines(draft):
         return None
-    with inquiry.trace.span(Span("check", "answer", draft)) as span:
-        desk = inquiry.desk
-        checked = check(draft, inquiry.asked_so_far, desk.casebook, desk.index.analyzer)
+    with run.trace.span(Span("check", "answer", draft)) as span:
+        context = run.context
+        checked = check(draft, run.asked_so_far, context.evidence_set, context.index.analyzer)
         span.output, span.error = checked.text, " ".join(checked.faults) or None
     return checked
 
 
-def _agreed(drafts: list[Checked | None], analyzer: Analyzer) -> Checked | None:
+def _agreed(drafts: list[CheckedDraft | None], analyzer: Analyzer) -> CheckedDraft | None:
     """Of the drafts that pass, the one that most others agree with. A tie goes to the first."""
     sound = [draft for draft in drafts if not (draft and draft.faults)] or drafts[:1]
 
-    def agreement(one: Checked | None, other: Checked | None) -> float:
+    def agreement(one: CheckedDraft | None, other: CheckedDraft | None) -> float:
         if one is None or other is None:
             return float(one is other)
         texts = one.claims, other.claims

@@ -5,8 +5,8 @@ from dataclasses import replace
 from textwrap import dedent
 
 from agent.answer import Answer, Mode
-from agent.run.question_run import Inquiry
-from agent.tools.people import knowing
+from agent.run.question_run import QuestionRun
+from agent.tools.people import rank_authors
 from index.search.hit import Hit
 from index.search.scoring import NEAR, RELEVANT, SHARE_OF_BEST
 from index.text.terms import is_korean
@@ -15,23 +15,23 @@ _MAX_QUOTES = 3
 _QUOTE_CHARACTERS = 600
 
 
-def quote(inquiry: Inquiry, notice: str | None = None, bar: float = RELEVANT) -> Answer:
-    evidence = inquiry.desk.casebook.best_first()
+def quote(run: QuestionRun, notice: str | None = None, bar: float = RELEVANT) -> Answer:
+    evidence = run.context.evidence_set.best_first()
     found = [e.hit for e in evidence if e.searched]
     best: dict[str, Hit] = {}
     for hit in found:
         if hit.score >= bar and hit.strength >= found[0].strength * SHARE_OF_BEST:
             best.setdefault(hit.id, hit)
     hits = list(best.values())[:_MAX_QUOTES]
-    if inquiry.plans and not hits:
+    if run.plans and not hits:
         hits = [e.hit for e in evidence if not e.searched][:_MAX_QUOTES]
-    if inquiry.person:
-        hits = [profile.hit for profile in inquiry.person.profiles]
+    if run.person:
+        hits = [profile.hit for profile in run.person.profiles]
     if not hits:
-        return replace(not_found(inquiry, "quotes"), notice=notice)
+        return replace(not_found(run, "quotes"), notice=notice)
     label = (
         "가장 관련 있는 부분을 그대로 인용합니다."
-        if is_korean(inquiry.question)
+        if is_korean(run.question)
         else "These are quotes from the passages that match best."
     )
     quotes = (
@@ -47,27 +47,29 @@ def quote(inquiry: Inquiry, notice: str | None = None, bar: float = RELEVANT) ->
     )
 
 
-def not_found(inquiry: Inquiry, mode: Mode) -> Answer:
-    goals = [step.goal for plan in inquiry.plans for step in plan.steps]
-    searched = ", ".join(f"“{_escape(query)}”" for query in inquiry.searched or goals)
+def not_found(run: QuestionRun, mode: Mode) -> Answer:
+    goals = [step.goal for plan in run.plans for step in plan.steps]
+    searched = ", ".join(f"“{_escape(query)}”" for query in run.searched or goals)
     text = (
         f"답을 찾지 못했습니다. 검색한 내용: {searched}"
-        if is_korean(inquiry.question)
+        if is_korean(run.question)
         else f"Not found. Searched for {searched}."
     )
-    evidence = inquiry.desk.casebook.best_first()
+    evidence = run.context.evidence_set.best_first()
     near = {e.hit.id: e.hit for e in evidence if e.searched and e.hit.score >= NEAR}
     nearest = tuple(near.values())[:_MAX_QUOTES]
     people = [
-        who for who, _ in knowing(inquiry.desk, near.values()) if who.id != inquiry.desk.viewer.user
+        who
+        for who, _ in rank_authors(run.context, near.values())
+        if who.id != run.context.viewer.user
     ]
     return Answer(
         answer=text, status="not_found", mode=mode, nearest=nearest, people=tuple(people[:2])
     )
 
 
-def cancelled(inquiry: Inquiry, mode: Mode) -> Answer:
-    text = "중단했습니다." if is_korean(inquiry.question) else "Stopped."
+def cancelled(run: QuestionRun, mode: Mode) -> Answer:
+    text = "중단했습니다." if is_korean(run.question) else "Stopped."
     return Answer(answer=text, status="cancelled", mode=mode)
 
 

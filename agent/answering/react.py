@@ -17,45 +17,45 @@ from llama_index.core.llms import ChatMessage, ChatResponse, CustomLLM, LLMMetad
 from llama_index.core.tools import AsyncBaseTool, BaseTool, ToolMetadata, ToolOutput
 from pydantic import InstanceOf
 
-from agent.llm.chat import Call, Message, ModelDown, Request
-from agent.llm.parser import Action, declines, parse_reply
-from agent.run.budget import Budget, Spent
-from agent.run.prompt import Prompt
-from agent.run.question_run import Inquiry
+from agent.llm.chat import ModelError, ModelMessage, ModelRequest, ToolCall
+from agent.llm.parser import ToolAction, declines, parse_reply
+from agent.run.budget import Budget, BudgetExceeded
+from agent.run.prompt import PromptBuilder
+from agent.run.question_run import QuestionRun
 
 # A model that cannot keep the format this many times running will not learn it by more tries.
 _MAX_MALFORMED = 2
 
 
-def explore(inquiry: Inquiry, prompt: Prompt, budget: Budget) -> str | None:
+def run_react(run: QuestionRun, prompt: PromptBuilder, budget: Budget) -> str | None:
     """Let the model use tools until it answers. None if it had to be stopped before that."""
-    parser = _Parser(inquiry)
+    parser = _Parser(run)
     formatter = _Formatter(prompt=prompt, parser=parser, native=budget.models.step.calls_functions)
     agent = ReActAgent(
-        tools=[_Tool(inquiry, name) for name in inquiry.tools],
-        llm=_Llm(inquiry=inquiry, budget=budget, formatter=formatter),
+        tools=[_Tool(run, name) for name in run.tools],
+        llm=_Llm(run=run, budget=budget, formatter=formatter),
         formatter=formatter,
         output_parser=parser,
         streaming=False,
     )
 
-    async def run() -> None:
+    async def loop() -> None:
         # The budget ends the loop. LlamaIndex's own limit would discard a valid last answer.
         await agent.run(user_msg="question", max_iterations=10**6)
 
     try:
-        asyncio_run(run())
-    except Spent:
+        asyncio_run(loop())
+    except BudgetExceeded:
         pass
-    except ModelDown:
+    except ModelError:
         if parser.answer is None:
             raise
     return parser.answer
 
 
 class _Parser(ReActOutputParser):
-    def __init__(self, inquiry: Inquiry) -> None:
-        self._inquiry = inquiry
+    def __init__(self, run: QuestionRun) -> None:
+        self._run = run
         self.answer: str | None = None
         self._urged = False
         # The replies since the last good one, each with what was wrong with it.
@@ -64,15 +64,15 @@ class _Parser(ReActOutputParser):
     def parse(self, output: str, is_streaming: bool = False) -> BaseReasoningStep:
         try:
             reply = parse_reply(output)
-            if isinstance(reply, Action) and reply.tool not in self._inquiry.tools:
-                raise ValueError(self._inquiry.call(reply.tool, reply.args).render())
+            if isinstance(reply, ToolAction) and reply.tool not in self._run.tools:
+                raise ValueError(self._run.call(reply.tool, reply.args).render())
             if isinstance(reply, str) and declines(reply):
                 self._give_up(reply)
         except ValueError as error:
             self.mistakes.append((output, str(error)))
             raise
         self.mistakes.clear()
-        if isinstance(reply, Action):
+        if isinstance(reply, ToolAction):
             self.answer = None
             return ActionReasoningStep(
                 thought=reply.thought, action=reply.tool, action_input={"args": reply.args}
@@ -82,7 +82,7 @@ class _Parser(ReActOutputParser):
 
     def _give_up(self, reply: str) -> None:
         """Raises the first time, if the answer may yet be there in the other language."""
-        language = None if self._urged else self._inquiry.untried_language()
+        language = None if self._urged else self._run.untried_language()
         if language:
             self._urged, self.answer = True, reply
             raise ValueError(f"Before you give up, search once in {language}.")
@@ -91,10 +91,10 @@ class _Parser(ReActOutputParser):
 class _Formatter(ReActChatFormatter):
     """Keeps the request for `_Llm`, as LlamaIndex's messages cannot carry all of it."""
 
-    prompt: InstanceOf[Prompt]
+    prompt: InstanceOf[PromptBuilder]
     parser: InstanceOf[_Parser]
     native: bool
-    request: InstanceOf[Request] = Request(())
+    request: InstanceOf[ModelRequest] = ModelRequest(())
 
     def format(
         self,
@@ -106,23 +106,23 @@ class _Formatter(ReActChatFormatter):
         turns = [self._turn(step) for step in current_reasoning or ()]
         for reply, fault in self.parser.mistakes:
             turns += [
-                Message("assistant", reply.strip() or "…"),
-                Message("user", f"Observation: {fault}"),
+                ModelMessage("assistant", reply.strip() or "…"),
+                ModelMessage("user", f"Observation: {fault}"),
             ]
         self.request = self.prompt.exploring(turns)
         return [ChatMessage(role=m.role, content=m.content) for m in self.request.messages]
 
-    def _turn(self, step: BaseReasoningStep) -> Message:
+    def _turn(self, step: BaseReasoningStep) -> ModelMessage:
         if not isinstance(step, ActionReasoningStep):
-            return Message("user", step.get_content())
-        call = Call(step.action, json.dumps(step.action_input["args"], ensure_ascii=False))
+            return ModelMessage("user", step.get_content())
+        call = ToolCall(step.action, json.dumps(step.action_input["args"], ensure_ascii=False))
         if self.native:
-            return Message("assistant", step.thought, call)
-        return Message("assistant", f"Thought: {step.thought}\n{call.text}")
+            return ModelMessage("assistant", step.thought, call)
+        return ModelMessage("assistant", f"Thought: {step.thought}\n{call.text}")
 
 
 class _Llm(CustomLLM):
-    inquiry: InstanceOf[Inquiry]
+    run: InstanceOf[QuestionRun]
     budget: InstanceOf[Budget]
     formatter: InstanceOf[_Formatter]
 
@@ -133,11 +133,11 @@ class _Llm(CustomLLM):
 
     async def achat(self, messages: Sequence[ChatMessage], **kwargs: Any) -> ChatResponse:
         formatter = self.formatter
-        lost = self.inquiry.stuck or len(formatter.parser.mistakes) >= _MAX_MALFORMED
+        lost = self.run.stuck or len(formatter.parser.mistakes) >= _MAX_MALFORMED
         overfull = len(messages) > 2 and not formatter.prompt.fits(formatter.request)
         if lost or overfull:
-            raise Spent
-        text = self.budget.explore("step", formatter.request)
+            raise BudgetExceeded
+        text = self.budget.ask_step("step", formatter.request)
         # An empty reply would bypass the parser, which counts it as a mistake.
         return ChatResponse(message=ChatMessage(role="assistant", content=text or " "))
 
@@ -151,15 +151,15 @@ class _Llm(CustomLLM):
 class _Tool(AsyncBaseTool):
     """The arguments travel as one value, so that no name of the model's clashes with Python's."""
 
-    def __init__(self, inquiry: Inquiry, name: str) -> None:
-        self._inquiry, self._name = inquiry, name
+    def __init__(self, run: QuestionRun, name: str) -> None:
+        self._run, self._name = run, name
 
     @property
     def metadata(self) -> ToolMetadata:
-        return ToolMetadata(self._inquiry.tools[self._name].description, self._name)
+        return ToolMetadata(self._run.tools[self._name].description, self._name)
 
     def call(self, args: dict[str, Any]) -> ToolOutput:
-        observation = self._inquiry.call(self._name, args)
+        observation = self._run.call(self._name, args)
         return ToolOutput(
             content=observation.render(), tool_name=self._name, raw_input=args, raw_output=None
         )

@@ -11,7 +11,7 @@ from functools import cache
 from agent.answer import unnumbered
 from agent.check import numbers, units
 from agent.check.keys import MARK, MARKS, cited_in, with_marks
-from agent.evidence import Casebook, Evidence
+from agent.evidence import Evidence, EvidenceSet
 from index.search.hit import Hit
 from index.search.scoring import CLEARLY_RELEVANT, RELEVANT
 from index.text.terms import Analyzer, is_korean, is_mostly_korean
@@ -43,7 +43,7 @@ _MIN_CLAIM_TERMS = 3
 
 
 @dataclass(frozen=True, slots=True)
-class Checked:
+class CheckedDraft:
     text: str
     sources: tuple[Hit, ...]
     # What is wrong with the draft, in words for the model. Empty if it may be shown.
@@ -54,15 +54,15 @@ class Checked:
         return unnumbered(self.text)
 
 
-def check(draft: str, question: str, casebook: Casebook, analyzer: Analyzer) -> Checked:
-    return _Checker(question, casebook, analyzer).check(draft)
+def check(draft: str, question: str, evidence_set: EvidenceSet, analyzer: Analyzer) -> CheckedDraft:
+    return _Checker(question, evidence_set, analyzer).check(draft)
 
 
 class _Checker:
-    def __init__(self, question: str, casebook: Casebook, analyzer: Analyzer) -> None:
-        self._question, self._casebook, self._analyzer = question, casebook, analyzer
+    def __init__(self, question: str, evidence_set: EvidenceSet, analyzer: Analyzer) -> None:
+        self._question, self._evidence_set, self._analyzer = question, evidence_set, analyzer
         self._asked = analyzer.quick_terms(question)
-        self._evidence = casebook.best_first()
+        self._evidence = evidence_set.best_first()
         self._terms = {e.key: analyzer.quick_terms(e.text) for e in self._evidence}
         self._figures = cache(lambda e: numbers.offered(e.text))
         self._dates = cache(lambda e: numbers.dates(e.text, loosely=True))
@@ -72,20 +72,20 @@ class _Checker:
         self._faults: list[str] = []
         self._body = ""
 
-    def check(self, draft: str) -> Checked:
-        marked = with_marks(draft, self._casebook)
+    def check(self, draft: str) -> CheckedDraft:
+        marked = with_marks(draft, self._evidence_set)
         # The model's own list of sources gives way to ours, but its keys still count.
         self._body = body = _SOURCE_LIST.sub("", marked).strip() or marked
-        listed = cited_in(marked[len(body) :], self._casebook)
+        listed = cited_in(marked[len(body) :], self._evidence_set)
         paragraphs = [self._paragraph(text, listed) for text in re.split(r"\n\s*\n", body)]
         text = "\n\n".join(filter(str.strip, paragraphs))
         if not self._sources:
             self._faults.append("The answer cites no evidence.")
-        elif not self._faults and self._is_adrift(MARK.sub("", body)):
+        elif not self._faults and self._is_off_topic(MARK.sub("", body)):
             self._faults.append("The cited evidence is about something else.")
-        return Checked(text, tuple(self._sources.values()), tuple(self._faults))
+        return CheckedDraft(text, tuple(self._sources.values()), tuple(self._faults))
 
-    def _is_adrift(self, text: str) -> bool:
+    def _is_off_topic(self, text: str) -> bool:
         """Whether it shares too few words with what it cites. Weak hits have to share more."""
         used = list(self._used.values())
         # What is said of code, or of a tool's figures, is fairly said in other words.
@@ -100,7 +100,7 @@ class _Checker:
         return len(terms) >= _MIN_CLAIM_TERMS and len(held) < needed
 
     def _paragraph(self, text: str, listed: list[Evidence]) -> str:
-        nearby = cited_in(text, self._casebook) or listed
+        nearby = cited_in(text, self._evidence_set) or listed
         if text.lstrip().startswith("```"):
             code = MARK.sub("", text)
             held = set().union(*map(self._figures, self._evidence))
@@ -120,7 +120,7 @@ class _Checker:
         sentence = re.sub(r" +(?=[.,!?]\s*$| )", "", MARK.sub("", marked)).strip()
         terms = self._analyzer.quick_terms(sentence)
         figures = numbers.claimed(sentence)
-        cited = cited_in(marked, self._casebook)
+        cited = cited_in(marked, self._evidence_set)
         if marked == self._body and _YES_OR_NO.fullmatch(sentence):
             # All by itself, it stands for the question.
             terms = self._asked
@@ -139,7 +139,7 @@ class _Checker:
             self._faults.append(f"No evidence supports “{sentence}”")
         elif missing := self._missing(sentence, cited):
             self._faults.append(f"The cited evidence lacks {', '.join(missing)} for “{sentence}”")
-        elif _DENIAL.search(sentence) and self._is_silent(sentence, terms, cited):
+        elif _DENIAL.search(sentence) and self._is_unsupported_denial(sentence, terms, cited):
             self._faults.append(
                 f"The evidence is silent on “{sentence}” If it does not say, answer NOT FOUND."
             )
@@ -150,7 +150,7 @@ class _Checker:
         marks = "".join(f"[{n}]" for n in sorted({order.index(e.hit.id) + 1 for e in cited}))
         return f"{sentence} {marks}".strip()
 
-    def _is_silent(self, sentence: str, terms: set[str], cited: list[Evidence]) -> bool:
+    def _is_unsupported_denial(self, sentence: str, terms: set[str], cited: list[Evidence]) -> bool:
         """Whether doubtful hits lack half of what was asked about. Their silence is not a no."""
         if any(not e.searched or e.hit.score >= CLEARLY_RELEVANT for e in cited):
             return False

@@ -8,10 +8,10 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from agent.journal.record import Record
+from agent.journal.record import QuestionRecord
 from agent.journal.schema import MIGRATIONS
-from agent.journal.thread_history import Memory
-from agent.llm.chat import Message
+from agent.journal.thread_history import ThreadHistory
+from agent.llm.chat import ModelMessage
 from index.document import timestamp
 from index.errors import SunbaeError
 from index.links import link_ids
@@ -42,10 +42,10 @@ class Journal:
         if self.path.exists():
             Catalog(self.path, MIGRATIONS, _LOST, migrate=False).close()
 
-    def memory(self, thread: str, viewer: Viewer) -> Memory:
-        return Memory(self.store, thread, viewer)
+    def thread_history(self, thread: str, viewer: Viewer) -> ThreadHistory:
+        return ThreadHistory(self.store, thread, viewer)
 
-    def record(self, record: Record) -> None:
+    def record(self, record: QuestionRecord) -> None:
         viewer, when = record.viewer, timestamp(datetime.fromtimestamp(record.started, UTC))
         summary = (record.id, when, record.origin, viewer.user, viewer.channel, record.thread)
         texts = (json.dumps(v, ensure_ascii=False) for v in (record.answer, record.spans_json()))
@@ -58,10 +58,10 @@ class Journal:
             db.executemany("INSERT INTO shown VALUES (?, ?, ?)", shown)
             if record.thread is not None and record.status in ("answered", "not_found"):
                 said = (
-                    Message("user", record.question),
-                    Message("assistant", record.answer["answer"]),
+                    ModelMessage("user", record.question),
+                    ModelMessage("assistant", record.answer["answer"]),
                 )
-                self.memory(record.thread, viewer).write(db, said, record.id)
+                self.thread_history(record.thread, viewer).write(db, said, record.id)
         self._prune(self.store)
 
     def delivered(self, question: str, messages: Sequence[str]) -> None:

@@ -5,13 +5,13 @@ from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
 from agent.answer import Answer
-from agent.run.question_run import Inquiry
+from agent.run.question_run import QuestionRun
 from agent.trace import Span
 from index.viewer import Viewer
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Record:
+class QuestionRecord:
     id: str
     # Seconds since 1970.
     started: float
@@ -28,25 +28,25 @@ class Record:
 
     @classmethod
     def of(
-        cls, inquiry: Inquiry, answer: Answer, thread: str | None, origin: str, error: str | None
-    ) -> "Record":
+        cls, run: QuestionRun, answer: Answer, thread: str | None, origin: str, error: str | None
+    ) -> "QuestionRecord":
         cited = {hit.id for hit in answer.sources}
         # The spans hold the steps already.
         kept = {name: value for name, value in answer.to_json().items() if name != "steps"}
         return cls(
-            id=inquiry.trace.id,
-            started=inquiry.trace.started,
+            id=run.trace.id,
+            started=run.trace.started,
             origin=origin,
-            viewer=inquiry.desk.viewer,
+            viewer=run.context.viewer,
             thread=thread,
-            question=inquiry.question,
+            question=run.question,
             status="failed" if error else answer.status,
             answer=kept | ({"status": "failed", "notice": error} if error else {}),
-            spans=tuple(inquiry.trace.spans),
-            shown={e.hit.id: e.hit.id in cited for e in inquiry.desk.casebook},
+            spans=tuple(run.trace.spans),
+            shown={e.hit.id: e.hit.id in cited for e in run.context.evidence_set},
         )
 
-    def cleaned(self, clean: Callable[[str], str]) -> "Record":
+    def cleaned(self, clean: Callable[[str], str]) -> "QuestionRecord":
         """A model or an endpoint's error can say what no masked source did."""
         spans = tuple(
             replace(

@@ -11,7 +11,7 @@ _MAX_MISSES = 2000
 
 
 @dataclass(frozen=True, slots=True)
-class Miss:
+class MissedQuestion:
     """A question that found nothing, or whose answer was voted down."""
 
     question: str
@@ -20,7 +20,7 @@ class Miss:
     reasons: tuple[str, ...]
 
 
-def misses(journal: Journal) -> list[Miss]:
+def misses(journal: Journal) -> list[MissedQuestion]:
     """The latest first."""
     rows = journal.store.all(
         "SELECT questions.question, asked_at, count(feedback.user), "
@@ -31,7 +31,7 @@ def misses(journal: Journal) -> list[Miss]:
         _MAX_MISSES,
     )
     return [
-        Miss(question, time, votes > 0, tuple(filter(None, json.loads(reasons))))
+        MissedQuestion(question, time, votes > 0, tuple(filter(None, json.loads(reasons))))
         for question, time, votes, reasons in rows
     ]
 

@@ -9,7 +9,7 @@ from opentelemetry.sdk.trace.export import BatchSpanProcessor, SpanExporter
 from opentelemetry.trace import StatusCode, set_span_in_context
 from opentelemetry.util.re import parse_env_headers
 
-from agent.journal.record import Record
+from agent.journal.record import QuestionRecord
 from agent.trace import Span
 
 # A receiver that is down holds up the end of a command for this long.
@@ -27,7 +27,7 @@ class Telemetry:
         self._provider.add_span_processor(BatchSpanProcessor(_exporter(environ)))
         self._tracer = self._provider.get_tracer("sunbae")
 
-    def send(self, record: Record) -> None:
+    def send(self, record: QuestionRecord) -> None:
         about = {
             "gen_ai.operation.name": "invoke_agent",
             "sunbae.id": record.id,

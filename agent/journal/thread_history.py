@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
-from agent.llm.chat import Message
+from agent.llm.chat import ModelMessage
 from agent.llm.conversation import MAX_TURNS
 from index.document import timestamp
 from index.store.catalog import Catalog
@@ -15,7 +15,7 @@ from index.viewer import Viewer
 
 
 @dataclass(frozen=True, slots=True)
-class Memory:
+class ThreadHistory:
     """The same name is another thread in another channel, or outside channels for another user."""
 
     store: Catalog
@@ -26,7 +26,7 @@ class Memory:
         sql = "SELECT 1 FROM turns WHERE thread = ? AND place = ?"
         return bool(self.store.one(sql, self.thread, self._place))
 
-    def turns(self, index: Index) -> list[Message]:
+    def turns(self, index: Index) -> list[ModelMessage]:
         """The latest turns, less the answers whose sources are gone or closed to the viewer."""
         rows = self.store.all(
             "SELECT role, content, question FROM turns WHERE thread = ? AND place = ? "
@@ -39,16 +39,18 @@ class Memory:
             return index.can_read(self.viewer, [id for (id,) in self.store.all(sql, question)])
 
         return [
-            Message(role, content)
+            ModelMessage(role, content)
             for role, content, question in reversed(rows)
             if role == "user" or stands(question)
         ]
 
-    def add(self, turns: Iterable[Message]) -> None:
+    def add(self, turns: Iterable[ModelMessage]) -> None:
         with self.store.transaction() as db:
             self.write(db, turns, None)
 
-    def write(self, db: sqlite3.Connection, turns: Iterable[Message], question: str | None) -> None:
+    def write(
+        self, db: sqlite3.Connection, turns: Iterable[ModelMessage], question: str | None
+    ) -> None:
         now = timestamp(datetime.now(UTC))
         db.executemany(
             "INSERT INTO turns VALUES (NULL, ?, ?, ?, ?, ?, ?)",
@@ -63,7 +65,7 @@ class Memory:
         return f"user {viewer.user}" if viewer.user else "operator" if viewer.holds_files else "all"
 
 
-def _unnumbered(turn: Message) -> str:
+def _unnumbered(turn: ModelMessage) -> str:
     # A later answer that copied these numbers would cite its own, other sources by them.
     # Only those after a space go: the model reads this, and `items[0]` must stay whole.
     return turn.content if turn.role == "user" else re.sub(r" (?:\[\d+\])+", "", turn.content)

@@ -14,7 +14,7 @@ Role = Literal["plan", "step", "answer"]
 Json = Mapping[str, Any]
 
 
-class ModelDown(SunbaeError):
+class ModelError(SunbaeError):
     """The model gave no reply. `retry` says whether asking again could help."""
 
     def __init__(self, message: str, retry: bool = False) -> None:
@@ -23,7 +23,7 @@ class ModelDown(SunbaeError):
 
 
 @dataclass(frozen=True, slots=True)
-class Call:
+class ToolCall:
     tool: str
     # As JSON.
     arguments: str
@@ -34,16 +34,16 @@ class Call:
 
 
 @dataclass(frozen=True, slots=True)
-class Message:
+class ModelMessage:
     role: Literal["system", "user", "assistant"]
     content: str
     # The tool that it calls, for function calling. The next message is then the tool's result.
-    call: Call | None = None
+    call: ToolCall | None = None
 
 
 @dataclass(frozen=True, slots=True)
-class Request:
-    messages: tuple[Message, ...]
+class ModelRequest:
+    messages: tuple[ModelMessage, ...]
     # The JSON Schema that the reply should follow.
     schema: Json | None = None
     # Tools to offer by function calling.
@@ -63,14 +63,14 @@ class Request:
 
 
 @dataclass(frozen=True, slots=True)
-class Reply:
+class ModelReply:
     # A function call is written as an Action, so that one parser reads both.
     text: str
     prompt_tokens: int = 0
     completion_tokens: int = 0
 
 
-class Model(Protocol):
+class ChatModel(Protocol):
     @property
     def name(self) -> str: ...
 
@@ -80,18 +80,18 @@ class Model(Protocol):
     @property
     def calls_functions(self) -> bool: ...
 
-    def reply(self, request: Request, seconds: float) -> Reply:
-        """Make one request, taking at most this long. Raises `ModelDown`."""
+    def reply(self, request: ModelRequest, seconds: float) -> ModelReply:
+        """Make one request, taking at most this long. Raises `ModelError`."""
 
 
 @dataclass(frozen=True, slots=True)
-class Models:
-    plan: Model
-    step: Model
-    answer: Model
+class RoleModels:
+    plan: ChatModel
+    step: ChatModel
+    answer: ChatModel
 
-    def __getitem__(self, role: Role) -> Model:
-        model: Model = getattr(self, role)
+    def __getitem__(self, role: Role) -> ChatModel:
+        model: ChatModel = getattr(self, role)
         return model
 
 

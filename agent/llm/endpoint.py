@@ -8,10 +8,10 @@ import openai
 from llama_index.core.llms import ChatMessage
 from llama_index.llms.openai_like import OpenAILike
 
-from agent.llm.chat import STOP, Call, Message, ModelDown, Reply, Request
+from agent.llm.chat import STOP, ModelError, ModelMessage, ModelReply, ModelRequest, ToolCall
 
 
-class Endpoint:
+class EndpointModel:
     def __init__(
         self,
         base_url: str,
@@ -36,7 +36,7 @@ class Endpoint:
         # The options that this endpoint has refused.
         self._refused: set[str] = set()
 
-    def reply(self, request: Request, seconds: float) -> Reply:
+    def reply(self, request: ModelRequest, seconds: float) -> ModelReply:
         options = self._options(request)
         sent = options | dict.fromkeys(self._refused, openai.omit)
         if request.functions:
@@ -45,26 +45,26 @@ class Endpoint:
             response = self._llm.chat(list(_chat(request.messages)), timeout=seconds, **sent)
             text = response.message.content or ""
             for call in response.message.additional_kwargs.get("tool_calls", ())[:1]:
-                action = Call(call.function.name, call.function.arguments or "{}")
+                action = ToolCall(call.function.name, call.function.arguments or "{}")
                 text = f"Thought: {' '.join(text.split())}\n{action.text}"
         except openai.APITimeoutError as error:
-            raise ModelDown(f"The model at {self.host} did not answer in time.") from error
+            raise ModelError(f"The model at {self.host} did not answer in time.") from error
         except openai.APIConnectionError as error:
             message = f"The model at {self.host} cannot be reached; check that it is running."
-            raise ModelDown(message, retry=True) from error
+            raise ModelError(message, retry=True) from error
         except openai.APIStatusError as error:
             raise self._refusal(error, options.keys() - self._refused) from None
         except Exception as error:  # The client fails in many ways on a reply of another shape.
             message = f"{self.host} did not answer as a chat endpoint; check [llm] base_url."
-            raise ModelDown(message) from error
+            raise ModelError(message) from error
         counts = response.additional_kwargs
-        return Reply(
+        return ModelReply(
             text.encode(errors="replace").decode(),
             counts.get("prompt_tokens") or 0,
             counts.get("completion_tokens") or 0,
         )
 
-    def _options(self, request: Request) -> dict[str, Any]:
+    def _options(self, request: ModelRequest) -> dict[str, Any]:
         """What helps, but can be done without."""
         options: dict[str, Any] = {"stop": [STOP], "temperature": request.temperature}
         if self._reasoning_effort:
@@ -79,12 +79,14 @@ class Endpoint:
             options["parallel_tool_calls"] = False
         return options
 
-    def _refusal(self, error: openai.APIStatusError, options: set[str]) -> ModelDown:
+    def _refusal(self, error: openai.APIStatusError, options: set[str]) -> ModelError:
         status = error.status_code
         said = error.body.get("message", "") if isinstance(error.body, dict) else error.body
         said = " ".join(str(said or "").split())
         if status in (401, 403):
-            return ModelDown(f"The model at {self.host} refused the key ({status}); check the key.")
+            return ModelError(
+                f"The model at {self.host} refused the key ({status}); check the key."
+            )
         # Reasoning models refuse some options, and name the one that they mean.
         refused = {
             name for name in options if name in said.replace("json_schema", "response_format")
@@ -94,12 +96,12 @@ class Endpoint:
             self._refused |= refused
             retry = True
         said = said.replace(self._key, "…") if self._key else said
-        return ModelDown(
+        return ModelError(
             f"The model at {self.host} answered {status} ({said[:160]}); check [llm].", retry
         )
 
 
-def _chat(messages: Sequence[Message]) -> Iterator[ChatMessage]:
+def _chat(messages: Sequence[ModelMessage]) -> Iterator[ChatMessage]:
     for number, message in enumerate(messages):
         if call := message.call:
             function = {"name": call.tool, "arguments": call.arguments}

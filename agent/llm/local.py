@@ -9,7 +9,7 @@ from typing import Any
 
 import psutil
 
-from agent.llm.chat import STOP, ModelDown, Reply, Request
+from agent.llm.chat import STOP, ModelError, ModelReply, ModelRequest
 
 LOCAL_MODEL = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
 # It peaks a little over 11 GB in float32. Most processors run bfloat16 far too slowly.
@@ -41,7 +41,7 @@ class LocalModel:
         self._lock = Lock()
         self._loaded: tuple[Any, Any] | None = None
 
-    def reply(self, request: Request, seconds: float) -> Reply:
+    def reply(self, request: ModelRequest, seconds: float) -> ModelReply:
         limit = request.reply_limit(self.context_window) if request.schema else _ANSWER_TOKENS
         with self._lock:
             self._loaded = self._loaded or self._load()
@@ -62,12 +62,14 @@ class LocalModel:
                 stop_strings=[STOP],
                 tokenizer=tokenizer,
             )[0, length:]
-            return Reply(tokenizer.decode(written, skip_special_tokens=True), length, len(written))
+            return ModelReply(
+                tokenizer.decode(written, skip_special_tokens=True), length, len(written)
+            )
 
     def check_memory(self) -> None:
         free = self._memory()
         if self.name == LOCAL_MODEL and free < _NEEDED_BYTES:
-            raise ModelDown(
+            raise ModelError(
                 f"The local model needs {_NEEDED_BYTES / 1e9:.0f} GB of memory and only "
                 f"{free / 1e9:.1f} GB is free; free some, or set [llm] to an endpoint."
             )
@@ -86,10 +88,10 @@ class LocalModel:
                 self.name, dtype=torch.float32
             )
         except Exception as error:  # The hub, the disk and the model's own code each have theirs.
-            raise ModelDown(
+            raise ModelError(
                 f"{self.name} cannot be loaded ({type(error).__name__}); check its name and "
                 "the connection to huggingface.co."
             ) from error
         if not tokenizer.chat_template:
-            raise ModelDown(f"{self.name} is not a chat model; choose an instruction-tuned one.")
+            raise ModelError(f"{self.name} is not a chat model; choose an instruction-tuned one.")
         return tokenizer, model.to("cuda" if torch.cuda.is_available() else "cpu")

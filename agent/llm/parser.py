@@ -28,20 +28,20 @@ _DECLINED = re.compile(
 
 
 @dataclass(frozen=True, slots=True)
-class Action:
+class ToolAction:
     thought: str
     tool: str
     args: dict[str, Any]
 
 
-def parse_reply(reply: str) -> Action | str:
+def parse_reply(reply: str) -> ToolAction | str:
     """An action, or the answer's text. Raises `ValueError`, worded for the model, for neither."""
     # Only tools observe. What follows a model's own "Observation:" is made up.
     text = _OBSERVATION.split(_THINKING.sub("", reply))[0].strip()
     action, answer = _ACTION.search(text), _ANSWER.search(text)
     if action and not (answer and answer.start() < action.start()):
         thought = _THOUGHT.sub("", text[: action.start()]).strip(" \n`")
-        return Action(thought, action[1], _arguments(text[action.end() :]))
+        return ToolAction(thought, action[1], _arguments(text[action.end() :]))
     if answer:
         fenced = text.startswith("```")
         text = text[answer.end() :].removesuffix("```" if fenced else "")

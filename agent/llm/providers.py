@@ -3,11 +3,11 @@
 from collections.abc import Mapping
 from functools import cache
 
-from agent.llm.chat import Model, Models
+from agent.llm.chat import ChatModel, RoleModels
 from agent.llm.local import LOCAL_MODEL, LocalModel
 from agent.settings import LlmSettings, ModelSettings
 from index.errors import UsageError
-from index.settings import named_key
+from index.settings import read_api_key
 
 # Each provider's key, endpoint and default model. A key goes to no other endpoint unless named.
 _PROVIDERS = (
@@ -19,11 +19,11 @@ _PROVIDER_WINDOW, _DEFAULT_WINDOW = 64_000, 8192
 
 def choose_models(
     settings: LlmSettings, environ: Mapping[str, str], name: str | None = None
-) -> Models | None:
+) -> RoleModels | None:
     """`name` is the user's choice for this run, and stands for all three roles."""
 
     @cache
-    def chosen(own: ModelSettings) -> Model | None:
+    def chosen(own: ModelSettings) -> ChatModel | None:
         return _choose(own, environ, settings.function_calling)
 
     def merged(role: ModelSettings) -> ModelSettings:
@@ -40,13 +40,15 @@ def choose_models(
         chosen(merged(r)) for r in (settings.plan, settings.step, settings.answer)
     )
     if plan and step and answer:
-        return Models(plan, step, answer)
+        return RoleModels(plan, step, answer)
     if (plan or step or answer) and settings.model != "none":
         raise UsageError("Only some of [llm]'s roles have a model; set [llm] model for the others.")
     return None
 
 
-def _choose(settings: ModelSettings, environ: Mapping[str, str], functions: bool) -> Model | None:
+def _choose(
+    settings: ModelSettings, environ: Mapping[str, str], functions: bool
+) -> ChatModel | None:
     name = settings.model
     if name == "none":
         return None
@@ -71,8 +73,8 @@ def _choose(settings: ModelSettings, environ: Mapping[str, str], functions: bool
         )
     if name is None:
         raise UsageError("[llm] has a base_url but no model; set model to one that it serves.")
-    key = named_key(key_env, environ)
-    from agent.llm.endpoint import Endpoint
+    key = read_api_key(key_env, environ)
+    from agent.llm.endpoint import EndpointModel
 
     window = settings.context_window or window
-    return Endpoint(base_url, name, key, window, settings.reasoning_effort, functions)
+    return EndpointModel(base_url, name, key, window, settings.reasoning_effort, functions)

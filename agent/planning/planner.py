@@ -4,12 +4,12 @@ import json
 from contextlib import suppress
 from dataclasses import replace
 
-from agent.llm.chat import Message, ModelDown
+from agent.llm.chat import ModelError, ModelMessage
 from agent.llm.parser import parse_object
 from agent.plan import Plan, closed_object, plan_schema
 from agent.run.budget import Budget
-from agent.run.prompt import Prompt
-from agent.run.question_run import Inquiry
+from agent.run.prompt import PromptBuilder
+from agent.run.question_run import QuestionRun
 
 _PLANNER = """You plan how to answer a question with these tools:
 {tools}
@@ -28,38 +28,41 @@ Reply with JSON alone, a score for each plan in order: {{"scores": [7, 4]}}"""
 _VARIED = 0.8
 
 
-def draft_plan(inquiry: Inquiry, prompt: Prompt, budget: Budget, setback: str = "") -> Plan:
-    """`setback` says why the last plan ended. Raises `ModelDown` if the model writes no plan."""
-    names = [tool.name for tool in inquiry.offered]
-    remark = f"{setback} Plan the steps that are still needed." if setback else ""
-    request = prompt.tasked("plan", _PLANNER.format(tools=inquiry.manual), remark)
+def draft_plan(run: QuestionRun, prompt: PromptBuilder, budget: Budget, failure: str = "") -> Plan:
+    """`failure` says why the last plan ended. Raises `ModelError` if the model writes no plan."""
+    names = [tool.name for tool in run.offered]
+    remark = f"{failure} Plan the steps that are still needed." if failure else ""
+    request = prompt.tasked("plan", _PLANNER.format(tools=run.manual), remark)
     request = replace(request, schema=plan_schema(names))
     drafts: list[Plan] = []
     corrected = False
     for number in range(budget.limits.tries + 1):
         if number == budget.limits.tries and drafts:
             break
-        reply = budget.explore("plan", replace(request, temperature=_VARIED if drafts else 0))
+        reply = budget.ask_step("plan", replace(request, temperature=_VARIED if drafts else 0))
         try:
             drafts.append(Plan.read(parse_object(reply), names))
         except ValueError as error:
             if not (drafts or corrected):
-                fault = Message("assistant", reply[:600] or "…"), Message("user", f"Wrong: {error}")
+                fault = (
+                    ModelMessage("assistant", reply[:600] or "…"),
+                    ModelMessage("user", f"Wrong: {error}"),
+                )
                 request, corrected = replace(request, messages=(*request.messages, *fault)), True
     if not drafts:
-        raise ModelDown("The model wrote no usable plan; set a stronger one under [llm.plan].")
-    return _best(list(dict.fromkeys(drafts)), inquiry, prompt, budget)
+        raise ModelError("The model wrote no usable plan; set a stronger one under [llm.plan].")
+    return _best(list(dict.fromkeys(drafts)), run, prompt, budget)
 
 
-def _best(drafts: list[Plan], inquiry: Inquiry, prompt: Prompt, budget: Budget) -> Plan:
+def _best(drafts: list[Plan], run: QuestionRun, prompt: PromptBuilder, budget: Budget) -> Plan:
     if len(drafts) == 1:
         return drafts[0]
     listed = "\n".join(f"Plan {n}: {json.dumps(p.to_json())}" for n, p in enumerate(drafts, 1))
-    request = prompt.tasked("plan", _JUDGE.format(tools=inquiry.manual), listed)
+    request = prompt.tasked("plan", _JUDGE.format(tools=run.manual), listed)
     count = {"minItems": len(drafts), "maxItems": len(drafts)}
     schema = closed_object(scores={"type": "array", "items": {"type": "integer"}, **count})
     # Without usable scores the first draft stands, which is the model's likeliest.
-    with suppress(ValueError, TypeError, KeyError, ModelDown):
-        scores = parse_object(budget.explore("plan", replace(request, schema=schema)))["scores"]
+    with suppress(ValueError, TypeError, KeyError, ModelError):
+        scores = parse_object(budget.ask_step("plan", replace(request, schema=schema)))["scores"]
         return max(zip(drafts, map(float, scores), strict=True), key=lambda pair: pair[1])[0]
     return drafts[0]

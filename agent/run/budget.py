@@ -7,8 +7,8 @@ from time import monotonic, sleep
 
 from agent.answer import Usage
 from agent.journal.journal import Journal
-from agent.llm.chat import ModelDown, Models, Reply, Request, Role, estimate_tokens
-from agent.run.question_run import Inquiry
+from agent.llm.chat import ModelError, ModelReply, ModelRequest, Role, RoleModels, estimate_tokens
+from agent.run.question_run import QuestionRun
 from agent.settings import AgentSettings, Effort
 from agent.trace import Span
 
@@ -18,7 +18,7 @@ _BACK_OFF = (0.2, 1.0, 3.0)
 _EXPLORING_SHARE = 0.6
 
 
-class Spent(ModelDown):
+class BudgetExceeded(ModelError):
     """The question's budget does not allow this request."""
 
     def __init__(self) -> None:
@@ -28,7 +28,7 @@ class Spent(ModelDown):
 
 
 @dataclass(frozen=True, slots=True)
-class Limits:
+class BudgetLimits:
     requests: int
     seconds: float
     tokens: int
@@ -38,7 +38,7 @@ class Limits:
     tries: int
 
     @classmethod
-    def of(cls, settings: AgentSettings, effort: Effort) -> "Limits":
+    def of(cls, settings: AgentSettings, effort: Effort) -> "BudgetLimits":
         scale, replans, tries = {"low": (0.5, 1, 1), "medium": (1, 2, 1), "high": (3, 3, 3)}[effort]
         return cls(
             requests=max(int(settings.max_requests * scale), 1),
@@ -51,9 +51,11 @@ class Limits:
 
 
 class Budget:
-    def __init__(self, models: Models, limits: Limits, inquiry: Inquiry, journal: Journal) -> None:
+    def __init__(
+        self, models: RoleModels, limits: BudgetLimits, run: QuestionRun, journal: Journal
+    ) -> None:
         self.models, self.limits = models, limits
-        self._inquiry, self._journal = inquiry, journal
+        self._run, self._journal = run, journal
         self._started = monotonic()
         self._calls = self._prompt_tokens = self._completion_tokens = 0
 
@@ -70,26 +72,26 @@ class Budget:
         in_time = self._elapsed < self.limits.seconds
         return in_time and self._calls < self.limits.requests and self.tokens_left > 0
 
-    def explore(self, role: Role, request: Request) -> str:
-        """Like `ask`, but raises `Spent` early enough to leave room for an answer."""
+    def ask_step(self, role: Role, request: ModelRequest) -> str:
+        """Like `ask`, but raises `BudgetExceeded` early enough to leave room for an answer."""
         limits = self.limits
         tokens = limits.tokens - self.tokens_left + request.tokens
         used = max(self._elapsed / limits.seconds, tokens / limits.tokens)
         if used >= _EXPLORING_SHARE or self._calls + limits.tries >= limits.requests:
-            raise Spent
+            raise BudgetExceeded
         return self.ask(role, request)
 
-    def ask(self, role: Role, request: Request) -> str:
+    def ask(self, role: Role, request: ModelRequest) -> str:
         waits = iter(_BACK_OFF)
         while self.can_ask and request.tokens < self.tokens_left:
             try:
                 return self._request(role, request).text
-            except ModelDown as error:
+            except ModelError as error:
                 wait = next(waits, None)
                 if not (error.retry and wait and self.can_ask):
                     raise
                 sleep(wait)
-        raise Spent
+        raise BudgetExceeded
 
     @contextmanager
     def paused(self) -> Iterator[None]:
@@ -102,15 +104,17 @@ class Budget:
     def _elapsed(self) -> float:
         return monotonic() - self._started
 
-    def _request(self, role: Role, request: Request) -> Reply:
-        self._inquiry.heed_stop()
+    def _request(self, role: Role, request: ModelRequest) -> ModelReply:
+        self._run.raise_if_stopped()
         daily = self.limits.daily_tokens
         if daily is not None and self._journal.spent_today() >= daily:
-            raise ModelDown("Today's token budget is used up; raise [agent] daily_tokens for more.")
+            raise ModelError(
+                "Today's token budget is used up; raise [agent] daily_tokens for more."
+            )
         model = self.models[role]
         sent = "\n\n".join(f"[{m.role}]\n{m.content}" for m in request.messages)
         self._calls += 1
-        with self._inquiry.trace.span(Span("model", role, sent)) as span:
+        with self._run.trace.span(Span("model", role, sent)) as span:
             span.details["model"] = model.name
             reply = model.reply(request, self.limits.seconds - self._elapsed)
             # Some endpoints report no usage, and a budget must hold there too.
@@ -121,5 +125,5 @@ class Budget:
         self._prompt_tokens += read
         self._completion_tokens += written
         self._journal.spend(read + written)
-        self._inquiry.heed_stop()
+        self._run.raise_if_stopped()
         return reply

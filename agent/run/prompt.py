@@ -7,8 +7,16 @@ from datetime import UTC, datetime
 from functools import cached_property
 
 from agent.evidence import Evidence
-from agent.llm.chat import Message, Models, Request, Role, clip, estimate_tokens, reply_tokens
-from agent.run.question_run import Inquiry
+from agent.llm.chat import (
+    ModelMessage,
+    ModelRequest,
+    Role,
+    RoleModels,
+    clip,
+    estimate_tokens,
+    reply_tokens,
+)
+from agent.run.question_run import QuestionRun
 from agent.settings import AgentSettings
 from agent.tools.observations import SearchObservation, edited
 from index.links import person_id
@@ -44,10 +52,10 @@ _LEAST_OBSERVATION = 40
 _GISTS, _GIST_CHARACTERS = 2, 400
 
 
-class Prompt:
-    def __init__(self, inquiry: Inquiry, settings: AgentSettings, models: Models) -> None:
-        self._inquiry, self._models = inquiry, models
-        self._korean = is_korean(inquiry.question)
+class PromptBuilder:
+    def __init__(self, run: QuestionRun, settings: AgentSettings, models: RoleModels) -> None:
+        self._run, self._models = run, models
+        self._korean = is_korean(run.question)
         self._occasion = {"today": datetime.now(UTC).astimezone().date(), "asker": self._asker()}
         self._identity = _IDENTITY.format(
             name=settings.name,
@@ -56,35 +64,36 @@ class Prompt:
             **self._occasion,
         )
 
-    def exploring(self, turns: Sequence[Message]) -> Request:
+    def exploring(self, turns: Sequence[ModelMessage]) -> ModelRequest:
         """The ReAct conversation so far. The oldest observations shrink first to make it fit."""
-        inquiry, native = self._inquiry, self._models.step.calls_functions
+        run, native = self._run, self._models.step.calls_functions
         system = self._identity + _SEARCH_ON.format(
             other_language="English" if self._korean else "Korean"
         )
         messages = [
-            Message("system", system if native else system + _FORMAT.format(tools=inquiry.manual)),
-            Message(
-                "user", "\n\n".join((self._opening, *self._first_gists, self._question("step")))
+            ModelMessage("system", system if native else system + _FORMAT.format(tools=run.manual)),
+            ModelMessage(
+                "user",
+                "\n\n".join((self._first_results, *self._first_gists, self._question("step"))),
             ),
             *turns,
         ]
-        functions = tuple(tool.function for tool in inquiry.offered) if native else ()
-        excess = Request(tuple(messages), functions=functions).tokens - self._room("step")
+        functions = tuple(tool.function for tool in run.offered) if native else ()
+        excess = ModelRequest(tuple(messages), functions=functions).tokens - self._room("step")
         for number, message in enumerate(messages[2:], start=2):
             if excess > 0:
                 size = estimate_tokens(message.content)
                 shorter = clip(message.content, max(size - excess, _LEAST_OBSERVATION))
                 messages[number] = replace(message, content=shorter)
                 excess -= size - estimate_tokens(shorter)
-        return Request(tuple(messages), functions=functions)
+        return ModelRequest(tuple(messages), functions=functions)
 
-    def fits(self, request: Request) -> bool:
+    def fits(self, request: ModelRequest) -> bool:
         return request.tokens <= self._room("step")
 
-    def answering(self, remark: str, tokens: int) -> Request:
+    def answering(self, remark: str, tokens: int) -> ModelRequest:
         """No tools, only the best evidence, in about this many tokens at most."""
-        window, casebook = self._window("answer"), self._inquiry.desk.casebook
+        window, evidence_set = self._window("answer"), self._run.context.evidence_set
         # Without the last line, a small model goes on with the list of passages.
         closing = (
             *self._gists("answer"),
@@ -94,13 +103,13 @@ class Prompt:
         )
         ending = "\n\n".join(filter(None, closing))
         left = min(self._room("answer"), tokens * 3 // 4) - estimate_tokens(self._identity + ending)
-        allowance = min(left, window // (8 if all(e.searched for e in casebook) else 4))
+        allowance = min(left, window // (8 if all(e.searched for e in evidence_set) else 4))
         # Each search's best hit goes first: a second fact may match less well than the first.
-        searches = (o for o in self._inquiry.observations if isinstance(o, SearchObservation))
-        leading = {search.results[0].key for search in searches if not search.is_stray}
+        searches = (o for o in self._run.observations if isinstance(o, SearchObservation))
+        leading = {search.results[0].key for search in searches if not search.is_unrelated}
         passages: list[str] = []
         for evidence in sorted(
-            casebook.best_first(), key=lambda e: e.searched and e.key not in leading
+            evidence_set.best_first(), key=lambda e: e.searched and e.key not in leading
         ):
             text = _passage(evidence)
             allowance -= estimate_tokens(text)
@@ -113,15 +122,15 @@ class Prompt:
             passages.append(clip(text, left))
             left -= estimate_tokens(passages[-1])
         body = "\n\n".join((*passages, ending))
-        return Request((Message("system", self._identity), Message("user", body)))
+        return ModelRequest((ModelMessage("system", self._identity), ModelMessage("user", body)))
 
-    def tasked(self, role: Role, task: str, remark: str) -> Request:
+    def tasked(self, role: Role, task: str, remark: str) -> ModelRequest:
         """For the planner or a step: the question and the results so far, the oldest cut first."""
         system = "{task}\nToday is {today}.{asker}".format(task=task, **self._occasion)
         question, remark = self._question(role), clip(remark, self._window(role) // 4)
         left = self._room(role) - estimate_tokens(system + question + remark)
         left, results = min(left, self._window(role) // 2), []
-        steps = list(zip(self._inquiry.steps, self._inquiry.observations, strict=True))
+        steps = list(zip(self._run.steps, self._run.observations, strict=True))
         for number, (step, observation) in reversed(list(enumerate(steps))):
             shown = step.observation
             if isinstance(observation, SearchObservation):
@@ -135,7 +144,7 @@ class Prompt:
             results.append(clip(f"Result of {step.tool} {args}:\n{shown}", share * 2 // 3))
             left -= estimate_tokens(results[-1])
         body = "\n\n".join(filter(None, (question, *reversed(results), remark)))
-        return Request((Message("system", system), Message("user", body)))
+        return ModelRequest((ModelMessage("system", system), ModelMessage("user", body)))
 
     def _window(self, role: Role) -> int:
         return self._models[role].context_window
@@ -147,7 +156,7 @@ class Prompt:
         """The question, after as many of the latest turns as fit in an eighth of the window."""
         window = self._window(role)
         left, lines = window // 8, []
-        for turn in reversed(self._inquiry.turns):
+        for turn in reversed(self._run.turns):
             speaker = "Colleague" if turn.role == "user" else "You"
             line = clip(f"{speaker}: {turn.content}", window // 20)
             left -= estimate_tokens(line)
@@ -155,18 +164,18 @@ class Prompt:
                 break
             lines.append(line)
         earlier = ["The conversation so far, which is not evidence:", *reversed(lines), ""]
-        question = f"Question: {clip(self._inquiry.question, window // 8)}"
+        question = f"Question: {clip(self._run.question, window // 8)}"
         return "\n".join((*(earlier if lines else ()), question))
 
     def _asker(self) -> str:
-        desk = self._inquiry.desk
-        user = desk.viewer.user
-        profile = desk.index.document(person_id(user), desk.viewer) if user else None
+        context = self._run.context
+        user = context.viewer.user
+        profile = context.index.document(person_id(user), context.viewer) if user else None
         return f" {profile.title} is asking." if profile else ""
 
     def _gists(self, role: Role) -> list[str]:
         """The best hits' matching sentences again: a small model loses them in a long passage."""
-        best = self._inquiry.desk.casebook.best_first()[:_GISTS]
+        best = self._run.context.evidence_set.best_first()[:_GISTS]
         # What a tool has looked up since may be newer, or more exact.
         if not best or any(not e.searched or e.hit.kind == "code" for e in best):
             return []
@@ -183,12 +192,12 @@ class Prompt:
         return self._gists("step")
 
     @cached_property
-    def _opening(self) -> str:
+    def _first_results(self) -> str:
         """The first searches, with the best passages whole: small models read on poorly."""
-        opening, window = self._inquiry.opening, self._window("step")
-        results = [(search, result) for search in opening for result in search.results]
+        first_searches, window = self._run.first_searches, self._window("step")
+        results = [(search, result) for search in first_searches for result in search.results]
         results.sort(key=lambda pair: -pair[1].hit.strength)
-        shown: dict[str, list[str]] = {search.tool: [search.heading] for search in opening}
+        shown: dict[str, list[str]] = {search.tool: [search.heading] for search in first_searches}
         allowance = window // 6
         for rank, (search, result) in enumerate(results):
             whole = search.render_result(result, whole=True)
@@ -201,13 +210,13 @@ class Prompt:
             if rank and (allowance < 0 or (is_weaker and result.hit.score < NEAR)):
                 break
             shown[search.tool].append(clip(whole, window // 4))
-        for search in opening:
+        for search in first_searches:
             if hidden := len(search.results) + 1 - len(shown[search.tool]):
                 shown[search.tool].append(f"({hidden} weaker results are not shown.)")
-        if person := self._inquiry.person:
+        if person := self._run.person:
             shown[person.tool] = [clip(person.render(), window // 8)]
-        elif all(search.is_weak for search in opening):
-            language = self._inquiry.untried_language()
+        elif all(search.is_weak for search in first_searches):
+            language = self._run.untried_language()
             advice = f" Search again in {language}." if language else ""
             shown[""] = [f"These results are weak, and may not answer the question.{advice}"]
         return "\n\n".join("\n".join(lines) for lines in shown.values())

@@ -8,31 +8,31 @@ from threading import Event
 from typing import Any
 
 from agent.answer import Step
-from agent.llm.chat import Message
+from agent.llm.chat import ModelMessage
 from agent.plan import Plan
-from agent.tools.observations import Observation, Refusal, SearchObservation
+from agent.tools.observations import Observation, SearchObservation, ToolError
 from agent.tools.people import PersonObservation, asked_about
-from agent.tools.registry import offered
-from agent.tools.tool import Desk, Tool
+from agent.tools.registry import usable_tools
+from agent.tools.tool import Tool, ToolContext
 from agent.trace import Span, Trace
 from index.errors import SunbaeError
 from index.text.terms import is_korean
 
 _REPEATED = "You have already made this very call. Answer now from what you have."
-_OPENING = ("search_document", "search_slack", "search_code")
+_FIRST_SEARCHES = ("search_document", "search_slack", "search_code")
 
 
-class Cancelled(Exception):
+class QuestionCancelled(Exception):
     """The asker stopped the question, or rejected its plan."""
 
 
 @dataclass
-class Inquiry:
+class QuestionRun:
     question: str
-    desk: Desk
+    context: ToolContext
     tools: Mapping[str, Tool]
     # The conversation before the question.
-    turns: Sequence[Message] = ()
+    turns: Sequence[ModelMessage] = ()
     on_step: Callable[[Step], None] = lambda step: None
     stop: Event = field(default_factory=Event)
 
@@ -41,7 +41,7 @@ class Inquiry:
         self.steps: list[Step] = []
         self.observations: list[Observation] = []
         self.plans: list[Plan] = []
-        self.opening: list[SearchObservation] = []
+        self.first_searches: list[SearchObservation] = []
         self.person: PersonObservation | None = None
         # Whether the model has repeated itself, and so must answer now.
         self.stuck = False
@@ -49,7 +49,7 @@ class Inquiry:
 
     @cached_property
     def offered(self) -> list[Tool]:
-        return offered(self.tools, self.desk)
+        return usable_tools(self.tools, self.context)
 
     @property
     def manual(self) -> str:
@@ -69,22 +69,22 @@ class Inquiry:
         korean = not is_korean(self.question)
         if any(is_korean(query) == korean for query in self.searched):
             return None
-        held = self.desk.index.has_language(self.desk.viewer, korean)
+        held = self.context.index.has_language(self.context.viewer, korean)
         return ("Korean" if korean else "English") if held else None
 
-    def open(self) -> None:
+    def run_first_searches(self) -> None:
         """Search with the question as it was asked, so that no answer comes before a search."""
         args = {"query": self.question}
-        names = [tool.name for tool in self.offered if tool.name in _OPENING]
+        names = [tool.name for tool in self.offered if tool.name in _FIRST_SEARCHES]
         for name in names or self.tools.keys() & {"search_document"}:
             observation = self.earlier(name, args) or self.call(name, args)
-            if isinstance(observation, Refusal):
+            if isinstance(observation, ToolError):
                 # A search that failed has not found nothing.
                 raise SunbaeError(observation.message)
             assert isinstance(observation, SearchObservation)
-            self.opening.append(observation)
+            self.first_searches.append(observation)
         # Search leaves profiles out, and neither quotes nor a small model would ask for one.
-        if who := asked_about(self.desk, self.question):
+        if who := asked_about(self.context, self.question):
             observation = self.call("get_person", {"name": who})
             self.person = observation if isinstance(observation, PersonObservation) else None
 
@@ -92,7 +92,7 @@ class Inquiry:
         return self._made.get(self._action(name, args))
 
     def call(self, name: str, args: Mapping[str, Any]) -> Observation:
-        self.heed_stop()
+        self.raise_if_stopped()
         if self.earlier(name, args):
             self.stuck = True
             return self.refuse(name, args, _REPEATED)
@@ -105,11 +105,11 @@ class Inquiry:
         return observation
 
     def refuse(self, name: str, args: Mapping[str, Any], message: str) -> Observation:
-        return self._step(name, args, lambda: Refusal(tool=name, message=message))
+        return self._step(name, args, lambda: ToolError(tool=name, message=message))
 
-    def heed_stop(self) -> None:
+    def raise_if_stopped(self) -> None:
         if self.stop.is_set():
-            raise Cancelled("It was stopped.")
+            raise QuestionCancelled("It was stopped.")
 
     def _action(self, name: str, args: Mapping[str, Any]) -> str:
         meant = self.tools[name].with_defaults(args) if name in self.tools else args
@@ -121,7 +121,7 @@ class Inquiry:
         with self.trace.span(Span("tool", name, json.dumps(args, ensure_ascii=False))) as span:
             observation = run()
             span.output = observation.render()
-            span.error = observation.message if isinstance(observation, Refusal) else None
+            span.error = observation.message if isinstance(observation, ToolError) else None
         self.observations.append(observation)
         self.steps.append(Step(name, dict(args), span.output))
         self.on_step(self.steps[-1])

@@ -10,7 +10,7 @@ from pydantic import Field
 
 from agent.evidence import Evidence
 from agent.tools.observations import Observation, edited
-from agent.tools.tool import Count, Desk, Length, Tool
+from agent.tools.tool import Count, Length, Tool, ToolContext
 from index.document import Document
 from index.errors import SunbaeError
 from index.filters import Filters
@@ -61,41 +61,43 @@ class FileObservation(Observation):
         )
 
 
-def search_code(desk: Desk) -> Tool:
+def search_code(context: ToolContext) -> Tool:
     def run(query: str, k: Count = 5, preview_length: Length = 200) -> Observation:
         """Search source code by file name, symbol, exact text or meaning."""
-        return desk.search("search_code", query, k, preview_length, CODE)
+        return context.search("search_code", query, k, preview_length, CODE)
 
     return Tool("search_code", run, CODE)
 
 
-def list_directory(desk: Desk) -> Tool:
+def list_directory(context: ToolContext) -> Tool:
     def run(path: str = "/", depth: Depth = 1) -> Observation:
         """List the files and folders of the code at a path."""
         shown = _normal(path)
-        for source, inner in _places(desk, shown):
+        for source, inner in _places(context, shown):
             prefix = file_id(source, f"{inner}/" if inner else "")
-            if ids := desk.index.ids(desk.viewer, prefix):
-                return _listing(desk, shown, {id.removeprefix(prefix): id for id in ids}, depth)
+            if ids := context.index.ids(context.viewer, prefix):
+                return _listing(context, shown, {id.removeprefix(prefix): id for id in ids}, depth)
         if shown != "/":
             raise SunbaeError(_NO_SUCH.format(shown))
         every = (
-            id for s in _repositories(desk) for id in desk.index.ids(desk.viewer, file_id(s, ""))
+            id
+            for s in _repositories(context)
+            for id in context.index.ids(context.viewer, file_id(s, ""))
         )
-        return _listing(desk, shown, {"/".join(id.split(":", 2)[1:]): id for id in every}, depth)
+        return _listing(context, shown, {"/".join(id.split(":", 2)[1:]): id for id in every}, depth)
 
     return Tool("list_directory", run, CODE)
 
 
-def view_file(desk: Desk) -> Tool:
+def view_file(context: ToolContext) -> Tool:
     def run(path: str, start: Line = 1, end: Line | None = None) -> Observation:
         """Read a source file's lines, by its path, id or evidence key."""
-        ids = (file_id(*place) for place in _places(desk, _normal(path)))
-        found = (desk.document(reference) for reference in (*ids, path))
+        ids = (file_id(*place) for place in _places(context, _normal(path)))
+        found = (context.document(reference) for reference in (*ids, path))
         document = next((d for d in found if d and d.id.startswith("file:")), None)
         if document is None:
             raise SunbaeError(_NO_SUCH.format(_normal(path)))
-        return _view(desk, document, start, end)
+        return _view(context, document, start, end)
 
     return Tool("view_file", run, CODE)
 
@@ -104,21 +106,25 @@ def _normal(path: str) -> str:
     return posixpath.normpath("/" + unicodedata.normalize("NFC", path).strip().lstrip("/"))
 
 
-def _repositories(desk: Desk) -> list[str]:
-    names = sorted(desk.index.sources())
-    return [name for name in names if desk.index.has(desk.viewer, replace(CODE, sources=(name,)))]
+def _repositories(context: ToolContext) -> list[str]:
+    names = sorted(context.index.sources())
+    return [
+        name for name in names if context.index.has(context.viewer, replace(CODE, sources=(name,)))
+    ]
 
 
-def _places(desk: Desk, path: str) -> list[tuple[str, str]]:
+def _places(context: ToolContext, path: str) -> list[tuple[str, str]]:
     """The sources and inner paths that a path may mean. Its source's name may be left out."""
-    names, inner = _repositories(desk), path[1:]
+    names, inner = _repositories(context), path[1:]
     first, _, rest = inner.partition("/")
     bare = [(name, inner) for name in names] if inner or len(names) == 1 else []
     named = [(first, rest)] if first in names else []
     return [*bare, *named] if len(names) == 1 else [*named, *bare]
 
 
-def _listing(desk: Desk, path: str, files: dict[str, str], depth: int) -> DirectoryObservation:
+def _listing(
+    context: ToolContext, path: str, files: dict[str, str], depth: int
+) -> DirectoryObservation:
     """`files` gives the id of each file below the path."""
     below: Counter[tuple[str, ...]] = Counter()
     for file in files:
@@ -137,17 +143,17 @@ def _listing(desk: Desk, path: str, files: dict[str, str], depth: int) -> Direct
     if len(entries) > _MAX_ENTRIES:
         lines.append(f"… and {len(entries) - _MAX_ENTRIES} more; list a folder further in.")
     name = min(files, default="")
-    sample = desk.document(files[name]) if files else None
+    sample = context.document(files[name]) if files else None
     if sample is None:
         raise SunbaeError(_NO_SUCH.format(path))
     # Both forges show the folder for a link that names one in place of a file.
     levels = min(name.count("/"), len(sample.path)) + 1
     hit = Hit.of(sample, "\n".join(lines), sample.url.rsplit("/", levels)[0])
-    tree = desk.casebook.add(replace(hit, title=path, path=()))
+    tree = context.evidence_set.add(replace(hit, title=path, path=()))
     return DirectoryObservation(tool="list_directory", path=path, count=len(entries), tree=tree)
 
 
-def _view(desk: Desk, document: Document, start: int, end: int | None) -> FileObservation:
+def _view(context: ToolContext, document: Document, start: int, end: int | None) -> FileObservation:
     lines: list[str] = []
     for section in document.sections:
         lines += [""] * (section.line - 1 - len(lines)) + section.text.split("\n")
@@ -169,7 +175,7 @@ def _view(desk: Desk, document: Document, start: int, end: int | None) -> FileOb
     return FileObservation(
         tool="view_file",
         name=document.id.split(":", 2)[2],
-        part=desk.casebook.add(replace(hit, passage="\n".join((about, *texts)))),
+        part=context.evidence_set.add(replace(hit, passage="\n".join((about, *texts)))),
         about=about,
         first=start,
         last=last,

@@ -4,8 +4,8 @@ from dataclasses import replace
 
 from agent.evidence import Evidence
 from agent.tools.observations import Observation, link
-from agent.tools.table import Condition, Table
-from agent.tools.tool import Count, Desk, Page, Tool
+from agent.tools.table import Condition, DatabaseTable
+from agent.tools.tool import Count, Page, Tool, ToolContext
 from index.document import Document, Property
 from index.errors import SunbaeError
 from index.filters import Filters
@@ -49,15 +49,19 @@ class QueryObservation(Observation):
         ).rstrip()
 
 
-def list_databases(desk: Desk) -> Tool:
+def list_databases(context: ToolContext) -> Tool:
     def run(page: Page = 1) -> Observation:
         """List the databases, with their columns, options and row counts."""
-        databases = sorted(desk.index.documents(desk.viewer, DATABASES), key=lambda d: d.title)
+        databases = sorted(
+            context.index.documents(context.viewer, DATABASES), key=lambda d: d.title
+        )
         shown = []
         for database in databases[(page - 1) * _PER_PAGE : page * _PER_PAGE]:
-            count = desk.index.count(desk.viewer, _rows_of(database))
+            count = context.index.count(context.viewer, _rows_of(database))
             columns = "; ".join(("title (text)", *map(_describe, database.properties)))
-            shown.append(desk.casebook.add(Hit.of(database, f"{count} rows. Columns: {columns}")))
+            shown.append(
+                context.evidence_set.add(Hit.of(database, f"{count} rows. Columns: {columns}"))
+            )
         return DatabasesObservation(
             tool="list_databases",
             status="ok" if shown else "empty",
@@ -68,7 +72,7 @@ def list_databases(desk: Desk) -> Tool:
     return Tool("list_databases", run, DATABASES)
 
 
-def query_database(desk: Desk) -> Tool:
+def query_database(context: ToolContext) -> Tool:
     def run(
         database: str,
         filters: tuple[Condition, ...] = (),
@@ -81,10 +85,10 @@ def query_database(desk: Desk) -> Tool:
         """Count, list or total a database's rows exactly; use it for "how many" and "which".
         Each filter is {"column", "op", "value"}, with op one of = != contains > >= < <= empty
         not_empty. group_by, sum and sort are optional and name a column."""
-        found = _find(desk, database)
-        every = desk.index.documents(desk.viewer, _rows_of(found))
+        found = _find(context, database)
+        every = context.index.documents(context.viewer, _rows_of(found))
         bare = (replace(row, sections=()) for row in every)
-        table = Table(found, sorted(bare, key=lambda row: row.title))
+        table = DatabaseTable(found, sorted(bare, key=lambda row: row.title))
         rows = table.ordered(table.where(filters), sort or "title", descending)
         groups = table.grouped(rows, group_by) if group_by else {}
 
@@ -99,7 +103,7 @@ def query_database(desk: Desk) -> Tool:
         lines += [f"{group_by} {name}: {len(some)}{summed(some)}" for name, some in groups.items()]
         if len(groups) > _MAX_GROUPS:
             lines[_MAX_GROUPS + 1 :] = [f"and {len(groups) - _MAX_GROUPS} smaller groups"]
-        add = desk.casebook.add
+        add = context.evidence_set.add
         return QueryObservation(
             tool="query_database",
             status="ok" if rows else "empty",
@@ -113,11 +117,11 @@ def query_database(desk: Desk) -> Tool:
     return Tool("query_database", run, DATABASES)
 
 
-def _find(desk: Desk, reference: str) -> Document:
-    linked = desk.document(reference)
+def _find(context: ToolContext, reference: str) -> Document:
+    linked = context.document(reference)
     if linked and linked.kind == "database":
         return linked
-    databases = list(desk.index.documents(desk.viewer, DATABASES))
+    databases = list(context.index.documents(context.viewer, DATABASES))
     named = [d for d in databases if d.title.casefold() == reference.strip().casefold()]
     if len(named) == 1:
         return named[0]

@@ -1,7 +1,7 @@
 """Searching and reading pages, rows and files."""
 
 from agent.tools.observations import Observation, ReadObservation
-from agent.tools.tool import Count, Desk, Length, Page, Tool
+from agent.tools.tool import Count, Length, Page, Tool, ToolContext
 from index.document import Document
 from index.errors import SunbaeError
 from index.filters import Filters
@@ -11,36 +11,36 @@ DOCUMENTS = Filters(kinds=("page", "row", "database", "file"))
 _PAGE_CHARACTERS = 4000
 
 
-def search_document(desk: Desk) -> Tool:
+def search_document(context: ToolContext) -> Tool:
     def run(query: str, k: Count = 5, preview_length: Length = 200) -> Observation:
         """Search pages, database rows and files. Read a result before you rely on its preview."""
-        return desk.search("search_document", query, k, preview_length, DOCUMENTS)
+        return context.search("search_document", query, k, preview_length, DOCUMENTS)
 
     return Tool("search_document", run, DOCUMENTS)
 
 
-def read_document(desk: Desk) -> Tool:
+def read_document(context: ToolContext) -> Tool:
     def run(page_id: str, page: Page = 1) -> Observation:
         """Read a whole document, by its page id, evidence key or link."""
-        return read(desk, "read_document", look_up(desk, page_id), page)
+        return read(context, "read_document", look_up(context, page_id), page)
 
     return Tool("read_document", run, DOCUMENTS)
 
 
-def look_up(desk: Desk, reference: str) -> Document:
-    document = desk.document(reference)
+def look_up(context: ToolContext, reference: str) -> Document:
+    document = context.document(reference)
     if document is None:
         # The same words for what is forbidden as for what does not exist.
         raise SunbaeError("Nothing in the index has that id or link; take one from a search.")
     return document
 
 
-def read(desk: Desk, tool: str, document: Document, page: int) -> ReadObservation:
+def read(context: ToolContext, tool: str, document: Document, page: int) -> ReadObservation:
     pages = _pages(document)
     if page > len(pages):
         raise SunbaeError(f"There is no page {page}; the last is {len(pages)}.")
     url, text = pages[page - 1]
-    part = desk.casebook.add(Hit.of(document, text, url if page > 1 else document.url))
+    part = context.evidence_set.add(Hit.of(document, text, url if page > 1 else document.url))
     return ReadObservation(tool=tool, part=part, page=page, pages=len(pages))
 
 

@@ -25,7 +25,7 @@ class Observation(BaseModel):
         return f"[{self.tool.replace('_', ' ').upper()}]"
 
 
-class Refusal(Observation):
+class ToolError(Observation):
     """The tool could not do what was asked; the message says what to try."""
 
     status: Status = "error"
@@ -57,7 +57,7 @@ class SearchObservation(Observation):
         return all(result.hit.score < RELEVANT for result in self.results)
 
     @property
-    def is_stray(self) -> bool:
+    def is_unrelated(self) -> bool:
         """A search always finds something; this one found nothing worth a look."""
         return all(result.hit.score < NEAR for result in self.results)
 

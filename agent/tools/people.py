@@ -8,7 +8,7 @@ from dataclasses import replace
 
 from agent.evidence import Evidence
 from agent.tools.observations import Observation, link
-from agent.tools.tool import Count, Desk, Tool
+from agent.tools.tool import Count, Tool, ToolContext
 from index.document import Document, Person
 from index.errors import SunbaeError
 from index.filters import Filters
@@ -55,27 +55,27 @@ class ExpertsObservation(Observation):
         return "\n".join(lines)
 
 
-def get_person(desk: Desk) -> Tool:
+def get_person(context: ToolContext) -> Tool:
     def run(name: str) -> Observation:
         """Look up a colleague by name, handle, mention or "me": profile, channels, recent work."""
-        found = matching_people(desk, name)[:_MAX_NAMESAKES]
+        found = matching_people(context, name)[:_MAX_NAMESAKES]
         if len(found) != 1:
-            profiles = tuple(desk.casebook.add(Hit.of(p, _profile(p))) for p in found)
+            profiles = tuple(context.evidence_set.add(Hit.of(p, _profile(p))) for p in found)
             status = "ok" if found else "empty"
             return PersonObservation(tool="get_person", status=status, profiles=profiles)
-        return _portrait(desk, found[0])
+        return _describe_person(context, found[0])
 
     return Tool("get_person", run, PEOPLE)
 
 
-def find_experts(desk: Desk) -> Tool:
+def find_experts(context: ToolContext) -> Tool:
     def run(topic: str, k: Count = 3) -> Observation:
         """Find whom to ask about a topic: who wrote and answered about it."""
-        hits = desk.index.search(topic, viewer=desk.viewer, k=30)
+        hits = context.index.search(topic, viewer=context.viewer, k=30)
         hits = [hit for hit in hits if hit.score >= max(RELEVANT, hits[0].score * 0.6)]
-        best = knowing(desk, hits)[:k]
+        best = rank_authors(context, hits)[:k]
         experts = tuple(
-            (who.name, tuple(map(desk.casebook.add, proofs[:3]))) for who, proofs in best
+            (who.name, tuple(map(context.evidence_set.add, proofs[:3]))) for who, proofs in best
         )
         return ExpertsObservation(
             tool="find_experts", status="ok" if best else "empty", experts=experts
@@ -84,13 +84,15 @@ def find_experts(desk: Desk) -> Tool:
     return Tool("find_experts", run, Filters(kinds=("person", "thread", "page")))
 
 
-def knowing(desk: Desk, hits: Iterable[Hit]) -> list[tuple[Person, list[Hit]]]:
+def rank_authors(context: ToolContext, hits: Iterable[Hit]) -> list[tuple[Person, list[Hit]]]:
     """Who wrote these, the weightiest first and each with their part. Bots and leavers are out."""
     weights: defaultdict[Person, float] = defaultdict(float)
     proofs: defaultdict[Person, list[Hit]] = defaultdict(list)
-    profiles = {p.authors[0].id: p for p in desk.index.documents(desk.viewer, PEOPLE) if p.authors}
+    profiles = {
+        p.authors[0].id: p for p in context.index.documents(context.viewer, PEOPLE) if p.authors
+    }
     for hit in hits:
-        document = desk.document(hit.id)
+        document = context.document(hit.id)
         for person, weight, proof in _contributions(document, hit) if document else ():
             profile = profiles.get(person.id) or _only_namesake(profiles, person)
             if person.id.startswith("B") or (profile and _has_left(profile)):
@@ -101,26 +103,26 @@ def knowing(desk: Desk, hits: Iterable[Hit]) -> list[tuple[Person, list[Hit]]]:
     return [(who, proofs[who]) for who in sorted(weights, key=lambda who: -weights[who])]
 
 
-def matching_people(desk: Desk, name: str) -> list[Document]:
+def matching_people(context: ToolContext, name: str) -> list[Document]:
     """Everyone whom a name could mean. An id beats a handle, that a name, and that a part."""
     wanted = _fold(name.strip("<> ").split("|")[0].lstrip("@"))
     if wanted in ("me", "myself", "i", "나", "저"):
-        if desk.viewer.user is None:
+        if context.viewer.user is None:
             raise SunbaeError("It is not known who asks; on the command line, pass --as.")
-        wanted = _fold(desk.viewer.user)
+        wanted = _fold(context.viewer.user)
     wanted = re.sub(r"(?<=..)\s?(님|씨)$", "", wanted)
-    people = list(desk.index.documents(desk.viewer, PEOPLE))
+    people = list(context.index.documents(context.viewer, PEOPLE))
     closeness = [_closeness(person, wanted, name.startswith("@")) for person in people]
     best = max(closeness, default=0)
     return [person for person, level in zip(people, closeness, strict=True) if level == best > 0]
 
 
-def asked_about(desk: Desk, question: str) -> str | None:
+def asked_about(context: ToolContext, question: str) -> str | None:
     """The name in "Who is Jun?" or "민아 님이 누구예요?", if it is a colleague's."""
     match = _WHO_IS.fullmatch(question)
     name = match and (match[1] or match[2])
     with suppress(SunbaeError):
-        if name and matching_people(desk, name):
+        if name and matching_people(context, name):
             return name
     return None
 
@@ -142,8 +144,8 @@ def _closeness(profile: Document, wanted: str, is_handle: bool) -> int:
     return int(bool(words) and parts.issuperset(words))
 
 
-def _portrait(desk: Desk, profile: Document) -> PersonObservation:
-    index, viewer, add = desk.index, desk.viewer, desk.casebook.add
+def _describe_person(context: ToolContext, profile: Document) -> PersonObservation:
+    index, viewer, add = context.index, context.viewer, context.evidence_set.add
     ids = tuple(author.id for author in profile.authors)
     talk = replace(_TALK, authors=ids)
     channels = ", ".join(f"#{name}" for name in index.channels(viewer, talk)[:20])
@@ -155,7 +157,7 @@ def _portrait(desk: Desk, profile: Document) -> PersonObservation:
     ]
     said.sort(key=lambda pair: pair[0], reverse=True)
     # Notion knows people by other ids, so its pages go by name, unless that would be a guess.
-    names = (profile.title,) if len(matching_people(desk, profile.title)) == 1 else ()
+    names = (profile.title,) if len(matching_people(context, profile.title)) == 1 else ()
     pages = index.newest(viewer, replace(_WRITING, authors=(*ids, *names)), _RECENT)
     text = _profile(profile) + (f"\nWrites in: {channels}" if channels else "")
     return PersonObservation(

@@ -7,10 +7,10 @@ from agent.tools.databases import list_databases, query_database
 from agent.tools.documents import read_document, search_document
 from agent.tools.people import find_experts, get_person
 from agent.tools.slack import get_slack_thread_conversations, search_slack
-from agent.tools.tool import Desk, Tool
+from agent.tools.tool import Tool, ToolContext
 
 
-def make_tools(desk: Desk) -> dict[str, Tool]:
+def make_tools(context: ToolContext) -> dict[str, Tool]:
     factories = (
         search_document,
         read_document,
@@ -24,10 +24,10 @@ def make_tools(desk: Desk) -> dict[str, Tool]:
         get_person,
         find_experts,
     )
-    return {tool.name: tool for tool in (factory(desk) for factory in factories)}
+    return {tool.name: tool for tool in (factory(context) for factory in factories)}
 
 
-def offered(tools: Mapping[str, Tool], desk: Desk) -> list[Tool]:
+def usable_tools(tools: Mapping[str, Tool], context: ToolContext) -> list[Tool]:
     """The tools that have something to work on. The others would only lengthen the prompt."""
     every = list(tools.values())
-    return [tool for tool in every if desk.index.has(desk.viewer, tool.needs)] or every[:1]
+    return [tool for tool in every if context.index.has(context.viewer, tool.needs)] or every[:1]

@@ -6,14 +6,14 @@ from datetime import UTC, date, datetime, time
 from agent.tools.documents import look_up, read
 from agent.tools.observations import Observation
 from agent.tools.people import matching_people
-from agent.tools.tool import Count, Desk, Length, Page, Tool
+from agent.tools.tool import Count, Length, Page, Tool, ToolContext
 from index.errors import SunbaeError
 from index.filters import Filters
 
 SLACK = Filters(services=("slack",), kinds=("thread", "conversation", "file"))
 
 
-def search_slack(desk: Desk) -> Tool:
+def search_slack(context: ToolContext) -> Tool:
     def run(
         query: str,
         k: Count = 5,
@@ -27,32 +27,32 @@ def search_slack(desk: Desk) -> Tool:
         and English. The last four arguments are optional filters; dates are YYYY-MM-DD."""
         filters = replace(
             SLACK,
-            channel=_channel(desk, channel) if channel else None,
-            authors=_authors(desk, author) if author else (),
+            channel=_channel(context, channel) if channel else None,
+            authors=_authors(context, author) if author else (),
             after=datetime.combine(after, time(), UTC) if after else None,
             before=datetime.combine(before, time(), UTC) if before else None,
         )
-        return desk.search("search_slack", query, k, preview_length, filters)
+        return context.search("search_slack", query, k, preview_length, filters)
 
     return Tool("search_slack", run, SLACK)
 
 
-def get_slack_thread_conversations(desk: Desk) -> Tool:
+def get_slack_thread_conversations(context: ToolContext) -> Tool:
     def run(permalink: str, page: Page = 1) -> Observation:
         """Read a whole Slack thread, by the link or evidence key of any message in it."""
-        return read(desk, "get_slack_thread_conversations", look_up(desk, permalink), page)
+        return read(context, "get_slack_thread_conversations", look_up(context, permalink), page)
 
     return Tool("get_slack_thread_conversations", run, SLACK)
 
 
-def _channel(desk: Desk, channel: str) -> str:
+def _channel(context: ToolContext, channel: str) -> str:
     name = channel.strip("<> ").split("|")[0]
-    if not desk.index.has(desk.viewer, replace(SLACK, channel=name)):
-        known = ", ".join(f"#{name}" for name in desk.index.channels(desk.viewer, SLACK)[:50])
+    if not context.index.has(context.viewer, replace(SLACK, channel=name)):
+        known = ", ".join(f"#{name}" for name in context.index.channels(context.viewer, SLACK)[:50])
         raise SunbaeError(f"No channel {channel} is indexed. Channels: {known or 'none'}.")
     return name
 
 
-def _authors(desk: Desk, author: str) -> tuple[str, ...]:
-    ids = (person.id for profile in matching_people(desk, author) for person in profile.authors)
+def _authors(context: ToolContext, author: str) -> tuple[str, ...]:
+    ids = (person.id for profile in matching_people(context, author) for person in profile.authors)
     return (author, *ids)

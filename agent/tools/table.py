@@ -33,7 +33,7 @@ class Condition(BaseModel):
 
 
 @dataclass(frozen=True, slots=True)
-class Table:
+class DatabaseTable:
     database: Document
     rows: list[Document]
 

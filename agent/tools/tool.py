@@ -10,9 +10,9 @@ from typing import Annotated, Any
 
 from pydantic import ConfigDict, Field, TypeAdapter, ValidationError, validate_call
 
-from agent.evidence import Casebook
+from agent.evidence import EvidenceSet
 from agent.llm.chat import Json
-from agent.tools.observations import Observation, Refusal, SearchObservation
+from agent.tools.observations import Observation, SearchObservation, ToolError
 from index.document import Document
 from index.errors import SunbaeError
 from index.filters import Filters
@@ -27,18 +27,18 @@ log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True, slots=True)
-class Desk:
+class ToolContext:
     """What the tools work with."""
 
     index: Index
     viewer: Viewer
-    casebook: Casebook = field(default_factory=Casebook)
+    evidence_set: EvidenceSet = field(default_factory=EvidenceSet)
     # The conversation that a query goes on from. The model's own queries stand alone.
     contexts: Mapping[str, str] = field(default_factory=dict)
 
     def document(self, reference: str) -> Document | None:
         """A document by its evidence key, id or link."""
-        evidence = self.casebook.get(reference)
+        evidence = self.evidence_set.get(reference)
         return self.index.document(evidence.hit.id if evidence else reference, self.viewer)
 
     def search(
@@ -46,7 +46,7 @@ class Desk:
     ) -> SearchObservation:
         context = self.contexts.get(query, "")
         hits = self.index.search(query, viewer=self.viewer, k=k, filters=filters, context=context)
-        results = [self.casebook.add(hit, searched=True) for hit in hits]
+        results = [self.evidence_set.add(hit, searched=True) for hit in hits]
         return SearchObservation.of(tool, query, results, preview_length)
 
 
@@ -92,9 +92,9 @@ class Tool:
             return self._run(**args)
         except ValidationError as error:
             faults = (f"{'.'.join(map(str, e['loc']))}: {e['msg']}" for e in error.errors())
-            return Refusal(tool=self.name, message=f"{'; '.join(faults)}. Call {self.signature}.")
+            return ToolError(tool=self.name, message=f"{'; '.join(faults)}. Call {self.signature}.")
         except SunbaeError as error:
-            return Refusal(tool=self.name, message=str(error))
+            return ToolError(tool=self.name, message=str(error))
         except Exception:
             log.debug("%s failed", self.name, exc_info=True)
-            return Refusal(tool=self.name, message="The tool failed; try another.")
+            return ToolError(tool=self.name, message="The tool failed; try another.")

@@ -5,10 +5,10 @@ from functools import cached_property
 from threading import RLock
 from typing import Protocol
 
-from index.embedding.engines import Engine, OnnxEngine, TorchEngine, Vectors, has_gpu
-from index.embedding.prepared import Prepared, load_prepared
+from index.embedding.engines import EmbeddingEngine, OnnxEngine, TorchEngine, Vectors, has_gpu
+from index.embedding.prepared import PreparedModel, load_prepared
 from index.embedding.remote import RemoteEmbedder
-from index.settings import EmbeddingSettings, named_key
+from index.settings import EmbeddingSettings, read_api_key
 
 
 class Embedder(Protocol):
@@ -34,7 +34,7 @@ class Embedder(Protocol):
 def open_embedder(settings: EmbeddingSettings, environ: Mapping[str, str]) -> Embedder:
     if settings.base_url is None:
         return SentenceEmbedder(settings.model)
-    return RemoteEmbedder(settings, named_key(settings.api_key_env, environ))
+    return RemoteEmbedder(settings, read_api_key(settings.api_key_env, environ))
 
 
 class SentenceEmbedder:
@@ -65,20 +65,20 @@ class SentenceEmbedder:
         vector: Vectors = engine.embed([text], self._model().card.query_prompt)[0]
         return vector
 
-    def _model(self) -> Prepared:
+    def _model(self) -> PreparedModel:
         with self._loading:
             return self._prepared
 
     @cached_property
-    def _prepared(self) -> Prepared:
+    def _prepared(self) -> PreparedModel:
         return load_prepared(self.name)
 
     @cached_property
-    def _engine(self) -> Engine:
+    def _engine(self) -> EmbeddingEngine:
         model = self._prepared
         return OnnxEngine(model) if model.graph.exists() else TorchEngine(model)
 
     @cached_property
-    def _bulk_engine(self) -> Engine:
+    def _bulk_engine(self) -> EmbeddingEngine:
         exported = self._prepared.graph.exists()
         return TorchEngine(self._prepared) if exported and has_gpu() else self._engine

@@ -11,19 +11,19 @@ from typing import Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from index.embedding.prepared import Prepared
+from index.embedding.prepared import PreparedModel
 
 Vectors = NDArray[np.float32]
 
 
-class Engine(Protocol):
+class EmbeddingEngine(Protocol):
     def embed(self, texts: Sequence[str], prompt: str) -> Vectors: ...
 
 
 class OnnxEngine:
     """One text at a time on each core: no padding, and no core waits for another."""
 
-    def __init__(self, prepared: Prepared) -> None:
+    def __init__(self, prepared: PreparedModel) -> None:
         import onnxruntime
 
         options = onnxruntime.SessionOptions()
@@ -52,7 +52,7 @@ class OnnxEngine:
 class TorchEngine:
     """For a GPU, and for a model that will not export."""
 
-    def __init__(self, prepared: Prepared) -> None:
+    def __init__(self, prepared: PreparedModel) -> None:
         from sentence_transformers import SentenceTransformer
 
         # Many models load as bfloat16, which most processors emulate at a fifth of the speed.

@@ -16,8 +16,8 @@ from onnxruntime.quantization import QuantType, quantize_dynamic
 from sentence_transformers import SentenceTransformer
 
 from index.embedding.engines import OnnxEngine
-from index.embedding.prepared import Card, Prepared, has_vnni
-from index.embedding.probes import PROBES, STRAY_QUESTIONS
+from index.embedding.prepared import ModelCard, PreparedModel, has_vnni
+from index.embedding.probes import PROBES, UNRELATED_QUESTIONS
 from index.embedding.shortcuts import streamlined
 
 # An export is used only if its vectors for the probes are this close to the model's own.
@@ -45,9 +45,11 @@ def prepare(name: str, folder: Path) -> None:
     passage_prompts = (model.prompts.get(key) for key in ("document", "passage", "corpus"))
     query_prompt = model.prompts.get("query") or default
     passage_prompt = next(filter(None, passage_prompts), default)
-    questions = model.encode(list(STRAY_QUESTIONS), prompt=query_prompt, normalize_embeddings=True)
+    questions = model.encode(
+        list(UNRELATED_QUESTIONS), prompt=query_prompt, normalize_embeddings=True
+    )
     passages = model.encode(list(PROBES), prompt=passage_prompt, normalize_embeddings=True)
-    card = Card(
+    card = ModelCard(
         # A longer chunk would blur its vector and swamp a prompt, whatever the model can read.
         max_tokens=int(min(model.max_seq_length or 512, 512)),
         query_prompt=query_prompt,
@@ -58,7 +60,7 @@ def prepare(name: str, folder: Path) -> None:
     for shortcuts in (streamlined(model), nullcontext()):
         try:
             with tempfile.TemporaryDirectory(dir=folder) as scratch:
-                _export(model, shortcuts, Prepared(name, folder), Path(scratch))
+                _export(model, shortcuts, PreparedModel(name, folder), Path(scratch))
             return
         except Exception as error:
             print(f"{name} could not be exported: {error}", file=sys.stderr)
@@ -67,7 +69,7 @@ def prepare(name: str, folder: Path) -> None:
 
 
 def _export(
-    model: Any, shortcuts: AbstractContextManager[None], prepared: Prepared, scratch: Path
+    model: Any, shortcuts: AbstractContextManager[None], prepared: PreparedModel, scratch: Path
 ) -> None:
     exact, small = scratch / "exact.onnx", scratch / "small.onnx"
     example = torch.tensor([prepared.token_ids(PROBES[1])])
@@ -103,7 +105,7 @@ def _export(
     raise ValueError("its vectors differ from the model's")
 
 
-def _is_faithful(model: Any, prepared: Prepared) -> bool:
+def _is_faithful(model: Any, prepared: PreparedModel) -> bool:
     engine, card = OnnxEngine(prepared), prepared.card
     for prompt in {card.query_prompt, card.passage_prompt}:
         expected = model.encode(list(PROBES), prompt=prompt, normalize_embeddings=True)

@@ -24,7 +24,7 @@ log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True, slots=True)
-class Card:
+class ModelCard:
     max_tokens: int
     query_prompt: str
     passage_prompt: str
@@ -35,12 +35,12 @@ class Card:
         (folder / "card.json").write_text(json.dumps(asdict(self)))
 
 
-class Prepared:
+class PreparedModel:
     def __init__(self, name: str, folder: Path) -> None:
         self.name = name
         self.folder = folder
         self.graph = folder / "model.onnx"
-        self.card = Card(**json.loads((folder / "card.json").read_text()))
+        self.card = ModelCard(**json.loads((folder / "card.json").read_text()))
 
     @cached_property
     def tokenizer(self) -> Any:
@@ -67,7 +67,7 @@ def has_vnni() -> bool:
     return cpu.exists() and "vnni" in cpu.read_text()
 
 
-def load_prepared(name: str) -> Prepared:
+def load_prepared(name: str) -> PreparedModel:
     """The model from the cache, after downloading and preparing it if this is its first use."""
     key = hashlib.sha256(f"{name} {_RECIPE} {has_vnni()}".encode()).hexdigest()[:12]
     folder = user_cache_path("sunbae") / "models" / f"{Path(name).name}-{key}"
@@ -76,7 +76,7 @@ def load_prepared(name: str) -> Prepared:
         with FileLock(f"{folder}.lock"):
             if not (folder / "card.json").exists():
                 _prepare(name, folder)
-    return Prepared(name, folder)
+    return PreparedModel(name, folder)
 
 
 def _prepare(name: str, folder: Path) -> None:

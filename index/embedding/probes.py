@@ -9,7 +9,7 @@ PROBES = (
     "Invoices over 5,000 euros need two approvals and are paid within 30 days. " * 12,
 )
 # Questions that none of the probes answers.
-STRAY_QUESTIONS = (
+UNRELATED_QUESTIONS = (
     "When does the bakery open?",
     "How do bees make honey?",
     "Who won the chess final?",

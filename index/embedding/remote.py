@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 import numpy as np
 
 from index.embedding.engines import Vectors
-from index.embedding.probes import PROBES, STRAY_QUESTIONS
+from index.embedding.probes import PROBES, UNRELATED_QUESTIONS
 from index.errors import SunbaeError
 from index.settings import EmbeddingSettings
 
@@ -22,7 +22,7 @@ class RemoteEmbedder:
 
     @cached_property
     def unrelated(self) -> float:
-        questions = self._embed(STRAY_QUESTIONS, self._settings.query_prompt)
+        questions = self._embed(UNRELATED_QUESTIONS, self._settings.query_prompt)
         return round(float(np.median(questions @ self.embed_passages(PROBES).T)), 2)
 
     def count_tokens(self, text: str) -> int:

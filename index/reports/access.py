@@ -8,7 +8,7 @@ from index.viewer import COVERS, Viewer
 
 
 @dataclass(frozen=True, slots=True)
-class Limit:
+class AccessRestriction:
     """A private channel, a source or a Notion page with all below it, and who may read it."""
 
     what: str
@@ -22,19 +22,21 @@ class Limit:
 
 
 @dataclass(frozen=True, slots=True)
-class Access:
+class AccessReport:
     # How many documents of each source everyone may read.
     everyone: dict[str, int]
-    limits: tuple[Limit, ...]
+    limits: tuple[AccessRestriction, ...]
 
 
-def read_access(catalog: Catalog) -> Access:
+def read_access(catalog: Catalog) -> AccessReport:
     visible, parameters = Viewer().condition()
     sql = f"SELECT source, sum({visible}) FROM documents GROUP BY source"
-    return Access(dict(catalog.all(sql, *parameters)), read_limits(catalog))
+    return AccessReport(dict(catalog.all(sql, *parameters)), read_restrictions(catalog))
 
 
-def read_limits(catalog: Catalog, document: str | None = None) -> tuple[Limit, ...]:
+def read_restrictions(
+    catalog: Catalog, document: str | None = None
+) -> tuple[AccessRestriction, ...]:
     """All limits, or those on one document."""
     which, named = ("documents.id = ?", [document]) if document else ("1", [])
     channels = catalog.all(
@@ -43,9 +45,9 @@ def read_limits(catalog: Catalog, document: str | None = None) -> tuple[Limit, .
         *named,
     )
     limits = [
-        Limit("channel", name, count, (name,), _people(catalog, [audience]))
+        AccessRestriction("channel", name, count, (name,), _people(catalog, [audience]))
         if audience.startswith("slack:")
-        else Limit("deletions", audience.partition(":")[2], count, (), ())
+        else AccessRestriction("deletions", audience.partition(":")[2], count, (), ())
         for audience, name, count in channels
     ]
     for source, root, count in catalog.all(
@@ -58,10 +60,10 @@ def read_limits(catalog: Catalog, document: str | None = None) -> tuple[Limit, .
     return tuple(limits)
 
 
-def _rule(catalog: Catalog, source: str, root: str, count: int) -> Limit:
+def _rule(catalog: Catalog, source: str, root: str, count: int) -> AccessRestriction:
     sql = "SELECT name, reader FROM rules WHERE source = ? AND root = ? AND name <> ''"
     readers = dict(catalog.all(sql, source, root))
-    return Limit(
+    return AccessRestriction(
         what="page" if root else "source",
         name=_title(catalog, root) or root or source,
         documents=count,

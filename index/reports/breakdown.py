@@ -22,7 +22,7 @@ _DOCUMENTS = "documents JOIN contents ON contents.document = documents.id"
 
 
 @dataclass(slots=True)
-class Part:
+class CoveragePart:
     name: str
     documents: int = 0
     chunks: int = 0
@@ -41,7 +41,7 @@ class Part:
         return {"name": self.name, "found": found, **own, **counts}
 
 
-def read_parts(catalog: Catalog, source: str, viewer: Viewer) -> list[Part]:
+def read_parts(catalog: Catalog, source: str, viewer: Viewer) -> list[CoveragePart]:
     """The fullest first. Only the operator gets problems, whose titles and reasons name things."""
     visible, parameters = viewer.condition()
     dated = "CASE WHEN json_extract(json, '$.edit_time_known') IS NULL THEN substr({}, 1, 10) END"
@@ -53,10 +53,10 @@ def read_parts(catalog: Catalog, source: str, viewer: Viewer) -> list[Part]:
         f"FROM {_DOCUMENTS} WHERE source = ? AND {visible} GROUP BY part ORDER BY 2 DESC, part",
         *(source, *parameters),
     )
-    parts = {row[0]: Part(*row) for row in rows}
+    parts = {row[0]: CoveragePart(*row) for row in rows}
     for problem in read_problems(catalog, source) if viewer.holds_files else ():
         name = _part_of(catalog, problem)
-        parts.setdefault(name, Part(name)).problems.append(problem)
+        parts.setdefault(name, CoveragePart(name)).problems.append(problem)
     return list(parts.values())
 
 

@@ -6,7 +6,7 @@ from typing import Literal
 
 from index.document import Document
 from index.links import link_ids
-from index.reports.access import Limit, read_limits
+from index.reports.access import AccessRestriction, read_restrictions
 from index.store.catalog import Catalog
 from index.store.documents import find_document
 from index.viewer import Viewer
@@ -45,7 +45,7 @@ class Coverage:
 
 
 @dataclass(frozen=True, slots=True)
-class Story:
+class DocumentStatus:
     """What became of one page or message."""
 
     document: Document | None
@@ -55,11 +55,11 @@ class Story:
     forgotten: bool
     # Each chunk's heading path, how it begins, and whether it has its vector.
     passages: tuple[tuple[str, str, bool], ...]
-    limits: tuple[Limit, ...]
+    limits: tuple[AccessRestriction, ...]
     problems: tuple[Problem, ...]
 
 
-def read_story(catalog: Catalog, link: str) -> Story:
+def read_document_status(catalog: Catalog, link: str) -> DocumentStatus:
     document = find_document(catalog, link, Viewer.operator())
     ids = [document.id] if document else list(link_ids(link))
     if link.startswith("file://") and not document:
@@ -84,14 +84,14 @@ def read_story(catalog: Catalog, link: str) -> Story:
         ids[0],
     )
     sql = "SELECT 1 FROM forgotten WHERE id IN (SELECT value FROM json_each(?))"
-    return Story(
+    return DocumentStatus(
         document=document,
         indexed_at=indexed_at,
         chunks=chunks,
         deleted=bool(deleted),
         forgotten=bool(catalog.one(sql, json.dumps(ids))),
         passages=tuple((header, text, bool(embedded)) for header, text, embedded in passages),
-        limits=read_limits(catalog, document.id) if document else (),
+        limits=read_restrictions(catalog, document.id) if document else (),
         problems=tuple(Problem(*row) for row in rows),
     )
 

@@ -27,7 +27,7 @@ _REBUILDING = """SELECT 1 FROM meta WHERE key = 'rechunk'
 log = logging.getLogger(__name__)
 
 
-class Scope(NamedTuple):
+class SearchScope(NamedTuple):
     """SQL over `documents` for what a search may return."""
 
     condition: str
@@ -55,11 +55,11 @@ class Candidate(NamedTuple):
 
 
 @dataclass(frozen=True, slots=True)
-class Candidates:
+class CandidateFinder:
     catalog: Catalog
     chroma: Chroma
     model: str
-    scope: Scope
+    scope: SearchScope
 
     def by_meaning(self, vector: Vectors, count: int, documents: int) -> list[int]:
         """About `count` near chunks, from at least this many documents if there are so many."""

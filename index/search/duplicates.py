@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
-from index.search.ranking import Ranked
+from index.search.ranking import RankedChunk
 from index.text.terms import plain_words
 
 _MIN_SHARED = 0.9
@@ -12,19 +12,19 @@ _COPY_MARK = re.compile(r"\b(?:copy of|copy|사본|복사본|old|final|v?\d{1,2}
 
 
 @dataclass(frozen=True, slots=True)
-class _Print:
+class _Fingerprint:
     title: tuple[str, ...]
     words: frozenset[str]
 
     @classmethod
-    def of(cls, ranked: Ranked) -> "_Print":
+    def of(cls, ranked: RankedChunk) -> "_Fingerprint":
         candidate = ranked.candidate
         title = tuple(_COPY_MARK.sub("", plain_words(candidate.title)).split())
         # Rows and code are alike by design, and each of them counts.
         words = plain_words(candidate.text).split() if candidate.kind not in ("row", "code") else ()
         return cls(title, frozenset(words))
 
-    def matches(self, other: "_Print") -> bool:
+    def matches(self, other: "_Fingerprint") -> bool:
         """Another figure makes another claim, and another title may be another subject."""
         differing = self.words ^ other.words
         if self.title != other.title:
@@ -33,11 +33,11 @@ class _Print:
         return bool(self.words) and few and not any(map(str.isdigit, "".join(differing)))
 
 
-def without_copies(ranked: Iterable[Ranked], k: int) -> list[Ranked]:
+def without_duplicates(ranked: Iterable[RankedChunk], k: int) -> list[RankedChunk]:
     """The first `k` that differ. The newest copy takes the place and score of the best."""
-    kept: list[tuple[_Print, Ranked]] = []
+    kept: list[tuple[_Fingerprint, RankedChunk]] = []
     for item in ranked:
-        own = _Print.of(item)
+        own = _Fingerprint.of(item)
         place = next((n for n, (other, _) in enumerate(kept) if own.matches(other)), None)
         if place is None:
             if len(kept) == k:

@@ -18,18 +18,18 @@ _MAX_TERMS = 64
 
 
 @dataclass(frozen=True, slots=True)
-class Tally:
+class TermCounts:
     """How often a question's terms stand in some text, and how many terms the text has."""
 
     counts: Counter[str]
     length: int
 
-    def __add__(self, other: "Tally") -> "Tally":
-        return Tally(self.counts + other.counts, self.length + other.length)
+    def __add__(self, other: "TermCounts") -> "TermCounts":
+        return TermCounts(self.counts + other.counts, self.length + other.length)
 
 
 @dataclass(frozen=True, slots=True)
-class Field:
+class KeywordColumn:
     """A question's terms in one column of the keyword index."""
 
     name: str
@@ -38,16 +38,16 @@ class Field:
     weights: dict[str, float]
     mean_length: float
 
-    def tally(self, stored: str) -> Tally:
+    def tally(self, stored: str) -> TermCounts:
         terms = stored.split() if self.frequencies else []
-        return Tally(Counter(filter(self.weights.__contains__, terms)), len(terms))
+        return TermCounts(Counter(filter(self.weights.__contains__, terms)), len(terms))
 
-    def share(self, tally: Tally) -> float:
+    def share(self, tally: TermCounts) -> float:
         """How much of the question's weight is there."""
         whole = sum(self.weights.values())
         return sum(self.weights[term] for term in tally.counts) / whole if whole else 1.0
 
-    def score(self, tally: Tally, chunks: float = 1) -> float:
+    def score(self, tally: TermCounts, chunks: float = 1) -> float:
         """BM25 for a text that is usually this many chunks long."""
         damping = _K1 * (1 - _B + _B * tally.length / (self.mean_length * chunks))
         counts = tally.counts.items()
@@ -60,7 +60,7 @@ class Field:
         return score / math.sqrt(sum(self.weights.values())) if score else 0.0
 
 
-class Keywords:
+class KeywordScorer:
     def __init__(self, catalog: Catalog, terms: Terms, code: bool = False) -> None:
         sql = "SELECT documents, chunks, words, grams FROM totals WHERE code = ?"
         documents, chunks, words, grams = catalog.one(sql, code)
@@ -71,7 +71,7 @@ class Keywords:
         self.chunks = chunks
         self._pairs = set(pairwise(terms.words))
 
-    def lookup(self, words: Tally, grams: Tally) -> float:
+    def lookup(self, words: TermCounts, grams: TermCounts) -> float:
         """1 for a chunk that holds all of a one-word query, and soon less for anything else.
 
         Someone who types a name or a code wants it found, and to the model it means little.
@@ -116,7 +116,9 @@ def phrase_query(terms: Terms) -> str:
     return " AND ".join(f'words:"{word}"' for word in terms.words) if has_code else in_order
 
 
-def _field(catalog: Catalog, name: str, terms: Sequence[str], chunks: int, total: int) -> Field:
+def _field(
+    catalog: Catalog, name: str, terms: Sequence[str], chunks: int, total: int
+) -> KeywordColumn:
     unique = list(dict.fromkeys(terms))
     sql = "SELECT term, doc FROM json_each(?) CROSS JOIN vocabulary WHERE term = value AND col = ?"
     frequencies = dict(catalog.all(sql, json.dumps(unique), name))
@@ -124,4 +126,4 @@ def _field(catalog: Catalog, name: str, terms: Sequence[str], chunks: int, total
     weights = {
         t: math.log((chunks + 1) / (min(frequencies.get(t, 0), chunks) + 0.5)) for t in unique
     }
-    return Field(name, frequencies, weights, max(total, 1) / max(chunks, 1))
+    return KeywordColumn(name, frequencies, weights, max(total, 1) / max(chunks, 1))

@@ -12,7 +12,7 @@ _RARE = """hash IN (SELECT hash FROM chunks WHERE document IN
     (SELECT id FROM documents WHERE (kind = 'code') = ?))"""
 
 
-class Centre:
+class MeanVector:
     def __init__(self, catalog: Catalog, model: str, code: bool) -> None:
         self._catalog, self._model, self._code = catalog, model, code
         self._known: tuple[object, Vectors | None] = (None, None)

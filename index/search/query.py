@@ -21,7 +21,7 @@ _LEANING = re.compile(
 
 
 @dataclass(frozen=True, slots=True)
-class Question:
+class ParsedQuery:
     asked: str
     # What is searched for.
     text: str
@@ -32,7 +32,7 @@ class Question:
     literal: str = ""
 
     @classmethod
-    def of(cls, query: str, glossary: Mapping[str, str | Sequence[str]]) -> "Question":
+    def of(cls, query: str, glossary: Mapping[str, str | Sequence[str]]) -> "ParsedQuery":
         folded = fold(query)
         others: list[str] = []
         for term, names in glossary.items():
@@ -43,7 +43,7 @@ class Question:
         phrases = list(filter(plain_words, (*_QUOTED.findall(query), *_CODE.findall(query))))
         return cls(query, text, tuple(phrases[:_MAX_PHRASES]))
 
-    def for_code(self) -> "Question":
+    def for_code(self) -> "ParsedQuery":
         is_word = self.asked.replace("_", "").isalnum()
         literal = "" if is_word else " ".join(self.asked.strip("`").split())
         return replace(self, names=names_asked(self.asked), literal=literal)

@@ -8,9 +8,9 @@ from statistics import fmean, median
 import numpy as np
 
 from index.embedding.engines import Vectors
-from index.search.candidates import Candidate, Candidates, cosines
-from index.search.keywords import Keywords
-from index.search.query import Question
+from index.search.candidates import Candidate, CandidateFinder, cosines
+from index.search.keywords import KeywordScorer
+from index.search.query import ParsedQuery
 from index.text.terms import is_korean, is_mostly_korean, plain_words
 
 _KEYWORD_WEIGHT, _PAIR_SHARE = 0.042, 0.7
@@ -70,32 +70,32 @@ class Signals:
 
 
 @dataclass(frozen=True, slots=True)
-class Ranked:
+class RankedChunk:
     candidate: Candidate
     signals: Signals
 
 
 @dataclass(frozen=True, slots=True)
 class Ranker:
-    question: Question
+    question: ParsedQuery
     vector: Vectors
     unrelated: float
-    centre: Vectors | None
-    keywords: Keywords
+    mean_vector: Vectors | None
+    keywords: KeywordScorer
     # The conversation's vector, shortened to its weight.
     topic: Vectors | None = None
 
-    def rank(self, source: Candidates, chunks: Sequence[int]) -> list[Ranked]:
+    def rank(self, source: CandidateFinder, chunks: Sequence[int]) -> list[RankedChunk]:
         """Each document's best chunk, the best first and among equals the newest."""
         candidates = source.load(chunks)
         near: dict[int, list[tuple[str, str]]] = {}
         for chunk, words, grams in source.neighbours(candidates):
             near.setdefault(chunk, []).append((words, grams))
         weighed = [
-            Ranked(candidate, self._signals(candidate, meaning, near.get(candidate.chunk, [])))
+            RankedChunk(candidate, self._signals(candidate, meaning, near.get(candidate.chunk, [])))
             for candidate, meaning in zip(candidates, self._meanings(candidates), strict=True)
         ]
-        best: dict[str, Ranked] = {}
+        best: dict[str, RankedChunk] = {}
         for ranked in _in_order(self._level_languages(weighed)):
             best.setdefault(ranked.candidate.document, ranked)
         return _in_order(self._pull_named(list(best.values())))
@@ -126,7 +126,7 @@ class Ranker:
                 candidate.words, f"{candidate.title} {candidate.text}"
             ),
             code=-_CODE_PENALTY if candidate.kind == "code" else 0.0,
-            distinct=-_BLANDNESS_WEIGHT * self._above_usual(candidate, self.centre),
+            distinct=-_BLANDNESS_WEIGHT * self._above_usual(candidate, self.mean_vector),
             length=_LENGTH_WEIGHT * math.log(1 / candidate.siblings),
             conversation=self._above_usual(candidate, self.topic),
             unmatched=1 - keywords.words.share(words) if both_korean else 0.0,
@@ -134,12 +134,12 @@ class Ranker:
 
     def _above_usual(self, candidate: Candidate, toward: Vectors | None) -> float:
         """How much nearer it is to a vector than the index's average chunk is."""
-        if candidate.vector is None or toward is None or self.centre is None:
+        if candidate.vector is None or toward is None or self.mean_vector is None:
             return 0.0
-        offset = np.frombuffer(candidate.vector, np.float32) - self.centre
+        offset = np.frombuffer(candidate.vector, np.float32) - self.mean_vector
         return float(offset @ toward) / (1 - self.unrelated)
 
-    def _level_languages(self, ranked: list[Ranked]) -> list[Ranked]:
+    def _level_languages(self, ranked: list[RankedChunk]) -> list[RankedChunk]:
         """A chunk in the other language cannot match the words, and must not lose for that."""
         asked = is_korean(self.question.asked)
         foreign = [is_mostly_korean(item.candidate.text) != asked for item in ranked]
@@ -149,20 +149,20 @@ class Ranker:
             return ranked
         usual = fmean(signals.words for signals in nearest)
 
-        def granted(item: Ranked) -> Ranked:
+        def granted(item: RankedChunk) -> RankedChunk:
             grant = _LANGUAGE_BIAS + max(usual - item.signals.words, 0)
             return replace(item, signals=replace(item.signals, language=grant))
 
         return [granted(r) if other else r for r, other in zip(ranked, foreign, strict=True)]
 
-    def _pull_named(self, ranked: list[Ranked]) -> list[Ranked]:
+    def _pull_named(self, ranked: list[RankedChunk]) -> list[RankedChunk]:
         """An answer often goes on in a page that the best hit points to: "see Key holders"."""
         if not ranked or ranked[0].candidate.kind == "code":
             return ranked
         top, *others = ranked
         text, title = f" {plain_words(top.candidate.text)} ", plain_words(top.candidate.title)
 
-        def pulled(other: Ranked) -> Ranked:
+        def pulled(other: RankedChunk) -> RankedChunk:
             name = plain_words(other.candidate.title)
             # Not the end of a word in Korean, where a particle follows the name.
             if len(name) < 4 or name in title or f" {name}{' ' * name.isascii()}" not in text:
@@ -173,7 +173,7 @@ class Ranker:
         return [top, *map(pulled, others)]
 
 
-def _in_order(ranked: list[Ranked]) -> list[Ranked]:
+def _in_order(ranked: list[RankedChunk]) -> list[RankedChunk]:
     earliest_first = sorted(ranked, key=lambda r: (r.candidate.document, r.candidate.position))
     return sorted(
         earliest_first,

@@ -9,13 +9,13 @@ import numpy as np
 
 from index.embedding.embedder import Embedder
 from index.embedding.engines import Vectors
-from index.search.candidates import Candidates, Scope
-from index.search.duplicates import without_copies
+from index.search.candidates import CandidateFinder, SearchScope
+from index.search.duplicates import without_duplicates
 from index.search.hit import Hit
-from index.search.keywords import Keywords, phrase_query
-from index.search.mean_vector import Centre
-from index.search.query import Question
-from index.search.ranking import Ranked, Ranker
+from index.search.keywords import KeywordScorer, phrase_query
+from index.search.mean_vector import MeanVector
+from index.search.query import ParsedQuery
+from index.search.ranking import RankedChunk, Ranker
 from index.search.reranking import RERANKED, Reranker
 from index.search.scoring import scores
 from index.settings import SearchSettings
@@ -43,23 +43,23 @@ class Searcher:
     ) -> None:
         self._catalog, self._chroma = catalog, chroma
         self._embedder, self._analyzer = embedder, analyzer
-        self._centres = [Centre(catalog, embedder.name, code) for code in (False, True)]
+        self._mean_vectors = [MeanVector(catalog, embedder.name, code) for code in (False, True)]
         # One question is searched in documents, in Slack and in code.
         self._embed = lru_cache(16)(embedder.embed_query)
         self._glossary = settings.glossary
         self._reranker = Reranker(settings.reranker) if settings.reranker else None
 
-    def search(self, query: str, scope: Scope, k: int, context: str, code: bool) -> list[Hit]:
+    def search(self, query: str, scope: SearchScope, k: int, context: str, code: bool) -> list[Hit]:
         """The scope holds code alone, or no code."""
-        question = Question.of(query, self._glossary)
+        question = ParsedQuery.of(query, self._glossary)
         question = question.for_code() if code else question
         terms = partial(code_terms, self._analyzer) if code else self._analyzer.terms
         vector, topic = self._vectors(question, context)
         toward = vector if topic is None else vector + topic
-        keywords = Keywords(self._catalog, terms(question.text), code)
-        source = Candidates(self._catalog, self._chroma, self._embedder.name, scope)
-        unrelated, centre = self._embedder.unrelated, self._centres[code].vector()
-        ranker = Ranker(question, vector, unrelated, centre, keywords, topic)
+        keywords = KeywordScorer(self._catalog, terms(question.text), code)
+        source = CandidateFinder(self._catalog, self._chroma, self._embedder.name, scope)
+        unrelated, mean_vector = self._embedder.unrelated, self._mean_vectors[code].vector()
+        ranker = Ranker(question, vector, unrelated, mean_vector, keywords, topic)
         wanted = max(k, RERANKED) if self._reranker else k
         count = max(_CANDIDATES, 3 * wanted)
         queries = [
@@ -72,7 +72,7 @@ class Searcher:
             chunks = source.by_meaning(toward, spread * count, spread * 2 * wanted)
             chunks += [c for match in queries for c in source.by_keywords(match, spread * count)]
             ranked = ranker.rank(source, chunks)
-            best = without_copies(ranked, wanted)
+            best = without_duplicates(ranked, wanted)
             if len(best) in (wanted, len(ranked)):
                 break
         scored = scores([item.signals for item in ranked], keywords.chunks, len(query.split()) <= 2)
@@ -80,7 +80,7 @@ class Searcher:
         hits = [self._hit(item, score_of[item.signals], question, keywords) for item in best]
         return self._reranker.reorder(query, hits)[:k] if self._reranker else hits
 
-    def _vectors(self, question: Question, context: str) -> tuple[Vectors, Vectors | None]:
+    def _vectors(self, question: ParsedQuery, context: str) -> tuple[Vectors, Vectors | None]:
         """What the question means, and the conversation's pull if that is a signal apart."""
         vector = self._embed(question.text)
         if not context:
@@ -92,7 +92,9 @@ class Searcher:
         mixed = vector + topic * np.float32(_LEANING_CONTEXT)
         return mixed / np.linalg.norm(mixed), None
 
-    def _hit(self, ranked: Ranked, score: float, question: Question, keywords: Keywords) -> Hit:
+    def _hit(
+        self, ranked: RankedChunk, score: float, question: ParsedQuery, keywords: KeywordScorer
+    ) -> Hit:
         chunk = ranked.candidate
         details = self._catalog.one(
             "SELECT json_extract(json, '$.path', '$.edit_time_known') FROM contents "
@@ -118,7 +120,7 @@ class Searcher:
             signals=tuple((name, round(v, 4)) for name, v in asdict(ranked.signals).items()),
         )
 
-    def _focus(self, text: str, question: Question, keywords: Keywords) -> int:
+    def _focus(self, text: str, question: ParsedQuery, keywords: KeywordScorer) -> int:
         """Where the sentence with the most of the question's words starts."""
         marked = keywords.grams.weights | keywords.words.weights
         weights = {term.lstrip(CODE_MARK): weight for term, weight in marked.items()}

@@ -36,7 +36,7 @@ class ChromaUnreachable(ChromaError):
 
 
 @dataclass(frozen=True, slots=True)
-class Point:
+class ChromaPoint:
     chunk: int
     vector: Vectors
     text: str
@@ -65,12 +65,14 @@ class Chroma:
             found = self._open().query(query_embeddings=[vector], n_results=count, include=[])
         return [int(id) for id in found["ids"][0] if id.isdecimal()]
 
-    def points(self, chunks: Sequence[int]) -> dict[int, Point]:
+    def points(self, chunks: Sequence[int]) -> dict[int, ChromaPoint]:
         with self._turn():
             parts = ["embeddings", "documents", "metadatas"]
             found = self._open().get(ids=list(map(str, chunks)), include=parts)
         columns = zip(map(int, found["ids"]), *(found[part] for part in parts), strict=True)
-        return {id: Point(id, vector, text, about or {}) for id, vector, text, about in columns}
+        return {
+            id: ChromaPoint(id, vector, text, about or {}) for id, vector, text, about in columns
+        }
 
     def ids(self) -> list[str]:
         found: list[str] = []
@@ -84,7 +86,7 @@ class Chroma:
         with self._turn():
             return int(self._open().count())
 
-    def write(self, points: Sequence[Point], gone: Sequence[int | str]) -> None:
+    def write(self, points: Sequence[ChromaPoint], gone: Sequence[int | str]) -> None:
         with self._turn(writing=True):
             collection = self._open()
             for start in range(0, len(gone), _MAX_RESULTS):

@@ -13,17 +13,17 @@ from index.filters import Filters
 from index.reports.coverage import (
     LAST_SUCCESS,
     Coverage,
+    DocumentStatus,
     Problem,
-    Story,
     read_coverage,
+    read_document_status,
     read_problems,
-    read_story,
 )
-from index.search.candidates import Scope
+from index.search.candidates import SearchScope
 from index.search.hit import Hit
 from index.search.scoring import behind_prose
 from index.search.searcher import Searcher
-from index.settings import ChromaSettings, EmbeddingSettings, SearchSettings, named_key
+from index.settings import ChromaSettings, EmbeddingSettings, SearchSettings, read_api_key
 from index.store.catalog import Catalog
 from index.store.chroma import Chroma
 from index.store.documents import find_document, newest_documents, read_documents
@@ -51,26 +51,26 @@ class Index:
         self._search, self._environ = search or SearchSettings(), environ or {}
         chroma = chroma or ChromaSettings()
         self.chroma = Chroma(
-            folder / "chroma", chroma, named_key(chroma.api_key_env, self._environ)
+            folder / "chroma", chroma, read_api_key(chroma.api_key_env, self._environ)
         )
         self._embedders: dict[str, Embedder] = {}
         self._searchers: dict[str, Searcher] = {}
-        self.want(embedder)
+        self.set_target_embedder(embedder)
         self.catalog = Catalog(folder / "catalog.sqlite")
 
-    def want(self, embedder: Embedder | EmbeddingSettings) -> None:
+    def set_target_embedder(self, embedder: Embedder | EmbeddingSettings) -> None:
         """Name the model that the next sync is to make the index's own."""
         if isinstance(embedder, EmbeddingSettings):
             settings, embedder = embedder, open_embedder(embedder, self._environ)
         else:
             settings = EmbeddingSettings(model=embedder.name)
-        self.wanted = self._embedders.setdefault(embedder.name, embedder)
-        self.wanted_settings = settings.model_dump_json()
+        self.target_embedder = self._embedders.setdefault(embedder.name, embedder)
+        self.target_settings = settings.model_dump_json()
 
     @property
     def embedder(self) -> Embedder:
         """The model that made the index's vectors."""
-        name = self.catalog.meta("model") or self.wanted.name
+        name = self.catalog.meta("model") or self.target_embedder.name
         if name not in self._embedders:
             stored = json.loads(self.catalog.meta("embedding") or "{}")
             settings = EmbeddingSettings(**{"model": name} | stored)
@@ -101,7 +101,7 @@ class Index:
         # Code and prose are ranked apart, and meet by their scores.
         for (code,) in self.catalog.all("SELECT code FROM totals WHERE chunks ORDER BY code"):
             if own := tuple(kind for kind in kinds if (kind == "code") == code):
-                scope = Scope(*replace(filters, kinds=own).condition(viewer))
+                scope = SearchScope(*replace(filters, kinds=own).condition(viewer))
                 found = self._searcher().search(query, scope, k, context, bool(code))
                 hits += behind_prose(found, hits[0]) if hits else found
         return sorted(hits, key=lambda hit: -hit.score)[:k]
@@ -184,8 +184,8 @@ class Index:
     def sources(self) -> list[str]:
         return [name for (name,) in self.catalog.all("SELECT DISTINCT source FROM documents")]
 
-    def story(self, link: str) -> Story:
-        return read_story(self.catalog, link)
+    def story(self, link: str) -> DocumentStatus:
+        return read_document_status(self.catalog, link)
 
     def coverage(self, name: str, kind: str) -> Coverage:
         return read_coverage(self.catalog, name, kind)

@@ -28,7 +28,7 @@ _FINER_CUTS = (
 _MAX_CHARACTERS_PER_TOKEN = 10
 
 
-class Tokens(Protocol):
+class TokenCounter(Protocol):
     @property
     def max_tokens(self) -> int: ...
 
@@ -58,13 +58,13 @@ class Chunk:
         return hashlib.sha256(self.passage.encode()).hexdigest()[:32]
 
 
-def chunk_document(document: Document, tokens: Tokens) -> list[Chunk]:
+def chunk_document(document: Document, tokens: TokenCounter) -> list[Chunk]:
     """At least one chunk, and together all of the document's text."""
-    return list(_Cutter(document, tokens).chunks())
+    return list(_Chunker(document, tokens).chunks())
 
 
-class _Cutter:
-    def __init__(self, document: Document, tokens: Tokens) -> None:
+class _Chunker:
+    def __init__(self, document: Document, tokens: TokenCounter) -> None:
         self._tokens = tokens
         self._names = (*document.path[-1:], document.title)
         self._clipped: dict[str, str] = {}

@@ -16,7 +16,7 @@ _LINE_END = re.compile(r"\r\n?|\n")
 
 
 @dataclass(frozen=True, slots=True)
-class Block:
+class OutlineBlock:
     start: int
     rank: int
     # Stays the same when the block's text is edited, as far as that can be arranged.
@@ -28,11 +28,11 @@ class Block:
     defines: tuple[str, ...] = ()
 
 
-def outline(sections: tuple[Section, ...]) -> tuple[str, list[Block]]:
+def outline(sections: tuple[Section, ...]) -> tuple[str, list[OutlineBlock]]:
     """The sections' joined text, and its top-level blocks in order."""
     parser = MarkdownIt("commonmark").enable("table").disable(["inline", "text_join"])
     sections = tuple(section for section in sections if section.text.strip())
-    blocks: list[Block] = []
+    blocks: list[OutlineBlock] = []
     above: dict[int, str] = {}
     offset, after_heading, previous_url = 0, False, ""
     for section in sections:
@@ -54,7 +54,7 @@ def outline(sections: tuple[Section, ...]) -> tuple[str, list[Block]]:
                 head = text[lines[line] : lines[line + 2]]
             own_link = not number and section.url and section.url != previous_url
             blocks.append(
-                Block(
+                OutlineBlock(
                     start=offset + start,
                     rank=AFTER_HEADING if after_heading else rank,
                     identity=section.url if own_link else text[start : start + 16],
@@ -69,12 +69,14 @@ def outline(sections: tuple[Section, ...]) -> tuple[str, list[Block]]:
     return "\n\n".join(section.text for section in sections), blocks
 
 
-def code_outline(sections: tuple[Section, ...]) -> tuple[str, list[Block]]:
+def code_outline(sections: tuple[Section, ...]) -> tuple[str, list[OutlineBlock]]:
     """The same for source code, which is not Markdown: each section is one block."""
     sections = tuple(section for section in sections if section.text.strip())
     blocks, offset = [], 0
     for section in sections:
         headings = (spaced(section.name),) if section.name else ()
-        blocks.append(Block(offset, SECTION, "", section.url, headings, defines=section.defines))
+        blocks.append(
+            OutlineBlock(offset, SECTION, "", section.url, headings, defines=section.defines)
+        )
         offset += len(section.text) + 2
     return "\n\n".join(section.text for section in sections), blocks

@@ -7,10 +7,10 @@ from typing import Literal
 
 import numpy as np
 
-from index.store.chroma import ChromaError, Point
+from index.store.chroma import ChromaError, ChromaPoint
 from index.store.index import Index
 from index.write.outbox import Outbox
-from index.write.writer import Writer
+from index.write.writer import DocumentWriter
 
 _BATCH = 256
 
@@ -25,7 +25,7 @@ class Difference:
     url: str = ""
 
 
-def audit(index: Index) -> Iterator[Difference]:
+def audit_index(index: Index) -> Iterator[Difference]:
     for row in index.catalog.all(
         "SELECT id, title, url FROM documents "
         "WHERE NOT EXISTS (SELECT 1 FROM chunks WHERE document = documents.id) "
@@ -40,12 +40,12 @@ def audit(index: Index) -> Iterator[Difference]:
         yield Difference("chroma", "damaged", "", str(error))
 
 
-def mend(index: Index, differences: Sequence[Difference]) -> None:
+def repair_index(index: Index, differences: Sequence[Difference]) -> None:
     """Leaves Chroma's part in the outbox, for a sync to deliver."""
     lacking = [d.id for d in differences if (d.where, d.what) == ("keywords", "missing")]
     with index.catalog.transaction() as db:
         db.execute("DELETE FROM keywords WHERE rowid NOT IN (SELECT id FROM chunks)")
-    Writer(index).rechunk(lacking)
+    DocumentWriter(index).rechunk(lacking)
     in_chroma = [d for d in differences if d.where == "chroma"]
     if any(d.what == "damaged" for d in in_chroma):
         Outbox(index).rebuild()
@@ -78,7 +78,7 @@ def _in_chroma(index: Index) -> Iterator[Difference]:
         )
 
 
-def _agree(held: Point, true: Point) -> bool:
+def _agree(held: ChromaPoint, true: ChromaPoint) -> bool:
     if (held.text, held.vector.shape) != (true.text, true.vector.shape):
         return False
     described = all(held.metadata.get(key) == value for key, value in true.metadata.items())

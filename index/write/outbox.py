@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from index.embedding.embedder import Embedder
-from index.store.chroma import ChromaError, ChromaUnreachable, Point
+from index.store.chroma import ChromaError, ChromaPoint, ChromaUnreachable
 from index.store.index import Index
 from index.store.locks import FairLock
 from index.text.chunking import Chunk
@@ -32,7 +32,7 @@ _QUEUED = """
 log = logging.getLogger(__name__)
 
 
-class Queued(NamedTuple):
+class QueuedChunk(NamedTuple):
     chunk: int
     hash: str
     header: str
@@ -45,7 +45,7 @@ class Queued(NamedTuple):
     last_edited_time: str
     permalink: str
 
-    def point(self, vector: bytes) -> Point:
+    def point(self, vector: bytes) -> ChromaPoint:
         metadata = {
             "page_id": self.document.partition(":")[2],
             "document_id": self.document,
@@ -56,7 +56,7 @@ class Queued(NamedTuple):
             "title": self.title[:500],
         }
         text = f"{self.header}\n{self.text}".strip().encode()[:_MAX_BYTES].decode(errors="ignore")
-        return Point(self.chunk, np.frombuffer(vector, np.float32), text, metadata)
+        return ChromaPoint(self.chunk, np.frombuffer(vector, np.float32), text, metadata)
 
 
 class Outbox:
@@ -89,7 +89,7 @@ class Outbox:
             except ChromaError:
                 return False
 
-    def mend(self) -> None:
+    def rebuild_if_needed(self) -> None:
         with self.lock:
             if not self.is_in_step():
                 log.warning("Chroma does not match the catalog; rebuilding it from the catalog.")
@@ -118,9 +118,9 @@ class Outbox:
         while self.deliver(stop, advance):
             pass
 
-    def rows(self, ids: Sequence[int]) -> list[Queued]:
+    def rows(self, ids: Sequence[int]) -> list[QueuedChunk]:
         found = self._catalog.all(_QUEUED, json.dumps(ids), self._index.embedder.name)
-        return [Queued(*row) for row in found]
+        return [QueuedChunk(*row) for row in found]
 
     def deliver(self, stop: Event, advance: Callable[[int], None] = lambda _: None) -> bool:
         """Deliver one batch, calling `advance` with chunks done. False if it did not."""
@@ -158,7 +158,7 @@ class Outbox:
             db.execute(
                 "DELETE FROM vectors WHERE model NOT IN (?1, ?2) OR (model = ?1 "
                 "AND NOT EXISTS (SELECT 1 FROM chunks WHERE chunks.hash = vectors.hash))",
-                (model, self._index.wanted.name),
+                (model, self._index.target_embedder.name),
             )
 
     def embed(self, embedder: Embedder, texts: Mapping[str, tuple[str, str]]) -> dict[str, bytes]:

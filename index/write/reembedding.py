@@ -12,14 +12,14 @@ from index.store.index import Index
 from index.text.chunking import chunk_document
 from index.viewer import Viewer
 from index.write.outbox import Outbox
-from index.write.writer import Writer
+from index.write.writer import DocumentWriter
 
 _GROUP = 32
 
 
 def adopt_model(outbox: Outbox, index: Index, stop: Event, advance: Callable[[int], None]) -> bool:
     """Make the settings' model the index's own. False if it was stopped before that."""
-    catalog, wanted = index.catalog, index.wanted
+    catalog, wanted = index.catalog, index.target_embedder
     stored = catalog.meta("model")
     if stored == wanted.name and not catalog.meta("rechunk"):
         return True
@@ -28,11 +28,11 @@ def adopt_model(outbox: Outbox, index: Index, stop: Event, advance: Callable[[in
     with outbox.lock:
         if catalog.meta("model") != wanted.name:
             with catalog.transaction() as db:
-                marks = {"model": wanted.name, "embedding": index.wanted_settings}
+                marks = {"model": wanted.name, "embedding": index.target_settings}
                 marks |= {"rechunk": "1"} if stored else {}
                 db.executemany("INSERT OR REPLACE INTO meta VALUES (?, ?)", marks.items())
         if catalog.meta("rechunk"):
-            Writer(index).rechunk()
+            DocumentWriter(index).rechunk()
             outbox.rebuild()
             with catalog.transaction() as db:
                 db.execute("DELETE FROM meta WHERE key = 'rechunk'")
@@ -40,7 +40,7 @@ def adopt_model(outbox: Outbox, index: Index, stop: Event, advance: Callable[[in
 
 
 def _embed_ahead(outbox: Outbox, index: Index, stop: Event, advance: Callable[[int], None]) -> bool:
-    wanted, sql = index.wanted, "SELECT 1 FROM vectors WHERE hash = ? AND model = ?"
+    wanted, sql = index.target_embedder, "SELECT 1 FROM vectors WHERE hash = ? AND model = ?"
     # One by one, since a snapshot held for hours would keep the log from being folded in.
     found = (index.document(id, Viewer.operator()) for id in index.ids(Viewer.operator(), ""))
     missing = (

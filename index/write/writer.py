@@ -30,7 +30,7 @@ _HELD = """
 """
 
 
-class Writer:
+class DocumentWriter:
     def __init__(self, index: Index) -> None:
         self._index = index
         self._catalog = index.catalog
@@ -40,14 +40,14 @@ class Writer:
         fingerprint = _fingerprint(document)
         # An attachment is forgotten with its page.
         ids = (document.id, document.parent if document.kind == "file" else None)
-        outcome = _judge(self._catalog.one(_HELD, *ids), document, live, fingerprint)
+        outcome = _decide_outcome(self._catalog.one(_HELD, *ids), document, live, fingerprint)
         if outcome not in ("added", "updated"):
             return outcome
         # Chunking is slow, so it comes before the transaction, which then judges again.
         rows = self._prepare(document)
         with self._catalog.transaction() as db:
             held = db.execute(_HELD, ids).fetchone()
-            outcome = _judge(held, document, live, fingerprint)
+            outcome = _decide_outcome(held, document, live, fingerprint)
             if outcome in ("added", "updated"):
                 _store(db, document, live, fingerprint)
                 _store_chunks(db, document.id, rows)
@@ -110,7 +110,7 @@ def _fingerprint(document: Document) -> str:
     return hashlib.sha256(to_json(replace(document, source="")).encode()).hexdigest()[:32]
 
 
-def _judge(held: Any, document: Document, live: bool, fingerprint: str) -> Outcome:
+def _decide_outcome(held: Any, document: Document, live: bool, fingerprint: str) -> Outcome:
     forgotten, buried, source, held_live, edited, held_fingerprint = held
     if forgotten:
         return "forgotten"

@@ -9,13 +9,13 @@ from index.links import lines_url
 from ingest.code.screening import screened_text
 from ingest.code.sections import code_sections, prose_sections
 from ingest.files import read_file
-from ingest.masking import Cleaner
+from ingest.masking import SecretMasker
 
 _MARKDOWN = (".md", ".markdown", ".mdx")
 _PROSE = (*_MARKDOWN, ".rst", ".adoc")
 
 
-def with_content(document: Document, data: bytes, clean: Cleaner) -> Document:
+def with_content(document: Document, data: bytes, clean: SecretMasker) -> Document:
     """`document` has the file's name as its title. Raises `Unreadable`."""
     name, link = document.title, partial(lines_url, document.url)
     ending = PurePosixPath(name).suffix.lower()

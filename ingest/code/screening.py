@@ -3,7 +3,7 @@
 import re
 from pathlib import PurePosixPath
 
-from ingest.files import Unreadable, decode
+from ingest.files import UnreadableFile, decode
 
 MAX_CODE_BYTES = 2**20
 
@@ -59,35 +59,35 @@ def foreign_folder(path: str) -> tuple[str, str] | None:
 
 
 def screen_name(path: str, size: int) -> None:
-    """Raise `Unreadable` where a file's name or size already rules it out."""
+    """Raise `UnreadableFile` where a file's name or size already rules it out."""
     name = path.rpartition("/")[2]
     if _SECRET.fullmatch(name):
-        raise Unreadable("Files that usually hold secrets are never read.")
+        raise UnreadableFile("Files that usually hold secrets are never read.")
     if _LOCK.fullmatch(name):
-        raise Unreadable("Lock files are left out.")
+        raise UnreadableFile("Lock files are left out.")
     if _GENERATED_NAME.fullmatch(name):
-        raise Unreadable(GENERATED)
+        raise UnreadableFile(GENERATED)
     if size > MAX_CODE_BYTES:
-        raise Unreadable(f"Source files over {MAX_CODE_BYTES >> 20} MB are left out; split it.")
+        raise UnreadableFile(f"Source files over {MAX_CODE_BYTES >> 20} MB are left out; split it.")
 
 
 def screened_text(data: bytes, is_prose: bool = False) -> str:
-    """The file's text, with the line numbers that git gives it. Raises `Unreadable`."""
+    """The file's text, with the line numbers that git gives it. Raises `UnreadableFile`."""
     try:
         # UTF-16 has its zeros at every other byte; anywhere else they mean binary, as to git.
         fewer, more = sorted(data[start:8000:2].count(0) for start in (0, 1))
         if more and (fewer * 8 > more or more * 20 < len(data[:8000])):
-            raise Unreadable
+            raise UnreadableFile
         # Among Unix lines, a lone carriage return ends none.
         text = decode(
             re.sub(rb"\r(?!\r?\n)", b" ", data) if b"\n" in data and b"\0" not in data else data
         )
-    except Unreadable:
-        raise Unreadable("Binary files are left out.") from None
+    except UnreadableFile:
+        raise UnreadableFile("Binary files are left out.") from None
     if text.startswith("version https://git-lfs"):
-        raise Unreadable("Files kept in Git LFS are left out.")
+        raise UnreadableFile("Files kept in Git LFS are left out.")
     head = "\n".join(line[:300] for line in text.split("\n", 10)[:10])
     is_minified = len(text) > _MINIFIED_LINE * (text.count("\n") + 4)
     if not is_prose and (is_minified or _GENERATED_MARK.search(head)):
-        raise Unreadable(GENERATED)
+        raise UnreadableFile(GENERATED)
     return text

@@ -21,5 +21,5 @@ class FileText:
     left_out: str | None = None
 
 
-class Unreadable(SunbaeError):
+class UnreadableFile(SunbaeError):
     """A file gives no text, for the reason in its one sentence."""

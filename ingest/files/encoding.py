@@ -5,7 +5,7 @@ import os
 import re
 import unicodedata
 
-from ingest.files.contents import Unreadable
+from ingest.files.contents import UnreadableFile
 
 _MARKS = (
     (codecs.BOM_UTF32_LE, "utf-32"),
@@ -25,10 +25,10 @@ _KOREAN_PAIR = re.compile(rb"[\xa1-\xc8][\xa1-\xfe]")
 
 
 def decode(data: bytes) -> str:
-    """UTF-8, UTF-16, CP949 or Windows-1252, as NFC with Unix newlines; binary is `Unreadable`."""
+    """UTF-8, UTF-16, CP949 or Windows-1252, as NFC with Unix newlines. Raises for binary data."""
     text = data.decode(_encoding(data), errors="replace")
     if _is_binary(text[:_SAMPLE]):
-        raise Unreadable("The file holds binary data, not text; check its name's ending.")
+        raise UnreadableFile("The file holds binary data, not text; check its name's ending.")
     text = text.replace("\0", "").lstrip("\ufeff").rstrip("\x1a")
     return unicodedata.normalize("NFC", re.sub(r"\r{1,2}\n|\r", "\n", text))
 

@@ -7,7 +7,7 @@ from importlib import import_module
 from pathlib import PurePosixPath
 from types import MappingProxyType
 
-from ingest.files.contents import MAX_FILE_BYTES, FileText, Unreadable
+from ingest.files.contents import MAX_FILE_BYTES, FileText, UnreadableFile
 
 # A name's ending, and the module of this package whose `read` takes it.
 _READERS = MappingProxyType(
@@ -31,30 +31,32 @@ def readable(name: str) -> bool:
 
 
 def check_file(name: str, size: int) -> None:
-    """Raise `Unreadable` where a name or size already rules a file out, to spare fetching it."""
+    """Raise `UnreadableFile` if the name or size rules a file out, before it is fetched."""
     ending = _ending(name)
     if ending in _OLD_FORMATS:
-        raise Unreadable(f"The old {ending} format is not read; save the file as {ending}x.")
+        raise UnreadableFile(f"The old {ending} format is not read; save the file as {ending}x.")
     if ending not in _READERS:
         kind = f"Files of type {ending}" if ending else "Files without a type"
-        raise Unreadable(f"{kind} are not read; if this one holds text, save it as PDF or text.")
+        raise UnreadableFile(
+            f"{kind} are not read; if this one holds text, save it as PDF or text."
+        )
     if size > MAX_FILE_BYTES:
-        raise Unreadable(f"The file is over the limit of {MAX_FILE_BYTES >> 20} MB; split it.")
+        raise UnreadableFile(f"The file is over the limit of {MAX_FILE_BYTES >> 20} MB; split it.")
 
 
 def read_file(name: str, data: bytes) -> FileText:
-    """The file's text, by the format that its name gives. Raises only `Unreadable`."""
+    """The file's text, by the format that its name gives. Raises only `UnreadableFile`."""
     check_file(name, len(data))
     ending = _ending(name)
     read: Callable[[bytes], FileText] = import_module(f"{__package__}.{_READERS[ending]}").read
     try:
         text = read(data)
-    except Unreadable:
+    except UnreadableFile:
         raise
     except RecursionError as error:
-        raise Unreadable("The file is nested too deeply to read; save it as PDF.") from error
+        raise UnreadableFile("The file is nested too deeply to read; save it as PDF.") from error
     except Exception as error:  # The parsers raise every kind of error on a damaged file.
-        raise Unreadable(
+        raise UnreadableFile(
             f"The file is damaged or is not really {ending[1:].upper()}; open it and save it again."
         ) from error
     title = " ".join(_storable(text.title or "").split())

@@ -8,7 +8,7 @@ from markdownify import ATX, MarkdownConverter
 from ingest.files.contents import FileText
 from ingest.files.encoding import decode
 from ingest.files.markdown import split_heading
-from ingest.files.tables import Cell, merged_table, span
+from ingest.files.tables import TableCell, merged_table, span
 
 _UNSEEN = ("script", "style", "template", "title")
 _BLOCKS = ("aside", "details", "summary", "header", "footer", "nav", "main", "address", "option")
@@ -82,7 +82,7 @@ class _Converter(MarkdownConverter):
         return "\n".join(filter(None, lines))
 
     def _table(self, table: Tag) -> str:
-        rows: list[list[Cell]] = []
+        rows: list[list[TableCell]] = []
         outside: list[str] = []
 
         def walk(node: Tag) -> None:
@@ -93,7 +93,7 @@ class _Converter(MarkdownConverter):
                     spans = span(child.get("rowspan")), span(child.get("colspan"))
                     if not rows:
                         rows.append([])
-                    rows[-1].append(Cell(self._block(child, set()), *spans))
+                    rows[-1].append(TableCell(self._block(child, set()), *spans))
                 elif child.name in ("tr", "thead", "tbody", "tfoot", "form"):
                     if child.name == "tr":
                         rows.append([])

@@ -5,7 +5,7 @@ from xml.etree.ElementTree import Element
 
 from ingest.files.contents import FileText
 from ingest.files.package import encrypted, open_package, require_text, tag, xml_parts
-from ingest.files.tables import Cell, merged_table, span
+from ingest.files.tables import TableCell, merged_table, span
 
 
 def read(data: bytes) -> FileText:
@@ -50,7 +50,7 @@ def _words(run: Element) -> str:
     return "".join(pieces)
 
 
-def _cell(cell: Element) -> Cell:
+def _cell(cell: Element) -> TableCell:
     found = cell.find("{*}cellSpan")
     spans = {} if found is None else found.attrib
-    return Cell(_text(cell), span(spans.get("rowSpan")), span(spans.get("colSpan")))
+    return TableCell(_text(cell), span(spans.get("rowSpan")), span(spans.get("colSpan")))

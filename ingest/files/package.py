@@ -7,7 +7,7 @@ from xml.etree.ElementTree import Element
 
 from defusedxml.ElementTree import fromstring
 
-from ingest.files.contents import MAX_MARKUP_BYTES, MAX_PARTS, MAX_UNPACKED_BYTES, Unreadable
+from ingest.files.contents import MAX_MARKUP_BYTES, MAX_PARTS, MAX_UNPACKED_BYTES, UnreadableFile
 
 _COMPOUND_FILE = bytes.fromhex("d0cf11e0a1b11ae1")
 
@@ -15,7 +15,7 @@ _COMPOUND_FILE = bytes.fromhex("d0cf11e0a1b11ae1")
 def open_package(data: bytes) -> zipfile.ZipFile:
     # Office wraps an encrypted package in the same container as its old formats.
     if data.startswith(_COMPOUND_FILE):
-        raise Unreadable(
+        raise UnreadableFile(
             "The file is encrypted, or is an old format under a new name; "
             "save a copy in the current format without a password."
         )
@@ -25,11 +25,13 @@ def open_package(data: bytes) -> zipfile.ZipFile:
     if any(part.flag_bits & 1 for part in parts):
         raise encrypted()
     if len(parts) > MAX_PARTS:
-        raise Unreadable(f"The file has more than {MAX_PARTS:,} parts; split it.")
+        raise UnreadableFile(f"The file has more than {MAX_PARTS:,} parts; split it.")
     markup = sum(part.file_size for part in parts if part.filename.endswith((".xml", ".rels")))
     check_markup(markup)
     if sum(part.file_size for part in parts) > MAX_UNPACKED_BYTES:
-        raise Unreadable(f"The file unpacks to more than {MAX_UNPACKED_BYTES >> 20} MB; split it.")
+        raise UnreadableFile(
+            f"The file unpacks to more than {MAX_UNPACKED_BYTES >> 20} MB; split it."
+        )
     return package
 
 
@@ -45,16 +47,16 @@ def tag(element: Element) -> str:
 
 def check_markup(size: int) -> None:
     if size > MAX_MARKUP_BYTES:
-        raise Unreadable(
+        raise UnreadableFile(
             f"The file's text and layout unpack to more than {MAX_MARKUP_BYTES >> 20} MB; split it."
         )
 
 
-def encrypted() -> Unreadable:
-    return Unreadable("The file is encrypted; save a copy without the password.")
+def encrypted() -> UnreadableFile:
+    return UnreadableFile("The file is encrypted; save a copy without the password.")
 
 
 def require_text(markdown: str) -> str:
     if not markdown.strip():
-        raise Unreadable("The file holds no text; if it is a scan or pictures, run OCR on it.")
+        raise UnreadableFile("The file holds no text; if it is a scan or pictures, run OCR on it.")
     return markdown

@@ -16,9 +16,9 @@ from pdfplumber.table import Table
 from pdfplumber.utils.exceptions import PdfminerException
 from pdfplumber.utils.text import extract_words
 
-from ingest.files.contents import MAX_MARKUP_BYTES, MAX_PAGES, FileText, Unreadable
+from ingest.files.contents import MAX_MARKUP_BYTES, MAX_PAGES, FileText, UnreadableFile
 from ingest.files.package import check_markup, encrypted, require_text
-from ingest.files.tables import Cell, merged_table
+from ingest.files.tables import TableCell, merged_table
 
 # Finding tables is quadratic in a page's lines, and a page with more than this is a drawing.
 _MAX_EDGES = 3000
@@ -51,7 +51,7 @@ def read(data: bytes) -> FileText:
 
 def _check_size(pages: list[Page]) -> None:
     if len(pages) > MAX_PAGES:
-        raise Unreadable(f"The file has more than {MAX_PAGES:,} pages; split it.")
+        raise UnreadableFile(f"The file has more than {MAX_PAGES:,} pages; split it.")
     size = 0
     for stream in (resolve1(part) for page in pages for part in page.page_obj.contents):
         if isinstance(stream, PDFStream) and stream.rawdata:
@@ -94,7 +94,7 @@ def _table(table: Table, held: dict[Any, list[Any]]) -> str:
     return merged_table(
         [
             [
-                Cell(
+                TableCell(
                     _text(held[cell]),
                     sum(cell[1] <= top < cell[3] for top in tops),
                     sum(cell[0] <= left < cell[2] for left in lefts),

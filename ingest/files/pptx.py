@@ -9,7 +9,7 @@ from pptx.shapes.group import GroupShape
 
 from ingest.files.contents import FileText
 from ingest.files.package import open_package, require_text, xml_parts
-from ingest.files.tables import Cell, merged_table, pipe_table
+from ingest.files.tables import TableCell, merged_table, pipe_table
 
 
 def read(data: bytes) -> FileText:
@@ -45,10 +45,10 @@ def _text(frame: Any) -> str:
     return str(frame.text).replace("\v", "\n").strip()
 
 
-def _cells(row: Any) -> Iterator[Cell]:
+def _cells(row: Any) -> Iterator[TableCell]:
     for cell in row.cells:
         if not cell.is_spanned:
-            yield Cell(_text(cell.text_frame), cell.span_height, cell.span_width)
+            yield TableCell(_text(cell.text_frame), cell.span_height, cell.span_width)
 
 
 def _chart(chart: Any) -> Iterator[str]:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from ingest.files.contents import MAX_CELLS, Unreadable
+from ingest.files.contents import MAX_CELLS, UnreadableFile
 
 _TITLE_ROWS = 10
 # A merged cell is repeated in each row and column that it covers, unless it is long or vast.
@@ -14,7 +14,7 @@ _RULE = re.compile(r"^\| --- \|", re.MULTILINE)
 
 
 @dataclass(frozen=True, slots=True)
-class Cell:
+class TableCell:
     text: str
     rows: int = 1
     columns: int = 1
@@ -40,7 +40,7 @@ def pipe_table(rows: Iterable[Sequence[str]]) -> str:
     return "\n\n".join(blocks)
 
 
-def merged_table(rows: Sequence[Sequence[Cell]]) -> str:
+def merged_table(rows: Sequence[Sequence[TableCell]]) -> str:
     """A document's table, whose rows list only the cells that start in them, as in HTML."""
     texts = [cell.text.strip() for row in rows for cell in row]
     # A box around text, or a table around tables, is layout and not data.
@@ -74,7 +74,7 @@ def span(value: object) -> int:
 
 def check_cells(count: int) -> None:
     if count > MAX_CELLS:
-        raise Unreadable(f"The file has more than {MAX_CELLS:,} table cells; split it.")
+        raise UnreadableFile(f"The file has more than {MAX_CELLS:,} table cells; split it.")
 
 
 def _heading_row(rows: list[dict[int, str]], columns: list[int]) -> int:

@@ -11,9 +11,18 @@ from index.errors import UsageError
 from index.links import file_id
 from ingest.code.documents import with_content
 from ingest.code.screening import foreign_folder, is_code, screen_name
-from ingest.files import Unreadable, check_file, read_file, storable_path
-from ingest.masking import Cleaner
-from ingest.source import Checkpoint, Complete, Event, Failed, Progress, Run, Skipped, Unchanged
+from ingest.files import UnreadableFile, check_file, read_file, storable_path
+from ingest.masking import SecretMasker
+from ingest.source import (
+    Checkpoint,
+    Event,
+    Failed,
+    ListingComplete,
+    Progress,
+    Skipped,
+    SyncContext,
+    Unchanged,
+)
 
 
 class FolderSource:
@@ -27,15 +36,15 @@ class FolderSource:
         self._path = path.resolve()
         self._top = self._path.parent if self._path.is_file() else self._path
 
-    def read(self, run: Run) -> Iterator[Event]:
+    def read(self, sync: SyncContext) -> Iterator[Event]:
         if not self._path.exists():
             raise UsageError(f"{self._path} does not exist; check the path of {self._name}.")
         closed: list[OSError] = []
         files = {self._id(file): file for file in self._walk(closed)}
-        versions = dict(run.ledger.cursors())
+        versions = dict(sync.state.cursors())
         for done, (id, file) in enumerate(files.items(), start=1):
             yield from self._read(
-                id, file, None if run.full else versions.get(id), run.ledger.clean
+                id, file, None if sync.full else versions.get(id), sync.state.clean
             )
             yield Progress(done, len(files), "files")
         for error in closed:
@@ -46,7 +55,7 @@ class FolderSource:
         unknown = tuple(self._id(Path(error.filename)).removesuffix(".") for error in closed)
         for id in versions.keys() - files.keys():
             yield Unchanged(id) if id.startswith(unknown) else Checkpoint(id, None)
-        yield Complete()
+        yield ListingComplete()
 
     def _walk(self, closed: list[OSError]) -> Iterator[Path]:
         if self._path.is_file():
@@ -59,18 +68,20 @@ class FolderSource:
             shown = (name for name in sorted(names) if not name.startswith((".", "~$")))
             yield from (Path(folder, name) for name in (*shown, *links))
 
-    def _read(self, id: str, file: Path, known: str | None, clean: Cleaner) -> Iterator[Event]:
+    def _read(self, id: str, file: Path, known: str | None, clean: SecretMasker) -> Iterator[Event]:
         relative, url = self._relative(file), file.as_uri()
         try:
             if file.is_symlink() or not file.is_file():
-                raise Unreadable("Links and special files are not followed; add the target itself.")
+                raise UnreadableFile(
+                    "Links and special files are not followed; add the target itself."
+                )
             stat = file.stat()
             version = f"{url} {stat.st_size} {stat.st_mtime_ns} {stat.st_ctime_ns}"
             if version == known:
                 yield Unchanged(id)
                 return
             document, left_out = self._document(id, file, stat, clean)
-        except Unreadable as error:
+        except UnreadableFile as error:
             yield Checkpoint(id, None)
             # Under another subject than the document's, so that its former text is swept away.
             yield Skipped(f"skipped:{id}", str(error), relative, url)
@@ -84,7 +95,7 @@ class FolderSource:
             yield Checkpoint(id, version)
 
     def _document(
-        self, id: str, file: Path, stat: os.stat_result, clean: Cleaner
+        self, id: str, file: Path, stat: os.stat_result, clean: SecretMasker
     ) -> tuple[Document, str | None]:
         """The file, and what was left out of it."""
         relative = Path(self._relative(file))
@@ -99,7 +110,7 @@ class FolderSource:
         )
         if is_code(file.name):
             if foreign := foreign_folder(relative.as_posix()):
-                raise Unreadable(foreign[1])
+                raise UnreadableFile(foreign[1])
             screen_name(relative.as_posix(), stat.st_size)
             sized = replace(bare, revision=Revision(stat.st_size))
             return with_content(sized, file.read_bytes(), clean), None

@@ -7,14 +7,14 @@ from pathspec import GitIgnoreSpec
 
 from index.errors import UsageError
 from ingest.code.screening import GENERATED, VENDORED, foreign_folder, screen_name
-from ingest.files import Unreadable
-from ingest.git.repository import Entry
+from ingest.files import UnreadableFile
+from ingest.git.repository import TreeEntry
 from ingest.git.settings import GitSettings
 
 _LINK, _SUBMODULE = "120000", "160000"
 
 
-class Choice:
+class FileSelection:
     """`attributes` is the repository's .gitattributes, whose marks for GitHub are honoured."""
 
     def __init__(self, settings: GitSettings, attributes: str) -> None:
@@ -30,13 +30,13 @@ class Choice:
         # How many files were left out, by their folder or their own path, and by the reason.
         self.left_out: Counter[tuple[str, str]] = Counter()
 
-    def takes(self, entry: Entry) -> bool:
+    def takes(self, entry: TreeEntry) -> bool:
         refusal = self._refusal(entry)
         if refusal:
             self.left_out[refusal] += 1
         return refusal is None
 
-    def _refusal(self, entry: Entry) -> tuple[str, str] | None:
+    def _refusal(self, entry: TreeEntry) -> tuple[str, str] | None:
         path, top = entry.path, entry.path.partition("/")[0]
         if self._exclude.match_file(path):
             return top, "The files are in `exclude`."
@@ -53,7 +53,7 @@ class Choice:
             return path, "Links are not followed."
         try:
             screen_name(path, entry.size or 0)
-        except Unreadable as error:
+        except UnreadableFile as error:
             return path, str(error)
         return None
 

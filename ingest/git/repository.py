@@ -18,7 +18,7 @@ from time import monotonic
 from typing import IO
 
 from index.errors import SunbaeError, UsageError
-from ingest.source import Stopped
+from ingest.source import SyncStopped
 
 _FETCH_SECONDS = 3600
 _FETCHED = "refs/sunbae/head"
@@ -38,7 +38,7 @@ _LOCATING = re.compile(r"GIT_(?:\w*DIR\w*|WORK_TREE|INDEX_FILE|NAMESPACE)")
 
 
 @dataclass(frozen=True, slots=True)
-class Entry:
+class TreeEntry:
     path: str
     mode: str
     blob: str
@@ -75,7 +75,7 @@ class Repository:
         with self._running(arguments, _REMEDY, _PROTOCOLS) as process:
             while process.poll() is None:
                 if stop.wait(0.05):
-                    raise Stopped
+                    raise SyncStopped
                 if monotonic() > deadline:
                     raise SunbaeError("Fetching took over an hour; clone it, and give its path.")
         return self.resolve(_FETCHED)
@@ -111,12 +111,12 @@ class Repository:
     def descends(self, commit: str, ancestor: str) -> bool:
         return self._optional("merge-base", commit, ancestor) == ancestor
 
-    def entries(self, commit: str) -> list[Entry]:
+    def entries(self, commit: str) -> list[TreeEntry]:
         listed = self._output("ls-tree", "-r", "-l", "-z", "--full-tree", commit).split("\0")
         found = []
         for about, _, path in (line.partition("\t") for line in listed if line):
             mode, _, blob, size = about.split()
-            found.append(Entry(path, mode, blob, int(size) if size.isdigit() else None))
+            found.append(TreeEntry(path, mode, blob, int(size) if size.isdigit() else None))
         return found
 
     def read(self, blob: str) -> bytes:

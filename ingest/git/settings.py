@@ -7,7 +7,7 @@ from typing import Any, Literal, Self
 from pydantic import Field, model_validator
 
 from index.settings import HTTP_URL
-from ingest.source_settings import EverySource
+from ingest.source_settings import SourceSettings
 
 _REMOTE = re.compile(r"(?:https?|ssh|git|file)://\S.*|\w[\w.-]*@\w[\w.-]*:(?!:)\S+")
 
@@ -16,7 +16,7 @@ def is_remote(place: str) -> bool:
     return bool(_REMOTE.fullmatch(place))
 
 
-class GitSettings(EverySource):
+class GitSettings(SourceSettings):
     kind: Literal["git"] = "git"
     path: Path | None = None
     url: str | None = None

@@ -8,12 +8,20 @@ from urllib.parse import quote, unquote, urlsplit
 from index.document import Document, Person, Revision
 from index.links import file_id
 from ingest.code.documents import with_content
-from ingest.files import Unreadable, storable_path
-from ingest.git.file_selection import Choice
+from ingest.files import UnreadableFile, storable_path
+from ingest.git.file_selection import FileSelection
 from ingest.git.forge import Forge
-from ingest.git.repository import Commit, Entry, Repository
+from ingest.git.repository import Commit, Repository, TreeEntry
 from ingest.git.settings import GitSettings
-from ingest.source import Checkpoint, Complete, Event, Progress, Run, Skipped, Unchanged
+from ingest.source import (
+    Checkpoint,
+    Event,
+    ListingComplete,
+    Progress,
+    Skipped,
+    SyncContext,
+    Unchanged,
+)
 
 _STATE = "state"
 
@@ -32,26 +40,26 @@ class GitSource:
     def __init__(self, name: str, settings: GitSettings, environ: Mapping[str, str]) -> None:
         self._name, self._settings, self._environ = name, settings, environ
 
-    def read(self, run: Run) -> Iterator[Event]:
-        repository, head, forge = self._open(run)
+    def read(self, sync: SyncContext) -> Iterator[Event]:
+        repository, head, forge = self._open(sync)
         settings = self._settings
         state = {
             "head": head,
             "base": forge.base,
             "globs": [[*settings.include], [*settings.exclude]],
         }
-        before = {} if run.full else run.ledger.cursor(_STATE) or {}
+        before = {} if sync.full else sync.state.cursor(_STATE) or {}
         if before == state:
             return
         entries = repository.entries(head)
         attributes = next((e.blob for e in entries if e.path == ".gitattributes" and e.size), None)
-        choice = Choice(
+        choice = FileSelection(
             settings, repository.read(attributes).decode(errors="replace") if attributes else ""
         )
         chosen = {entry.path: entry for entry in entries if choice.takes(entry)}
         # After history was rewritten, a link's commit may be gone though the file is the same.
         continues = before.get("base") == forge.base and repository.descends(head, before["head"])
-        known = dict(run.ledger.cursors("file:"))
+        known = dict(sync.state.cursors("file:"))
         due = {
             path: entry
             for path, entry in chosen.items()
@@ -59,8 +67,8 @@ class GitSource:
         }
         for done, (entry, commit) in enumerate(_last_commits(repository, head, due), start=1):
             id, url = self._id(entry.path), forge.url(commit.id, entry.path)
-            if run.full or known.get(id) != [entry.blob, url, commit.id]:
-                yield from self._file(run, repository, entry, commit, url)
+            if sync.full or known.get(id) != [entry.blob, url, commit.id]:
+                yield from self._file(sync, repository, entry, commit, url)
                 yield Checkpoint(id, [entry.blob, url, commit.id])
             else:
                 yield from (Unchanged(id), Unchanged(f"skipped:{id}"))
@@ -72,10 +80,10 @@ class GitSource:
             yield Skipped(subject, reason, title, forge.url(head, path), count)
         for id in known.keys() - map(self._id, chosen):
             yield Checkpoint(id, None)
-        yield Complete()
+        yield ListingComplete()
         yield Checkpoint(_STATE, state)
 
-    def _open(self, run: Run) -> tuple[Repository, str, Forge]:
+    def _open(self, sync: SyncContext) -> tuple[Repository, str, Forge]:
         settings = self._settings
         if settings.path:
             repository = Repository(settings.path.resolve(), self._environ)
@@ -86,8 +94,8 @@ class GitSource:
             )
         else:
             remote = settings.url or ""
-            repository = Repository(copy_folder(run.ledger.home, self._name), self._environ)
-            head = repository.fetch(remote, settings.branch, run.stop)
+            repository = Repository(copy_folder(sync.state.home, self._name), self._environ)
+            head = repository.fetch(remote, settings.branch, sync.stop)
             folder = (
                 Path("/", unquote(urlsplit(remote).path))
                 if remote.startswith("file:")
@@ -96,7 +104,7 @@ class GitSource:
         return repository, head, Forge.of(settings.web_url or remote, settings.forge, folder)
 
     def _file(
-        self, run: Run, repository: Repository, entry: Entry, commit: Commit, url: str
+        self, sync: SyncContext, repository: Repository, entry: TreeEntry, commit: Commit, url: str
     ) -> Iterator[Event]:
         *folders, name = storable_path(entry.path).split("/")
         id, data = self._id(entry.path), repository.read(entry.blob)
@@ -112,8 +120,8 @@ class GitSource:
             revision=Revision(len(data), commit.id),
         )
         try:
-            yield with_content(document, data, run.ledger.clean)
-        except Unreadable as error:
+            yield with_content(document, data, sync.state.clean)
+        except UnreadableFile as error:
             # Under another subject than the document's, so that its former text is swept away.
             yield Skipped(f"skipped:{id}", str(error), storable_path(entry.path), url)
 
@@ -122,8 +130,8 @@ class GitSource:
 
 
 def _last_commits(
-    repository: Repository, head: str, files: Mapping[str, Entry]
-) -> Iterator[tuple[Entry, Commit]]:
+    repository: Repository, head: str, files: Mapping[str, TreeEntry]
+) -> Iterator[tuple[TreeEntry, Commit]]:
     """The newest first. History is read only as far back as the oldest of them."""
     waiting = dict(files)
     changes = repository.changes(head)

@@ -6,10 +6,10 @@ from pydantic import Field, field_validator
 
 from index.links import link_ids
 from index.settings import HTTP_URL
-from ingest.source_settings import NotionPages
+from ingest.source_settings import NotionRootSettings
 
 
-class NotionSettings(NotionPages):
+class NotionSettings(NotionRootSettings):
     kind: Literal["notion"] = "notion"
     # Links or ids of pages and databases. Empty means all that the integration can see.
     roots: tuple[str, ...] = ()

@@ -12,7 +12,7 @@ EVENTS = (
 
 
 @dataclass(frozen=True, slots=True)
-class Change:
+class SlackChange:
     """A person; or a channel's state and members, and with `ts` one of its messages too."""
 
     user: str = ""
@@ -24,7 +24,7 @@ class Change:
     has_files: bool = False
 
     @classmethod
-    def of(cls, event: Json) -> "Change | None":
+    def of(cls, event: Json) -> "SlackChange | None":
         kind, channel = text(event, "type"), text(event, "channel")
         if kind in ("team_join", "user_change"):
             user = text(part(event, "user"), "id")

@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, Field
 
-from ingest.source_settings import EverySource
+from ingest.source_settings import SourceSettings
 
 
 def _web_address(text: str) -> str:
@@ -21,7 +21,7 @@ def _web_address(text: str) -> str:
 WebAddress = Annotated[str, AfterValidator(_web_address)]
 
 
-class ChannelChoice(EverySource):
+class ChannelSettings(SourceSettings):
     """What to index. Channels go by name or id; `channels` and `exclude` also take globs."""
 
     channels: tuple[str, ...] = ("*",)
@@ -30,7 +30,7 @@ class ChannelChoice(EverySource):
     bots: bool = True
 
 
-class SlackSettings(ChannelChoice):
+class SlackSettings(ChannelSettings):
     kind: Literal["slack"] = "slack"
     token_env: str = "SLACK_BOT_TOKEN"
     base_url: WebAddress = "https://slack.com/api/"
@@ -42,7 +42,7 @@ class SlackSettings(ChannelChoice):
     reread: int = Field(default=200, ge=0)
 
 
-class SlackExportSettings(ChannelChoice):
+class SlackExportSettings(ChannelSettings):
     kind: Literal["slack-export"] = "slack-export"
     path: Path
     workspace_url: WebAddress | None = None

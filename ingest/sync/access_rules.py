@@ -8,10 +8,10 @@ from index.links import link_ids, slack_id
 from index.store.index import Index
 from index.text.terms import fold
 from index.viewer import Viewer
-from ingest.masking import Cleaner
-from ingest.slack.records.directory import Directory
-from ingest.source_state import Ledger
-from ingest.sync.kinds import SourceSettings
+from ingest.masking import SecretMasker
+from ingest.slack.records.directory import WorkspaceDirectory
+from ingest.source_state import SourceState
+from ingest.sync.kinds import AnySourceSettings
 
 _USER, _CHANNEL = re.compile(r"[UW][A-Z0-9]+"), re.compile(r"[CG][A-Z0-9]+")
 
@@ -19,7 +19,7 @@ _USER, _CHANNEL = re.compile(r"[UW][A-Z0-9]+"), re.compile(r"[CG][A-Z0-9]+")
 _Reader = tuple[str | None, bool]
 
 
-def apply_rules(index: Index, sources: Mapping[str, SourceSettings]) -> None:
+def apply_rules(index: Index, sources: Mapping[str, AnySourceSettings]) -> None:
     """A source that the settings no longer name keeps its rules while it keeps its documents."""
     rows = index.catalog.all("SELECT * FROM rules")
     held = {
@@ -39,7 +39,7 @@ def apply_rules(index: Index, sources: Mapping[str, SourceSettings]) -> None:
             db.executemany("INSERT INTO rules VALUES (?, ?, ?, ?, ?)", rules)
 
 
-def _named(settings: SourceSettings) -> Iterator[tuple[str, str]]:
+def _named(settings: AnySourceSettings) -> Iterator[tuple[str, str]]:
     roots = getattr(settings, "root_readers", {}).items()
     for root, names in (("", settings.readers), *((link_ids(link)[0], n) for link, n in roots)):
         if names is not None:
@@ -51,7 +51,7 @@ def _resolve(index: Index, name: str) -> _Reader:
     if _USER.fullmatch(name):
         return name, False
     if name.startswith("#") or _CHANNEL.fullmatch(name):
-        channels = Directory(Ledger(index.catalog, "", Cleaner())).channels()
+        channels = WorkspaceDirectory(SourceState(index.catalog, "", SecretMasker())).channels()
         found = [(slack_id(c.id), c.private) for c in channels if c.is_called(name)]
     else:
         found = [

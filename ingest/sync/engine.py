@@ -15,10 +15,10 @@ from index.errors import SunbaeError
 from index.store.index import Index
 from index.write.outbox import Outbox
 from index.write.reembedding import adopt_model
-from ingest.masking import Cleaner
-from ingest.source import Progress, Run, Source, Stopped
-from ingest.source_state import Ledger
-from ingest.sync.event_writer import Recorder
+from ingest.masking import SecretMasker
+from ingest.source import Progress, Source, SyncContext, SyncStopped
+from ingest.source_state import SourceState
+from ingest.sync.event_writer import EventWriter
 from ingest.sync.report import SourceReport, SyncReport
 
 # The name under which embedding reports its progress. No source can have it.
@@ -45,7 +45,7 @@ class Sync:
     only: str | None = None
     stop: Event = field(default_factory=Event)
     progress: Callable[[str, Progress], None] = lambda name, progress: None
-    cleaner: Callable[[], Cleaner] = Cleaner
+    masker: Callable[[], SecretMasker] = SecretMasker
     max_deleted_share: float = 1.0
     # For a process that also answers: the share of a rate limit to use, and a wait for questions.
     share: float = 1.0
@@ -55,7 +55,7 @@ class Sync:
         outbox = Outbox(self.index)
         if not adopt_model(outbox, self.index, self.stop, self._counter(lambda: 0)):
             return SyncReport(tuple(SourceReport(name=n, error=_STOPPED) for n in self.sources))
-        outbox.mend()
+        outbox.rebuild_if_needed()
         with ExitStack() as locks, ThreadPoolExecutor(len(self.sources) or 1) as pool:
             mine = [name for name in self.sources if self._lock(name, locks)]
             reads = {name: pool.submit(self.read, name) for name in mine}
@@ -66,11 +66,11 @@ class Sync:
                 raise
             reports = {}
             for name, read in reads.items():
-                recorder, report = read.result()
+                event_writer, report = read.result()
                 if self.stop.is_set() and outbox.pending():
                     report = replace(report, error=report.error or _STOPPED)
                 reports[name] = replace(report, embedded=outbox.embedded[name])
-                recorder.close(reports[name], whole=self.only is None)
+                event_writer.close(reports[name], whole=self.only is None)
         outbox.prune()
         return SyncReport(
             tuple(
@@ -79,15 +79,15 @@ class Sync:
             )
         )
 
-    def read(self, name: str) -> tuple[Recorder, SourceReport]:
+    def read(self, name: str) -> tuple[EventWriter, SourceReport]:
         """Store what one source yields, without embedding it."""
-        recorder, source, failure = self._recorder(name, self.max_deleted_share), None, None
+        event_writer, source, failure = self._event_writer(name, self.max_deleted_share), None, None
         try:
             source = self.sources[name]()
-            self._store(name, source, recorder)
+            self._store(name, source, event_writer)
             if self.only is None:
-                recorder.delete_withheld(source.live)
-        except Stopped:
+                event_writer.delete_withheld(source.live)
+        except SyncStopped:
             failure = SunbaeError(_STOPPED)
         except SunbaeError as error:
             failure = error
@@ -97,30 +97,30 @@ class Sync:
                 f"Reading {name} failed unexpectedly ({type(error).__name__}: {error}); "
                 "run `sunbae --verbose sync` and report what it prints."
             )
-        return recorder, recorder.finish(source.requests if source else 0, failure)
+        return event_writer, event_writer.finish(source.requests if source else 0, failure)
 
     def patch(self, name: str) -> bool:
         """Store a few changes, even beside a running sync. False if some could not be read."""
-        recorder = self._recorder(name, 1)
+        event_writer = self._event_writer(name, 1)
         try:
-            self._store(name, self.sources[name](), recorder)
+            self._store(name, self.sources[name](), event_writer)
         finally:
-            recorder.discard()
-        return not recorder.has_failures
+            event_writer.discard()
+        return not event_writer.has_failures
 
-    def _recorder(self, name: str, max_deleted_share: float) -> Recorder:
+    def _event_writer(self, name: str, max_deleted_share: float) -> EventWriter:
         share = max_deleted_share if self.only is None else 1
-        return Recorder(self.index, name, self.cleaner(), partial(self.progress, name), share)
+        return EventWriter(self.index, name, self.masker(), partial(self.progress, name), share)
 
-    def _store(self, name: str, source: Source, recorder: Recorder) -> None:
-        ledger = Ledger(self.index.catalog, name, recorder.clean)
-        events = source.read(Run(ledger, self.stop, self.full, self.only, self.share))
+    def _store(self, name: str, source: Source, event_writer: EventWriter) -> None:
+        state = SourceState(self.index.catalog, name, event_writer.clean)
+        events = source.read(SyncContext(state, self.stop, self.full, self.only, self.share))
         with closing(events) if isinstance(events, Generator) else ExitStack():
             for event in events:
-                recorder.record(event, source.live)
+                event_writer.record(event, source.live)
                 self.give_way()
                 if self.stop.is_set():
-                    raise Stopped
+                    raise SyncStopped
 
     def _lock(self, name: str, locks: ExitStack) -> bool:
         try:
@@ -141,7 +141,7 @@ class Sync:
 
         return advance
 
-    def _embed(self, outbox: Outbox, reads: list[Future[tuple[Recorder, SourceReport]]]) -> None:
+    def _embed(self, outbox: Outbox, reads: list[Future[tuple[EventWriter, SourceReport]]]) -> None:
         before = outbox.last_turn() - outbox.pending()
         advance, last = self._counter(lambda: outbox.last_turn() - before), None
         while not self.stop.is_set():

@@ -81,7 +81,7 @@ def remove_source(index: Index, name: str) -> list[str]:
     return ids
 
 
-def scour(index: Index) -> None:
+def overwrite_deleted(index: Index) -> None:
     """Overwrite what deleting leaves behind: old keyword segments, free pages and Chroma's log."""
     outbox = Outbox(index)
     outbox.prune()

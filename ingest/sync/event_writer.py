@@ -14,10 +14,10 @@ from index.filters import Filters
 from index.reports.coverage import Problem
 from index.store.index import Index
 from index.viewer import Viewer
-from index.write.writer import Writer
+from index.write.writer import DocumentWriter
 from ingest import source as events
 from ingest.forgotten import REASON
-from ingest.masking import Cleaner
+from ingest.masking import SecretMasker
 from ingest.sync.report import SourceReport
 
 # From this many documents on, a sync may delete only a share of a source.
@@ -26,16 +26,16 @@ LARGE_SOURCE = 200
 log = logging.getLogger(__name__)
 
 
-class Recorder:
+class EventWriter:
     def __init__(
         self,
         index: Index,
         name: str,
-        clean: Cleaner,
+        clean: SecretMasker,
         progress: Callable[[events.Progress], None],
         max_deleted_share: float = 1,
     ) -> None:
-        self._catalog, self._writer = index.catalog, Writer(index)
+        self._catalog, self._writer = index.catalog, DocumentWriter(index)
         self._name, self.clean, self._progress = name, clean, progress
         self._counts: Counter[str] = Counter()
         self._changed: set[str] = set()
@@ -64,7 +64,7 @@ class Recorder:
                     self._writer.withhold(id, self._name, live)
             case events.Unchanged(subject):
                 self._named.add(subject)
-            case events.Settled(subject):
+            case events.ProblemsCleared(subject):
                 self._settle(subject)
             case events.Skipped(subject, reason, title, url, count):
                 self._note(Problem(subject, "skipped", reason, title, url, count))
@@ -74,7 +74,7 @@ class Recorder:
                 self._checkpoint(key, value)
             case events.Audience(key, members):
                 self._writer.set_audience(key, members)
-            case events.Complete():
+            case events.ListingComplete():
                 self._sweep()
             case events.Progress():
                 self._progress(event)

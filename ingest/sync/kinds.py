@@ -7,31 +7,31 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from index.settings import Strict
+from index.settings import StrictSettings
 from ingest.git.settings import GitSettings
 from ingest.notion.export.settings import NotionExportSettings
 from ingest.notion.settings import NotionSettings
 from ingest.slack.settings import SlackExportSettings, SlackSettings
 from ingest.source import Source
-from ingest.source_settings import EverySource
+from ingest.source_settings import SourceSettings
 
 
-class FolderSettings(EverySource):
+class FolderSettings(SourceSettings):
     kind: Literal["folder"] = "folder"
     path: Path
 
 
-class SyncSettings(Strict):
+class SyncSettings(StrictSettings):
     # A sync that would delete more than this share of a large source stops instead.
     max_deleted_share: float = Field(default=0.5, ge=0, le=1)
 
 
-class MaskingSettings(Strict):
+class MaskingSettings(StrictSettings):
     # Regular expressions for the company's own secrets.
     patterns: tuple[re.Pattern[str], ...] = ()
 
 
-SourceSettings = Annotated[
+AnySourceSettings = Annotated[
     NotionSettings
     | SlackSettings
     | NotionExportSettings
@@ -42,7 +42,7 @@ SourceSettings = Annotated[
 ]
 
 
-def open_source(name: str, settings: SourceSettings, environ: Mapping[str, str]) -> Source:
+def open_source(name: str, settings: AnySourceSettings, environ: Mapping[str, str]) -> Source:
     # Imported here, so that a command loads only the clients that it uses.
     match settings:
         case NotionSettings():

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from index.reports.coverage import Problem
 from index.store.index import Index
-from index.write.audit import Difference, audit, mend
+from index.write.audit import Difference, audit_index, repair_index
 from ingest.sync.engine import Sync
 from ingest.sync.report import SourceReport
 
@@ -16,7 +16,7 @@ _Held = dict[str, tuple[str, str, str]]
 
 
 @dataclass(frozen=True, slots=True)
-class Verdict:
+class VerifyReport:
     differences: tuple[Difference, ...]
     # What could not be compared, as it could not be read.
     unread: tuple[Problem, ...]
@@ -27,13 +27,13 @@ class Verdict:
         return not self.unread and (self.repaired or not self.differences)
 
 
-def verify(sync: Sync, repair: bool) -> Verdict:
+def verify(sync: Sync, repair: bool) -> VerifyReport:
     """A difference from a source is what a full sync would change, so its rules of proof hold."""
     index, sync = sync.index, replace(sync, full=True)
-    inner = tuple(audit(index))
+    inner = tuple(audit_index(index))
     if repair:
         before = _held(index)
-        mend(index, inner)
+        repair_index(index, inner)
         reports, after = sync.run().sources, _held(index)
     else:
         with tempfile.TemporaryDirectory(dir=index.folder, prefix="verify-") as scratch:
@@ -42,8 +42,8 @@ def verify(sync: Sync, repair: bool) -> Verdict:
                 before, trial = _held(copy), replace(sync, index=copy, max_deleted_share=1)
                 reports = tuple(trial.read(name)[1] for name in sync.sources)
                 after = _held(copy)
-    repaired = repair and not any(audit(index))
-    return Verdict((*_compare(before, after), *inner), tuple(_unread(reports)), repaired)
+    repaired = repair and not any(audit_index(index))
+    return VerifyReport((*_compare(before, after), *inner), tuple(_unread(reports)), repaired)
 
 
 def _held(index: Index) -> _Held:

@@ -14,25 +14,25 @@ from ingest.files import readable
 from ingest.git.settings import is_remote
 from ingest.notion.export.source import is_notion_export, page_ids
 from ingest.slack.export.source import is_slack_export
-from ingest.sync.kinds import SourceSettings
+from ingest.sync.kinds import AnySourceSettings
 from sunbae.app import Sunbae
 from sunbae.settings import NAME_RULE, SOURCE_NAME
 
 
 @dataclass(frozen=True, slots=True)
-class Addition:
+class NewSource:
     name: str
     kind: str
     # A path, or a remote's URL.
     place: str
 
 
-def place_of(source: SourceSettings) -> str | None:
+def place_of(source: AnySourceSettings) -> str | None:
     path = getattr(source, "path", None)
     return str(path.resolve()) if path else getattr(source, "url", None)
 
 
-def plan_addition(app: Sunbae, place: str, name: str | None) -> Addition:
+def plan_addition(app: Sunbae, place: str, name: str | None) -> NewSource:
     """A path that was added before, or a newer export of a workspace, keeps its source."""
     place = place if is_remote(place) else str(Path(place).expanduser().resolve())
     kind, ids = ("git", set()) if is_remote(place) else _detect(Path(place))
@@ -47,7 +47,7 @@ def plan_addition(app: Sunbae, place: str, name: str | None) -> Addition:
         None,
     )
     if name is None:
-        return Addition(earlier or _free_name(app, kind, place), kind, place)
+        return NewSource(earlier or _free_name(app, kind, place), kind, place)
     if not re.fullmatch(SOURCE_NAME, name):
         raise UsageError(f"{name!r} cannot be the name: {NAME_RULE}.")
     # Naming an export's source is how to replace it, but a folder would lose its documents.
@@ -57,7 +57,7 @@ def plan_addition(app: Sunbae, place: str, name: str | None) -> Addition:
         and (sources[name].kind != kind or not kind.endswith("export"))
     ):
         raise UsageError(f"There is already a source {name}; choose another --name.")
-    return Addition(name, kind, place)
+    return NewSource(name, kind, place)
 
 
 def _detect(path: Path) -> tuple[str, set[str]]:

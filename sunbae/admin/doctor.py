@@ -9,7 +9,7 @@ from functools import partial
 from threading import Event
 from typing import Literal
 
-from agent.llm.chat import Message, Model, ModelDown, Request
+from agent.llm.chat import ChatModel, ModelError, ModelMessage, ModelRequest
 from agent.llm.local import LocalModel
 from index.errors import SunbaeError
 from index.reports.access import read_access
@@ -21,7 +21,7 @@ from ingest.notion.settings import NotionSettings
 from ingest.slack.api import client as slack
 from ingest.slack.manifest import BOT_SCOPES, SCOPES
 from ingest.slack.settings import SlackSettings
-from ingest.sync.kinds import SourceSettings, open_source
+from ingest.sync.kinds import AnySourceSettings, open_source
 from sunbae.app import Sunbae
 from sunbae.reports.coverage import troubled_sources
 
@@ -33,13 +33,13 @@ Finding = tuple[Outcome, str]
 
 
 @dataclass(frozen=True, slots=True)
-class Check:
+class Diagnosis:
     name: str
     outcome: Outcome
     detail: str
 
 
-def examine(app: Sunbae) -> Iterator[Check]:
+def diagnose(app: Sunbae) -> Iterator[Diagnosis]:
     checks: dict[str, Callable[[], Iterator[Finding]]] = {
         f"source {name}": partial(_source, app, name, settings)
         for name, settings in app.settings.sources.items()
@@ -50,12 +50,12 @@ def examine(app: Sunbae) -> Iterator[Check]:
     for name, check in checks.items():
         try:
             for outcome, detail in check():
-                yield Check(name, outcome, detail)
+                yield Diagnosis(name, outcome, detail)
         except (SunbaeError, OSError) as error:
-            yield Check(name, "failed", app.cleaner()(str(error)))
+            yield Diagnosis(name, "failed", app.masker()(str(error)))
 
 
-def _source(app: Sunbae, name: str, settings: SourceSettings) -> Iterator[Finding]:
+def _source(app: Sunbae, name: str, settings: AnySourceSettings) -> Iterator[Finding]:
     open_source(name, settings, app.environ)
     if isinstance(settings, NotionSettings):
         yield from _notion(settings, app.environ[settings.token_env].strip())
@@ -76,11 +76,11 @@ def _notion(settings: NotionSettings, token: str) -> Iterator[Finding]:
     def is_forbidden(path: str, parameters: dict[str, str]) -> bool:
         try:
             next(api.pages("GET", path, parameters)) if parameters else api.get(path)
-        except notion.Refused as refusal:
+        except notion.NotionRequestError as refusal:
             return refusal.status == 403
         return False
 
-    with closing(notion.Api(settings, token)) as api:
+    with closing(notion.NotionApi(settings, token)) as api:
         try:
             only_pages = {"page_size": 1, "filter": {"property": "object", "value": "page"}}
             pages = next(api.pages("POST", "search", only_pages))["results"]
@@ -98,7 +98,7 @@ def _notion(settings: NotionSettings, token: str) -> Iterator[Finding]:
                 and is_forbidden("comments", {"block_id": id}),
                 "Read user information": is_forbidden(f"users/{author}", {}),
             }
-        except notion.ApiError as error:
+        except notion.NotionApiError as error:
             raise api.outage(error) from None
     for capability in (name for name, lacks in lacking.items() if lacks):
         outcome: Outcome = "failed" if capability == "Read content" else "warning"
@@ -106,7 +106,7 @@ def _notion(settings: NotionSettings, token: str) -> Iterator[Finding]:
 
 
 def _slack(app: Sunbae, settings: SlackSettings) -> Iterator[Finding]:
-    api = slack.Api(settings, app.environ[settings.token_env].strip(), Event())
+    api = slack.SlackApi(settings, app.environ[settings.token_env].strip(), Event())
     api.call("auth.test")
     yield "ok", "Slack takes the token."
     needed = {*SCOPES, *(BOT_SCOPES if "SLACK_APP_TOKEN" in app.environ else ())}
@@ -129,7 +129,7 @@ def _bot(app: Sunbae) -> Iterator[Finding]:
     if token := app.environ.get("SLACK_APP_TOKEN", "").strip():
         own = settings.model_copy(update={"token_env": "SLACK_APP_TOKEN"})
         try:
-            slack.Api(own, token, Event()).call("apps.connections.open")
+            slack.SlackApi(own, token, Event()).call("apps.connections.open")
         except SunbaeError:
             remedy = "create an app-level token with connections:write, and turn on Socket Mode"
             yield "failed", f"Slack opens no connection for SLACK_APP_TOKEN; {remedy}."
@@ -140,13 +140,15 @@ def _bot(app: Sunbae) -> Iterator[Finding]:
 
 
 def _chat(app: Sunbae) -> Iterator[Finding]:
-    def reply(model: Model) -> None:
+    def reply(model: ChatModel) -> None:
         # Each retry drops the options that the endpoint has refused.
         for retries_left in (2, 1, 0):
             try:
-                model.reply(Request((Message("user", "Reply with the word OK."),)), _MODEL_SECONDS)
+                model.reply(
+                    ModelRequest((ModelMessage("user", "Reply with the word OK."),)), _MODEL_SECONDS
+                )
                 return
-            except ModelDown as error:
+            except ModelError as error:
                 if not (error.retry and retries_left):
                     raise
 
@@ -163,7 +165,7 @@ def _chat(app: Sunbae) -> Iterator[Finding]:
 
 
 def _embedding(app: Sunbae) -> Iterator[Finding]:
-    wanted, active = app.index.wanted, app.index.embedder
+    wanted, active = app.index.target_embedder, app.index.embedder
     yield "ok", f"{wanted.name} gives {len(wanted.embed_query('Hello'))} dimensions."
     if active is not wanted:
         yield "warning", f"The index still has {active.name}'s vectors; run `sunbae sync`."

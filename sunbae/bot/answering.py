@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from threading import Event, Thread
 from typing import Any
 
-from agent.answering.agent import Asking
+from agent.answering.agent import AskOptions
 from agent.plan import Plan
 from index.errors import SunbaeError, safe_cause
 from index.links import slack_id
@@ -15,12 +15,12 @@ from index.viewer import Viewer
 from ingest.slack.fields import Json, stamp, text
 from sunbae.app import Sunbae
 from sunbae.bot.client import SlackClient
-from sunbae.bot.composing import Composer, buttons
-from sunbae.bot.context import Unwelcome, admit, history, plain
-from sunbae.bot.reply import Place, Reply
+from sunbae.bot.composing import ReplyComposer, buttons
+from sunbae.bot.context import QuestionDeclined, admit, history, plain
+from sunbae.bot.reply import ReplyTarget, SlackReply
 from sunbae.bot.words import Words
-from sunbae.questions.approvals import Approvals
-from sunbae.questions.queue import Line, Ticket, TurnedAway
+from sunbae.questions.approvals import PlanApprovals
+from sunbae.questions.queue import QuestionQueue, QueueEntry, QueueRejected
 
 _PLAN = re.compile(r"(?:plan|계획)\s*:\s*", re.IGNORECASE)
 _STOP = re.compile(
@@ -34,8 +34,8 @@ log = logging.getLogger(__name__)
 class _Question:
     text: str
     ts: int
-    place: Place
-    reply: Reply
+    place: ReplyTarget
+    reply: SlackReply
     words: Words
     stop: Event = field(default_factory=Event)
 
@@ -44,11 +44,13 @@ class _Question:
         return slack_id(self.place.channel, self.place.thread)
 
 
-class Answering:
-    def __init__(self, app: Sunbae, slack: SlackClient, line: Line, identity: Json) -> None:
-        self._app, self._slack, self._line = app, slack, line
+class QuestionHandler:
+    def __init__(
+        self, app: Sunbae, slack: SlackClient, queue: QuestionQueue, identity: Json
+    ) -> None:
+        self._app, self._slack, self._queue = app, slack, queue
         self._own, self._team = text(identity, "user_id"), text(identity, "team_id")
-        self.approvals = Approvals()
+        self.approvals = PlanApprovals()
         self._open: set[_Question] = set()
 
     def take(self, event: Json) -> None:
@@ -60,18 +62,18 @@ class Answering:
         if not self._app.journal.claim(slack_id(channel, ts)):
             return
         is_direct = text(event, "channel_type") == "im" or channel.startswith("D")
-        place = Place(channel, text(event, "thread_ts") or ts, user, self._team, is_direct)
+        place = ReplyTarget(channel, text(event, "thread_ts") or ts, user, self._team, is_direct)
         said = plain(text(event, "text"), self._own)
         if _STOP.fullmatch(said) and self.stop(channel, place.thread, user):
             return
-        reply = Reply(self._slack, place)
+        reply = SlackReply(self._slack, place)
         question = _Question(said, stamp(event, "ts"), place, reply, Words.like(said))
         try:
-            ticket: Ticket | TurnedAway = self._line.join(user, question.thread)
-        except TurnedAway as refusal:
-            ticket = refusal
+            entry: QueueEntry | QueueRejected = self._queue.join(user, question.thread)
+        except QueueRejected as refusal:
+            entry = refusal
         self._open.add(question)
-        Thread(target=self._handle, args=(question, ticket), daemon=True).start()
+        Thread(target=self._handle, args=(question, entry), daemon=True).start()
 
     def stop(self, channel: str, thread: str, user: str) -> bool:
         """Whether that person had a question open there."""
@@ -85,14 +87,14 @@ class Answering:
         for question in list(self._open):
             self._end(question, "closing")
 
-    def _handle(self, question: _Question, ticket: Ticket | TurnedAway) -> None:
+    def _handle(self, question: _Question, entry: QueueEntry | QueueRejected) -> None:
         try:
-            if isinstance(ticket, TurnedAway):
-                raise Unwelcome(ticket.why)
+            if isinstance(entry, QueueRejected):
+                raise QuestionDeclined(entry.why)
             question.reply.begin(question.text)
-            with self._line.turn(ticket):
-                self._answer(question, ticket)
-        except Unwelcome as refusal:
+            with self._queue.turn(entry):
+                self._answer(question, entry)
+        except QuestionDeclined as refusal:
             self._end(question, refusal.args[0])
         except Exception as error:
             log.debug("The cause:", exc_info=True)
@@ -100,30 +102,30 @@ class Answering:
             self._end(question, "failed")
         finally:
             self._open.discard(question)
-            if isinstance(ticket, Ticket):
-                self._line.leave(ticket)
+            if isinstance(entry, QueueEntry):
+                self._queue.leave(entry)
 
-    def _answer(self, question: _Question, ticket: Ticket) -> None:
+    def _answer(self, question: _Question, entry: QueueEntry) -> None:
         app, place, reply, words = self._app, question.place, question.reply, question.words
         viewer = admit(self._slack, place, self._team, app.settings.access)
         planned = _PLAN.match(question.text)
         asked = question.text[planned.end() if planned else 0 :]
         if not asked or len(asked) > MAX_QUERY_CHARACTERS:
-            raise Unwelcome("long" if asked else "empty")
-        composer = Composer(app.index, viewer, words, app.settings.bot.ask_in)
+            raise QuestionDeclined("long" if asked else "empty")
+        composer = ReplyComposer(app.index, viewer, words, app.settings.bot.ask_in)
 
         def approve(plan: Plan) -> Any:
             def show(key: str) -> None:
                 reply.ask(composer.plan(plan), [buttons(words, key, "approve", "cancel")])
 
-            with self._line.aside(ticket):
+            with self._queue.aside(entry):
                 verdict = self.approvals.wait(place.user, show, question.stop)
             if verdict:
                 reply.begin(asked)
                 reply.step(words("working"))
             return verdict
 
-        how = Asking(
+        options = AskOptions(
             viewer=viewer,
             models=app.models(),
             thread=question.thread,
@@ -134,7 +136,7 @@ class Answering:
             stop=question.stop,
             origin="slack",
         )
-        answer = app.agent.ask(asked, how)
+        answer = app.agent.ask(asked, options)
         if answer.notice:
             log.warning("%s", answer.notice)
         votes = [] if answer.status == "cancelled" else [buttons(words, answer.id, "good", "bad")]
@@ -143,7 +145,7 @@ class Answering:
 
     def _history(self, question: _Question, viewer: Viewer) -> list[dict[str, str]]:
         is_first = stamp({"ts": question.place.thread}, "ts") == question.ts
-        if is_first or self._app.journal.memory(question.thread, viewer).exists():
+        if is_first or self._app.journal.thread_history(question.thread, viewer).exists():
             return []
         return history(self._slack, question.place, question.ts, self._own)
 

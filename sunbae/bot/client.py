@@ -9,8 +9,8 @@ from slack_sdk.errors import SlackApiError
 from slack_sdk.http_retry.builtin_handlers import RateLimitErrorRetryHandler
 
 from index.errors import SunbaeError
-from index.settings import named_key
-from ingest.slack.api.client import Client, Refusal
+from index.settings import read_api_key
+from ingest.slack.api.client import SlackRequestError, SlackWebClient
 from ingest.slack.fields import text
 from ingest.slack.settings import SlackSettings
 from sunbae.app import Sunbae
@@ -31,15 +31,17 @@ def workspace(app: Sunbae) -> tuple[str | None, SlackSettings]:
 class SlackClient:
     def __init__(self, app: Sunbae) -> None:
         settings = workspace(app)[1]
-        token = named_key(settings.token_env, app.environ)
+        token = read_api_key(settings.token_env, app.environ)
         # The SDK's own log holds requests, and so tokens.
         self.silent = logging.Logger(__name__, logging.CRITICAL)
-        self.hasty = Client(token, settings.base_url, retry_handlers=[], logger=self.silent)
+        self.hasty = SlackWebClient(token, settings.base_url, retry_handlers=[], logger=self.silent)
         patience: list[Any] = [RateLimitErrorRetryHandler(max_retry_count=30)]
-        self.patient = Client(token, settings.base_url, retry_handlers=patience, logger=self.silent)
+        self.patient = SlackWebClient(
+            token, settings.base_url, retry_handlers=patience, logger=self.silent
+        )
 
     def call(self, method: str, wait: bool = True, /, **arguments: Any) -> Any:
-        """Raises `Refusal`. With `wait`, it sits out Slack's rate limit."""
+        """Raises `SlackRequestError`. With `wait`, it sits out Slack's rate limit."""
         client = self.patient if wait else self.hasty
         given = {name: value for name, value in arguments.items() if value is not None}
         # Slack's reading methods take no JSON.
@@ -52,9 +54,11 @@ class SlackClient:
             )
         except SlackApiError as error:
             code = text(error.response.data, "error")[:60] or f"HTTP {error.response.status_code}"
-            raise Refusal(code, f"Slack answered {method} with {code}") from None
+            raise SlackRequestError(code, f"Slack answered {method} with {code}") from None
         except (OSError, HTTPException, ValueError) as error:
-            raise Refusal("", f"Slack did not answer {method} ({type(error).__name__})") from None
+            raise SlackRequestError(
+                "", f"Slack did not answer {method} ({type(error).__name__})"
+            ) from None
         return reply.data
 
     def attempt(self, method: str, wait: bool = False, /, **arguments: Any) -> Any:

@@ -16,7 +16,7 @@ from sunbae.bot.words import Words
 Block = dict[str, Any]
 
 
-class Composer:
+class ReplyComposer:
     def __init__(self, index: Index, viewer: Viewer, words: Words, ask_in: str | None) -> None:
         self._index, self._viewer, self._words, self._ask_in = index, viewer, words, ask_in
 

@@ -4,48 +4,48 @@ import re
 from html import unescape
 
 from index.viewer import Viewer
-from ingest.slack.api.client import Refusal
+from ingest.slack.api.client import SlackRequestError
 from ingest.slack.fields import Json, part, parts, stamp, text
 from sunbae.bot.client import SlackClient
-from sunbae.bot.reply import Place
+from sunbae.bot.reply import ReplyTarget
 from sunbae.settings import AccessSettings
 
 _HISTORY_PAGES = 5
 
 
-class Unwelcome(Exception):
+class QuestionDeclined(Exception):
     """Its argument is the key of the words that say why."""
 
 
-def admit(slack: SlackClient, place: Place, team: str, access: AccessSettings) -> Viewer:
+def admit(slack: SlackClient, place: ReplyTarget, team: str, access: AccessSettings) -> Viewer:
     """Asked anew for each question, since the index learns of a change later than Slack does."""
     try:
         user = part(slack.call("users.info", user=place.user), "user")
-    except Refusal as refusal:
+    except SlackRequestError as refusal:
         if refusal.code in ("user_not_found", "user_not_visible"):
-            raise Unwelcome("member") from None
+            raise QuestionDeclined("member") from None
         raise
     is_guest = user.get("is_restricted") or user.get("is_ultra_restricted")
     teams = {text(user, "team_id") or team, *part(user, "enterprise_user").get("teams", ())}
     is_outsider = user.get("is_stranger") or team not in teams
     if not user or user.get("deleted") or is_outsider or (is_guest and not access.guests):
-        raise Unwelcome("member")
+        raise QuestionDeclined("member")
     if place.is_direct:
         return Viewer(place.user)
     try:
         channel = part(slack.call("conversations.info", channel=place.channel), "channel")
-    except Refusal as refusal:
+    except SlackRequestError as refusal:
         # A group's direct message, whose members the app may not list.
         if refusal.code in ("missing_scope", "channel_not_found"):
-            raise Unwelcome("channel") from None
+            raise QuestionDeclined("channel") from None
         raise
     is_shared = channel.get("is_ext_shared") or channel.get("is_pending_ext_shared")
     if is_shared and not access.external_channels:
-        raise Unwelcome("channel")
+        raise QuestionDeclined("channel")
     return Viewer(place.user, place.channel)
 
 
-def history(slack: SlackClient, place: Place, before: int, own: str) -> list[dict[str, str]]:
+def history(slack: SlackClient, place: ReplyTarget, before: int, own: str) -> list[dict[str, str]]:
     """The thread up to the question. Without it the question is still answered."""
     messages: dict[int, Json] = {}
     cursor = None

@@ -8,11 +8,11 @@ from threading import Event, Lock, Thread
 
 from index.errors import safe_cause
 from index.write.outbox import Outbox
-from ingest.slack.changes import Change
+from ingest.slack.changes import SlackChange
 from ingest.slack.live.source import SlackSource
 from ingest.slack.settings import SlackSettings
 from sunbae.app import Sunbae
-from sunbae.questions.queue import Line
+from sunbae.questions.queue import QuestionQueue
 
 # Changes gather this long, so that a lively thread is read once and not for every message.
 _GATHER_SECONDS = 2.0
@@ -21,17 +21,17 @@ _ATTEMPTS = 4
 log = logging.getLogger(__name__)
 
 
-class Freshness:
-    def __init__(self, app: Sunbae, line: Line, token_env: str, stop: Event) -> None:
-        self._app, self._line, self._token_env, self._stop = app, line, token_env, stop
+class LiveIndexer:
+    def __init__(self, app: Sunbae, queue: QuestionQueue, token_env: str, stop: Event) -> None:
+        self._app, self._queue, self._token_env, self._stop = app, queue, token_env, stop
         self._lock = Lock()
         # How often each change has failed.
-        self._waiting: Counter[Change] = Counter()
+        self._waiting: Counter[SlackChange] = Counter()
         self._stored = Event()
         # Two, so that a sync's backlog of embedding keeps no message from the keyword index.
         self.threads = [Thread(target=work, daemon=True) for work in (self._store, self._embed)]
 
-    def note(self, change: Change) -> None:
+    def note(self, change: SlackChange) -> None:
         with self._lock:
             self._waiting[change] = 0
 
@@ -47,7 +47,7 @@ class Freshness:
                     again = {c: n + 1 for c, n in batch.items() if n + 1 < _ATTEMPTS}
                     self._waiting = Counter(again | self._waiting)
 
-    def _patch(self, changes: list[Change]) -> bool:
+    def _patch(self, changes: list[SlackChange]) -> bool:
         app = self._app
         sources = {
             name: partial(SlackSource, name, settings, app.environ, changes)
@@ -70,7 +70,7 @@ class Freshness:
             if self._stored.wait(0.5):
                 self._stored.clear()
                 try:
-                    Outbox(self._app.index).drain(self._stop, lambda _: self._line.give_way())
+                    Outbox(self._app.index).drain(self._stop, lambda _: self._queue.give_way())
                 except Exception as error:
                     self._warn(error)
 

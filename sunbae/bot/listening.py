@@ -12,17 +12,17 @@ from slack_bolt.adapter.socket_mode.builtin import SocketModeHandler
 from slack_sdk.errors import SlackApiError
 
 from index.errors import SunbaeError, UsageError, safe_cause
-from index.settings import named_key
-from ingest.slack.api.client import Refusal
-from ingest.slack.changes import Change
+from index.settings import read_api_key
+from ingest.slack.api.client import SlackRequestError
+from ingest.slack.changes import SlackChange
 from ingest.slack.fields import Json, part, text
 from sunbae.app import Sunbae
-from sunbae.bot.answering import Answering
+from sunbae.bot.answering import QuestionHandler
 from sunbae.bot.client import SlackClient, workspace
 from sunbae.bot.composing import reason_form
-from sunbae.bot.freshness import Freshness
+from sunbae.bot.freshness import LiveIndexer
 from sunbae.bot.words import PROMPTS, Words
-from sunbae.questions.queue import Line
+from sunbae.questions.queue import QuestionQueue
 
 APP_TOKEN = "SLACK_APP_TOKEN"
 # How often a silent connection is tried, and a dropped one opened again.
@@ -32,19 +32,19 @@ log = logging.getLogger(__name__)
 
 
 @contextmanager
-def listening(app: Sunbae, line: Line, stop: Event) -> Iterator[Any]:
+def running_bot(app: Sunbae, queue: QuestionQueue, stop: Event) -> Iterator[Any]:
     """Answers in Slack until the block ends. Gives the Socket Mode client."""
     slack, token_env = SlackClient(app), workspace(app)[1].token_env
     try:
         identity = slack.call("auth.test")
-    except Refusal as refusal:
+    except SlackRequestError as refusal:
         failure = UsageError if refusal.code else SunbaeError
         raise failure(f"{refusal}; check {token_env} and the network.") from None
-    freshness = Freshness(app, line, token_env, stop)
-    listeners = _Listeners(app, slack, Answering(app, slack, line, identity), freshness)
+    indexer = LiveIndexer(app, queue, token_env, stop)
+    listeners = _Listeners(app, slack, QuestionHandler(app, slack, queue, identity), indexer)
     handler = SocketModeHandler(
         listeners.bolt(),
-        named_key(APP_TOKEN, app.environ),
+        read_api_key(APP_TOKEN, app.environ),
         logger=slack.silent,
         ping_interval=_PING_SECONDS,
     )
@@ -56,23 +56,23 @@ def listening(app: Sunbae, line: Line, stop: Event) -> Iterator[Any]:
                 f"Slack refused {APP_TOKEN} ({text(error.response.data, 'error')}); create an "
                 "app-level token with the scope connections:write."
             ) from None
-        for thread in freshness.threads:
+        for thread in indexer.threads:
             thread.start()
         yield handler.client
     finally:
         stop.set()
         handler.close()
         listeners.answering.close()
-        for thread in freshness.threads:
+        for thread in indexer.threads:
             if thread.is_alive():
                 thread.join()
 
 
 class _Listeners:
     def __init__(
-        self, app: Sunbae, slack: SlackClient, answering: Answering, freshness: Freshness
+        self, app: Sunbae, slack: SlackClient, answering: QuestionHandler, indexer: LiveIndexer
     ) -> None:
-        self._app, self._slack, self.answering, self._freshness = app, slack, answering, freshness
+        self._app, self._slack, self.answering, self._indexer = app, slack, answering, indexer
 
     def bolt(self) -> App:
         bolt = App(client=self._slack.hasty, logger=self._slack.silent)
@@ -98,8 +98,8 @@ class _Listeners:
             ]
             method = "assistant.threads.setSuggestedPrompts"
             self._slack.attempt(method, channel_id=channel, prompts=prompts)
-        elif change := Change.of(event):
-            self._freshness.note(change)
+        elif change := SlackChange.of(event):
+            self._indexer.note(change)
 
     def _button(self, ack: Ack, body: Json, action: Json) -> None:
         ack()
@@ -125,7 +125,7 @@ class _Listeners:
     def _reason(self, ack: Ack, body: Json, view: Json) -> None:
         ack()
         typed = part(part(part(part(view, "state"), "values"), "reason"), "text")
-        reason = self._app.cleaner()(text(typed, "value"))
+        reason = self._app.masker()(text(typed, "value"))
         user = text(part(body, "user"), "id")
         self._app.journal.vote(text(view, "private_metadata"), user, False, reason)
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from threading import RLock
 
-from ingest.slack.api.client import Refusal
+from ingest.slack.api.client import SlackRequestError
 from sunbae.bot.client import SlackClient
 from sunbae.bot.composing import Block
 from sunbae.bot.formatting import split
@@ -18,7 +18,7 @@ log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True, slots=True)
-class Place:
+class ReplyTarget:
     channel: str
     thread: str
     user: str
@@ -26,10 +26,10 @@ class Place:
     is_direct: bool
 
 
-class Reply:
+class SlackReply:
     """The message that shows the steps becomes the answer. Whoever finishes first has the word."""
 
-    def __init__(self, slack: SlackClient, place: Place) -> None:
+    def __init__(self, slack: SlackClient, place: ReplyTarget) -> None:
         self._slack, self._place = slack, place
         self._lock = RLock()
         self._ts: str | None = None
@@ -59,7 +59,7 @@ class Reply:
                 return
             try:
                 self._show("\n".join(self._steps[-_SHOWN_STEPS:]), wait=False)
-            except Refusal as refusal:
+            except SlackRequestError as refusal:
                 log.debug("%s", refusal)
 
     def ask(self, text: str, below: Sequence[Block]) -> None:
@@ -89,7 +89,7 @@ class Reply:
         for pause in _BACK_OFF:
             try:
                 return self._show(text, below)
-            except Refusal as refusal:
+            except SlackRequestError as refusal:
                 # Without an answer from Slack it may have arrived, and must not arrive twice.
                 if not refusal.code.startswith(("HTTP 5", "internal_error", "service_unavailable")):
                     raise

@@ -47,7 +47,7 @@ def ask(
     home: HomeOption = None,
 ) -> None:
     """Answer a question, with a link for every claim."""
-    from sunbae.cli.plans import Approval, read_plan_file
+    from sunbae.cli.plans import TerminalApproval, read_plan_file
 
     given = read_plan_file(plan_file) if plan_file else None
     question = question or (given or {}).get("question")
@@ -69,7 +69,7 @@ def ask(
                 thread=None if plan_only else thread,
                 effort=effort,
                 plan=given or plan or plan_only,
-                approve=(lambda plan: False) if plan_only else Approval(app, as_user, yes),
+                approve=(lambda plan: False) if plan_only else TerminalApproval(app, as_user, yes),
             )
             if not plan_only:
                 _show_answer(answer, json)
@@ -91,7 +91,7 @@ def chat(
     home: HomeOption = None,
 ) -> None:
     """Ask one question after another, in a conversation that is remembered."""
-    from sunbae.cli.plans import Approval
+    from sunbae.cli.plans import TerminalApproval
 
     thread = thread or f"chat-{uuid.uuid4().hex[:8]}"
     with open_home(context, home) as app:
@@ -103,7 +103,7 @@ def chat(
             if not line:
                 continue
             try:
-                approve = Approval(app, as_user, yes)
+                approve = TerminalApproval(app, as_user, yes)
                 answer = app.ask(
                     line, on_step=_show_step, thread=thread, plan=plan, approve=approve, **options
                 )

@@ -12,7 +12,7 @@ from sunbae.cli.terminal import note, show, show_json, show_table
 
 if TYPE_CHECKING:
     from index.document import Document
-    from index.reports.coverage import Story
+    from index.reports.coverage import DocumentStatus
     from sunbae.app import Sunbae
 
 _COUNTS = ("found", "documents", "skipped", "failed", "chunks")
@@ -39,7 +39,7 @@ def inspect(
         raise UsageError("Give only one of a link, --verify, --gaps and --access.")
     with open_home(context, home) as app:
         if verify or repair:
-            reports.show_verdict(app, repair, allow_deletions, json)
+            reports.show_verification(app, repair, allow_deletions, json)
         elif gaps:
             reports.show_gaps(app, everything, json)
         elif access:
@@ -47,7 +47,7 @@ def inspect(
         elif url is None:
             _show_coverage(app, everything, json)
         else:
-            _show_story(app.index.story(url), json)
+            _show_status(app.index.story(url), json)
 
 
 def dump(context: typer.Context, json: JsonOption = True, home: HomeOption = None) -> None:
@@ -115,35 +115,35 @@ def _part_rows(parts: list[dict[str, Any]], everything: bool) -> list[tuple[obje
     ]
 
 
-def _show_story(story: "Story", json: bool) -> None:
+def _show_status(status: "DocumentStatus", json: bool) -> None:
     from sunbae.cli.reports import limit_line
 
-    document = story.document
+    document = status.document
     if json:
-        told = asdict(replace(story, document=None))
+        told = asdict(replace(status, document=None))
         passages = [
-            dict(zip(("header", "start", "embedded"), p, strict=True)) for p in story.passages
+            dict(zip(("header", "start", "embedded"), p, strict=True)) for p in status.passages
         ]
         show_json(told | {"document": document and _summary(document), "passages": passages})
         return
     if document:
         show(f"{' > '.join((*document.path, document.title))}\n{document.url}")
-        readers = " and ".join(f"the readers of {limit.name}" for limit in story.limits)
+        readers = " and ".join(f"the readers of {limit.name}" for limit in status.limits)
         show(
-            f"Indexed from {document.source} at {story.indexed_at}, in {story.chunks} "
-            f"chunk{'s' * (story.chunks != 1)}, visible to {readers or 'everyone'}."
+            f"Indexed from {document.source} at {status.indexed_at}, in {status.chunks} "
+            f"chunk{'s' * (status.chunks != 1)}, visible to {readers or 'everyone'}."
         )
-        for limit in story.limits:
+        for limit in status.limits:
             show(f"{limit.name} is only for {limit_line(limit)}")
-        for number, (header, start, embedded) in enumerate(story.passages, start=1):
+        for number, (header, start, embedded) in enumerate(status.passages, start=1):
             waiting = "" if embedded else " (not embedded yet)"
             show(f"  {number}. {header}{waiting}: {' '.join(start.split())}…")
-    elif story.forgotten:
+    elif status.forgotten:
         show("Not indexed: it was forgotten with `sunbae forget`.")
         return
-    elif story.deleted:
+    elif status.deleted:
         show("Not indexed: it was deleted, unshared or excluded at its source.")
-    elif not story.problems:
+    elif not status.problems:
         show("Not indexed: no source has seen it; share it with the integration or app, and sync.")
-    for problem in story.problems:
+    for problem in status.problems:
         show(f"{problem.outcome.capitalize()}: {problem.reason}")

@@ -19,10 +19,10 @@ def serve(
 ) -> None:
     """Run the schedule, the Slack bot, the web page and the HTTP API."""
     with open_home(context, home) as app, stop_on_signal() as stop:
-        from sunbae.serve import server as serving
+        from sunbae.serve import server
 
         own = app.settings.serve
-        serving.serve(
+        server.serve(
             app, host or own.host, own.port if port is None else port, stop, show_scheduled
         )
 
@@ -37,11 +37,11 @@ def mcp(context: typer.Context, as_user: AsOption = None, home: HomeOption = Non
 
 def doctor(context: typer.Context, json: JsonOption = False, home: HomeOption = None) -> None:
     """Check the tokens, scopes, models, disk and index."""
-    from sunbae.admin.doctor import examine
+    from sunbae.admin.doctor import diagnose
 
     checks = []
     with open_home(context, home) as app:
-        for check in examine(app):
+        for check in diagnose(app):
             checks.append(check)
             if not json:
                 show(f"{check.outcome:8}{check.name}: {check.detail}")

@@ -18,7 +18,7 @@ _HOW_TO_EDIT = (
 
 
 @dataclass(frozen=True, slots=True)
-class Approval:
+class TerminalApproval:
     app: Sunbae
     as_user: str | None
     yes: bool

@@ -12,7 +12,7 @@ from sunbae.cli.terminal import note, printable
 _SECONDS_BETWEEN_LINES = 15
 
 
-class Bars:
+class ProgressBars:
     def __init__(self) -> None:
         console = Console(stderr=True)
         self._bars = rich.Progress(
@@ -44,7 +44,7 @@ class Bars:
                 self._written[name] = now
                 note(f"{name}: {progress.done} of {progress.total or '?'} {label}")
 
-    def __enter__(self) -> "Bars":
+    def __enter__(self) -> "ProgressBars":
         if self._drawn:
             self._bars.start()
         return self

@@ -4,7 +4,7 @@ from dataclasses import asdict
 
 import typer
 
-from index.reports.access import Limit, read_access
+from index.reports.access import AccessRestriction, read_access
 from ingest.sync.verify import verify
 from sunbae.app import Sunbae
 from sunbae.cli.syncing import stop_on_signal
@@ -14,7 +14,7 @@ from sunbae.reports.gaps import find_gaps, find_old_pages
 _SHOWN = 20
 
 
-def limit_line(limit: Limit) -> str:
+def limit_line(limit: AccessRestriction) -> str:
     if limit.what == "deletions":
         return f"nobody, until `sunbae sync {limit.name} --allow-deletions` deletes it"
     named = "its members" if limit.what == "channel" else ", ".join(limit.readers) or "nobody"
@@ -52,7 +52,7 @@ def show_gaps(app: Sunbae, everything: bool, json: bool) -> None:
         show_table(("cited", "edited", "title", "link"), rows)
 
 
-def show_verdict(app: Sunbae, repair: bool, allow_deletions: bool, json: bool) -> None:
+def show_verification(app: Sunbae, repair: bool, allow_deletions: bool, json: bool) -> None:
     note("Reading every source again, which takes as long as a first sync.")
     with stop_on_signal() as stop:
         sync = app.planned_sync([], stop=stop, allow_deletions=allow_deletions)

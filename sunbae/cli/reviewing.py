@@ -81,14 +81,14 @@ def eval(
     home: HomeOption = None,
 ) -> None:
     """Score retrieval and answers on a file of questions."""
-    from agent.answering.agent import Asking
+    from agent.answering.agent import AskOptions
     from sunbae.reports import evaluation
 
     cases, scores = evaluation.read_cases(file), []
     with open_home(context, home) as app:
         who = app.viewer(as_user)
         for number, case in enumerate(cases, start=1):
-            how = Asking(
+            options = AskOptions(
                 viewer=who,
                 models=app.models(model),
                 effort=effort,
@@ -96,7 +96,7 @@ def eval(
                 history=case.history,
                 origin="eval",
             )
-            answer = app.agent.ask(case.question, how)
+            answer = app.agent.ask(case.question, options)
             scores.append(score := evaluation.score(case, answer, app.index, who))
             faults = [fault for name, fault in _FAULTS.items() if getattr(score, name) is False]
             note(f"{number}/{len(cases)} {', '.join(faults) or 'right'}: {_brief(case.question)}")

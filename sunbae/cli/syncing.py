@@ -88,12 +88,12 @@ def schedule(
     home: HomeOption = None,
 ) -> None:
     """Sync on the schedule until stopped, and at once if a sync is overdue."""
-    from sunbae.serve.scheduled_sync import Syncer, scheduled_jobs
+    from sunbae.serve.scheduled_sync import ScheduledSync, scheduled_jobs
 
     with open_home(context, home) as app, stop_on_signal() as stop:
         app.require_sources()
         if not coming:
-            Syncer(app, stop, show_scheduled).run()
+            ScheduledSync(app, stop, show_scheduled).run()
             return
         runs, now = [], datetime.now(UTC)
         for job in scheduled_jobs(app):
@@ -150,9 +150,9 @@ def stop_on_signal() -> Iterator[Event]:
 
 
 def _sync_with_bars(app: "Sunbae", sources: list[str], stop: Event, **options: Any) -> "SyncReport":
-    from sunbae.cli.progress import Bars
+    from sunbae.cli.progress import ProgressBars
 
-    with Bars() as bars:
+    with ProgressBars() as bars:
         return app.sync(*sources, stop=stop, progress=bars.advance, **options)
 
 

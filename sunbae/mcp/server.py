@@ -9,10 +9,10 @@ from mcp.server.lowlevel import Server
 from mcp.server.stdio import stdio_server
 
 from agent.answer import Answer
-from agent.answering.agent import Asking
+from agent.answering.agent import AskOptions
 from agent.tools.observations import Observation
-from agent.tools.registry import make_tools, offered
-from agent.tools.tool import Desk, Tool
+from agent.tools.registry import make_tools, usable_tools
+from agent.tools.tool import Tool, ToolContext
 from index.filters import Filters
 from index.viewer import Viewer
 from sunbae.app import Sunbae
@@ -36,14 +36,14 @@ def serve_mcp(app: Sunbae, viewer: Viewer) -> None:
     def ask(question: str, thread: str | None = None) -> Observation:
         """Answer a question about the company, with a link for every claim. Calls with the same
         thread are one conversation."""
-        how = Asking(viewer=viewer, models=app.models(), thread=thread, origin="mcp")
-        return _Answered(tool="ask", answer=app.agent.ask(question, how))
+        options = AskOptions(viewer=viewer, models=app.models(), thread=thread, origin="mcp")
+        return _Answered(tool="ask", answer=app.agent.ask(question, options))
 
-    def tools(desk: Desk) -> dict[str, Tool]:
-        return make_tools(desk) | {"ask": Tool("ask", ask, Filters())}
+    def tools(context: ToolContext) -> dict[str, Tool]:
+        return make_tools(context) | {"ask": Tool("ask", ask, Filters())}
 
     async def list_tools(context: Any, parameters: Any) -> types.ListToolsResult:
-        desk, hints = Desk(app.index, viewer), types.ToolAnnotations(read_only_hint=True)
+        context, hints = ToolContext(app.index, viewer), types.ToolAnnotations(read_only_hint=True)
         return types.ListToolsResult(
             tools=[
                 types.Tool(
@@ -52,20 +52,22 @@ def serve_mcp(app: Sunbae, viewer: Viewer) -> None:
                     input_schema=dict(t.schema),
                     annotations=hints,
                 )
-                for t in offered(tools(desk), desk)
+                for t in usable_tools(tools(context), context)
             ]
         )
 
     def call(name: str, arguments: dict[str, Any]) -> types.CallToolResult:
-        desk = Desk(app.index, viewer)
-        known = tools(desk)
+        context = ToolContext(app.index, viewer)
+        known = tools(context)
         if name not in known:
             text = f"There is no tool {name}; choose from {', '.join(known)}."
             return types.CallToolResult(content=[types.TextContent(text=text)], is_error=True)
         observation = known[name](**arguments)
         text = observation.render()
         # The agent turns keys into links itself, so some observations have none.
-        text += "".join(f"\n[{e.key}] {e.hit.url}" for e in desk.casebook if e.hit.url not in text)
+        text += "".join(
+            f"\n[{e.key}] {e.hit.url}" for e in context.evidence_set if e.hit.url not in text
+        )
         return types.CallToolResult(
             content=[types.TextContent(text=text)],
             structured_content=observation.answer.to_json()

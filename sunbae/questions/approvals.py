@@ -10,21 +10,21 @@ WAIT_SECONDS = 600
 
 
 @dataclass(slots=True)
-class Pending:
+class PendingPlan:
     asker: str | None
     # What an `Approve` returns.
     verdict: Any = False
     given: Event = field(default_factory=Event)
 
 
-class Approvals:
+class PlanApprovals:
     def __init__(self) -> None:
-        self._pending: dict[str, Pending] = {}
+        self._pending: dict[str, PendingPlan] = {}
 
     def wait(self, asker: str | None, show: Callable[[str], None], stop: Event) -> Any:
         """`show` gets the key by which to answer. Silence is a rejection."""
         key = secrets.token_urlsafe(16)
-        pending = self._pending[key] = Pending(asker)
+        pending = self._pending[key] = PendingPlan(asker)
         try:
             show(key)
             for _ in range(WAIT_SECONDS * 5):

@@ -13,62 +13,62 @@ MAX_WAITING = 200
 _PAUSE_SECONDS = 2.0
 
 
-class TurnedAway(Exception):
+class QueueRejected(Exception):
     def __init__(self, why: Literal["rate", "full"]) -> None:
         super().__init__(why)
         self.why = why
 
 
 @dataclass(eq=False, slots=True)
-class Ticket:
+class QueueEntry:
     # Questions of one thread are answered in order, so that each sees the one before.
     thread: str | None
     state: Literal["waiting", "working", "aside"] = "waiting"
 
 
-class Line:
+class QuestionQueue:
     def __init__(self, workers: int, per_minute: int) -> None:
         self._workers, self._per_minute = workers, per_minute
         self._changed = Condition()
-        self._tickets: list[Ticket] = []
+        self._entries: list[QueueEntry] = []
         self._asked: defaultdict[str, deque[float]] = defaultdict(deque)
 
-    def join(self, who: str, thread: str | None) -> Ticket:
-        """Raises `TurnedAway`. A ticket must be given to `turn` or to `leave`."""
+    def join(self, who: str, thread: str | None) -> QueueEntry:
+        """Raises `QueueRejected`. A ticket must be given to `turn` or to `leave`."""
         with self._changed:
             now, times = time.monotonic(), self._asked[who]
             while times and times[0] <= now - 60:
                 times.popleft()
             if len(times) >= self._per_minute:
-                raise TurnedAway("rate")
-            if len(self._tickets) >= MAX_WAITING:
-                raise TurnedAway("full")
+                raise QueueRejected("rate")
+            if len(self._entries) >= MAX_WAITING:
+                raise QueueRejected("full")
             times.append(now)
-            self._tickets.append(Ticket(thread))
-            return self._tickets[-1]
+            self._entries.append(QueueEntry(thread))
+            return self._entries[-1]
 
     @contextmanager
-    def turn(self, ticket: Ticket) -> Iterator[None]:
+    def turn(self, entry: QueueEntry) -> Iterator[None]:
         try:
-            self._wait(ticket)
+            self._wait(entry)
             yield
         finally:
-            self.leave(ticket)
+            self.leave(entry)
 
     @contextmanager
-    def aside(self, ticket: Ticket) -> Iterator[None]:
+    def aside(self, entry: QueueEntry) -> Iterator[None]:
         """Lets others work while this question waits for a person."""
         with self._changed:
-            ticket.state = "aside"
+            entry.state = "aside"
             self._changed.notify_all()
         try:
             yield
         finally:
-            self._wait(ticket)
+            self._wait(entry)
 
-    def leave(self, ticket: Ticket) -> None:
+    def leave(self, entry: QueueEntry) -> None:
         with self._changed:
-            self._tickets = [other for other in self._tickets if other is not ticket]
+            self._entries = [other for other in self._entries if other is not entry]
             self._changed.notify_all()
 
     def give_way(self) -> None:
@@ -77,17 +77,17 @@ class Line:
 
     @property
     def _working(self) -> int:
-        return sum(ticket.state == "working" for ticket in self._tickets)
+        return sum(entry.state == "working" for entry in self._entries)
 
-    def _wait(self, ticket: Ticket) -> None:
+    def _wait(self, entry: QueueEntry) -> None:
         with self._changed:
-            ticket.state = "waiting"
-            self._changed.wait_for(lambda: self._working < self._workers and self._next() is ticket)
-            ticket.state = "working"
+            entry.state = "waiting"
+            self._changed.wait_for(lambda: self._working < self._workers and self._next() is entry)
+            entry.state = "working"
             self._changed.notify_all()
 
-    def _next(self) -> Ticket | None:
-        busy = {t.thread for t in self._tickets if t.state == "working"} - {None}
+    def _next(self) -> QueueEntry | None:
+        busy = {t.thread for t in self._entries if t.state == "working"} - {None}
         return next(
-            (t for t in self._tickets if t.state == "waiting" and t.thread not in busy), None
+            (t for t in self._entries if t.state == "waiting" and t.thread not in busy), None
         )

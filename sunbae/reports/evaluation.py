@@ -27,7 +27,7 @@ _Texts = Annotated[
 ]
 
 
-class Case(BaseModel):
+class EvalCase(BaseModel):
     model_config = ConfigDict(frozen=True, coerce_numbers_to_str=True)
 
     question: str = Field(pattern=r"\S")
@@ -45,7 +45,7 @@ class Case(BaseModel):
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Score:
+class EvalScore:
     """A check that does not apply to the question is None."""
 
     question: str
@@ -68,18 +68,18 @@ CHECKS = ("right", "retrieved", "right_source", "has_words", "answered", "declin
 COSTS = ("steps", "calls", "tokens", "seconds")
 
 
-def read_cases(file: Path) -> list[Case]:
+def read_cases(file: Path) -> list[EvalCase]:
     cases = []
     for line, value in read_objects(file):
         fields = {key.strip().lower(): item for key, item in value.items()}
         # Other keys are the company's own notes, but a misspelt one would change the score.
-        for key in fields.keys() - Case.model_fields.keys():
-            if near := get_close_matches(key, Case.model_fields, n=1, cutoff=0.8):
+        for key in fields.keys() - EvalCase.model_fields.keys():
+            if near := get_close_matches(key, EvalCase.model_fields, n=1, cutoff=0.8):
                 raise UsageError(
                     f"{file}, line {line}: {key} is not a field; did you mean {near[0]}?"
                 )
         try:
-            cases.append(Case.model_validate(fields))
+            cases.append(EvalCase.model_validate(fields))
         except ValidationError as error:
             key, cause = str(error.errors()[0]["loc"][0]), error.errors()[0]["msg"]
             raise UsageError(
@@ -91,7 +91,7 @@ def read_cases(file: Path) -> list[Case]:
     return cases
 
 
-def score(case: Case, answer: Answer, index: Index, viewer: Viewer) -> Score:
+def score(case: EvalCase, answer: Answer, index: Index, viewer: Viewer) -> EvalScore:
     ids = {document.id for link in case.sources if (document := index.document(link, viewer))}
     names = set(map(fold, case.sources))
 
@@ -104,7 +104,7 @@ def score(case: Case, answer: Answer, index: Index, viewer: Viewer) -> Score:
     has_words = all(says(answer.answer, words) for words in case.words) if case.words else None
     answered = answer.status == "answered" if case.has_answer else None
     declined = None if case.has_answer else answer.status == "not_found"
-    return Score(
+    return EvalScore(
         question=case.question,
         right=False not in (right_source, has_words, answered, declined),
         retrieved=among(index.search(case.question, viewer=viewer, k=_RETRIEVED, context=context)),
@@ -140,7 +140,7 @@ def says(answer: str, words: str) -> bool:
     return any(holds(choice) for choice in words.split("|") if choice.strip())
 
 
-def summary(scores: Sequence[Score]) -> dict[str, Any]:
+def summary(scores: Sequence[EvalScore]) -> dict[str, Any]:
     """The share that passes each check, of the questions that it applies to, and the mean costs."""
     rows = list(map(asdict, scores))
     columns = {name: [r[name] for r in rows if r[name] is not None] for name in (*CHECKS, *COSTS)}

@@ -6,7 +6,7 @@ from datetime import UTC, datetime, timedelta
 import numpy as np
 
 from agent.journal.journal import Journal
-from agent.journal.review import Miss, citations, misses
+from agent.journal.review import MissedQuestion, citations, misses
 from index.document import timestamp
 from index.store.index import Index
 from index.viewer import Viewer
@@ -17,7 +17,7 @@ _OFTEN, _OLD = 3, timedelta(days=365)
 
 
 @dataclass(frozen=True, slots=True)
-class Gap:
+class KnowledgeGap:
     # The different wordings, the latest first.
     questions: tuple[str, ...]
     asked: int
@@ -35,12 +35,12 @@ class OldPage:
     last_edited_time: str
 
 
-def find_gaps(index: Index, journal: Journal) -> list[Gap]:
+def find_gaps(index: Index, journal: Journal) -> list[KnowledgeGap]:
     """The most asked first."""
     embedder = index.embedder
     found = misses(journal)
     vectors = {text: embedder.embed_query(text) for text in {miss.question for miss in found}}
-    groups: list[list[Miss]] = []
+    groups: list[list[MissedQuestion]] = []
     for miss in found:
         nearness = [float(vectors[group[0].question] @ vectors[miss.question]) for group in groups]
         if max(nearness, default=-1) >= embedder.unrelated + _ALIKE * (1 - embedder.unrelated):
@@ -48,7 +48,7 @@ def find_gaps(index: Index, journal: Journal) -> list[Gap]:
         else:
             groups.append([miss])
     return [
-        Gap(
+        KnowledgeGap(
             questions=tuple(dict.fromkeys(miss.question for miss in group)),
             asked=len(group),
             voted_down=sum(miss.voted_down for miss in group),

@@ -22,7 +22,7 @@ class Alerts:
         """One that cannot be delivered is tried again by the next call with its key."""
         from sunbae.bot.formatting import escape
 
-        text = escape(self._app.cleaner()(text))
+        text = escape(self._app.masker()(text))
         ways: dict[str, Callable[[str], None]] = {}
         ways |= {"channel": self._post} if self._settings.channel else {}
         ways |= {"webhook": self._call} if self._webhook else {}

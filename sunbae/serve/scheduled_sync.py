@@ -12,7 +12,7 @@ from ingest.sync.engine import BUSY
 from ingest.sync.report import SyncReport
 from scheduler import Job, run_schedule
 from sunbae.app import Sunbae
-from sunbae.questions.queue import Line
+from sunbae.questions.queue import QuestionQueue
 from sunbae.serve.alerts import Alerts
 
 # What a sync leaves of Slack's rate limits is for questions and for live changes.
@@ -38,12 +38,12 @@ def is_overdue(job: Job, since: datetime, now: datetime) -> bool:
 
 
 @dataclass(frozen=True, slots=True)
-class Syncer:
+class ScheduledSync:
     app: Sunbae
     stop: Event
     on_report: Callable[[SyncReport], None]
     # The questions to give way to.
-    line: Line | None = None
+    queue: QuestionQueue | None = None
 
     def run(self) -> None:
         started = datetime.now(UTC)
@@ -60,12 +60,14 @@ class Syncer:
     def _sync(self, name: str) -> bool:
         self._reload()
         manners: dict[str, Any] = (
-            {"share": _SHARE_BESIDE_QUESTIONS, "give_way": self.line.give_way} if self.line else {}
+            {"share": _SHARE_BESIDE_QUESTIONS, "give_way": self.queue.give_way}
+            if self.queue
+            else {}
         )
         try:
             # An event of its own, since a sync that fails sets it.
             report = self.app.run_sync(
-                self.app.planned_sync([name], stop=_Either(self.stop), **manners)
+                self.app.planned_sync([name], stop=_ChildEvent(self.stop), **manners)
             )
         except Exception as error:
             self._alert(name, f"failed. {error}")
@@ -89,7 +91,7 @@ class Syncer:
             log.warning("%s The settings stay as they were.", error)
 
 
-class _Either(Event):
+class _ChildEvent(Event):
     """Set when it is set itself, or when the process is ending."""
 
     def __init__(self, outer: Event) -> None:

@@ -11,10 +11,10 @@ import uvicorn
 from index.errors import SunbaeError
 from ingest.sync.report import SyncReport
 from sunbae.app import Sunbae
-from sunbae.bot.listening import APP_TOKEN, listening
-from sunbae.questions.queue import Line
-from sunbae.serve.scheduled_sync import Syncer
-from sunbae.web.guard import Gate
+from sunbae.bot.listening import APP_TOKEN, running_bot
+from sunbae.questions.queue import QuestionQueue
+from sunbae.serve.scheduled_sync import ScheduledSync
+from sunbae.web.guard import RequestPolicy
 from sunbae.web.routes.api import build_api
 
 _GRACE_SECONDS = 3
@@ -23,21 +23,23 @@ log = logging.getLogger(__name__)
 
 
 @contextmanager
-def doors(app: Sunbae, host: str, port: int, stop: Event) -> Iterator[tuple[str, Line]]:
+def running_servers(
+    app: Sunbae, host: str, port: int, stop: Event
+) -> Iterator[tuple[str, QuestionQueue]]:
     """Answers on the web and in Slack until the block ends. Gives the page's address."""
-    gate = Gate.of(host, app.settings.serve.hosts, app.environ)
-    line = Line(app.settings.serve.workers, app.settings.serve.questions_per_minute)
+    policy = RequestPolicy.of(host, app.settings.serve.hosts, app.environ)
+    queue = QuestionQueue(app.settings.serve.workers, app.settings.serve.questions_per_minute)
     # Now, so that a wrong setting stops the start and not the first question.
     app.models()
-    with ExitStack() as open_doors:
-        listener = open_doors.enter_context(_listener(host, port))
+    with ExitStack() as stack:
+        listener = stack.enter_context(_listener(host, port))
         connection = None
         if APP_TOKEN in app.environ:
-            connection = open_doors.enter_context(listening(app, line, stop))
+            connection = stack.enter_context(running_bot(app, queue, stop))
             log.info("Answering in Slack.")
         else:
             log.info("%s is not set, so there is no Slack bot.", APP_TOKEN)
-        api = build_api(app, line, gate, connection.is_connected if connection else None)
+        api = build_api(app, queue, policy, connection.is_connected if connection else None)
         server = uvicorn.Server(
             uvicorn.Config(
                 api,
@@ -50,7 +52,10 @@ def doors(app: Sunbae, host: str, port: int, stop: Event) -> Iterator[tuple[str,
         thread = Thread(target=server.run, args=([listener],), daemon=True)
         thread.start()
         try:
-            yield f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}", line
+            yield (
+                f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}",
+                queue,
+            )
         finally:
             stop.set()
             server.should_exit = True
@@ -60,10 +65,10 @@ def doors(app: Sunbae, host: str, port: int, stop: Event) -> Iterator[tuple[str,
 def serve(
     app: Sunbae, host: str, port: int, stop: Event, on_report: Callable[[SyncReport], None]
 ) -> None:
-    with doors(app, host, port, stop) as (address, line):
+    with running_servers(app, host, port, stop) as (address, queue):
         log.info("The web page is at %s", address)
         Thread(target=_warm_up, args=(app,), daemon=True).start()
-        Syncer(app, stop, on_report, line).run()
+        ScheduledSync(app, stop, on_report, queue).run()
 
 
 def _warm_up(app: Sunbae) -> None:

@@ -26,12 +26,12 @@ _HEADERS = {
 
 
 @dataclass(frozen=True, slots=True)
-class Gate:
+class RequestPolicy:
     names: frozenset[str]
     token: str | None
 
     @classmethod
-    def of(cls, host: str, names: Sequence[str], environ: Mapping[str, str]) -> "Gate":
+    def of(cls, host: str, names: Sequence[str], environ: Mapping[str, str]) -> "RequestPolicy":
         token = environ.get(TOKEN, "").strip() or None
         address = _address(host)
         is_local = host == "localhost" or bool(address and address.is_loopback)
@@ -65,9 +65,9 @@ class Gate:
         return None
 
 
-class Guard:
-    def __init__(self, app: ASGIApp, gate: Gate) -> None:
-        self._app, self._gate = app, gate
+class GuardMiddleware:
+    def __init__(self, app: ASGIApp, policy: RequestPolicy) -> None:
+        self._app, self._policy = app, policy
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
@@ -79,7 +79,7 @@ class Guard:
                 MutableHeaders(scope=message).update(_HEADERS)
             await send(message)
 
-        refusal = self._gate.refusal(scope["path"], Headers(scope=scope))
+        refusal = self._policy.refusal(scope["path"], Headers(scope=scope))
         # Read here, since a body sent in chunks has no length to check beforehand.
         body, more = bytearray(), True
         while more and not refusal:

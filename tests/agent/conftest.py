@@ -1,6 +1,6 @@
 import pytest
 
-from agent.answering.agent import Agent, Asking
+from agent.answering.agent import Agent, AskOptions
 from agent.journal.journal import Journal
 from agent.llm.providers import choose_models
 from agent.settings import AgentSettings, LlmSettings
@@ -34,7 +34,7 @@ def ask(company, journal):
     def run(question, tools=make_tools, index=company, **options):
         settings = {name: options.pop(name) for name in {*options} & {*AgentSettings.model_fields}}
         agent = Agent(index, journal, AgentSettings(**settings), tools)
-        return agent.ask(question, Asking(**options))
+        return agent.ask(question, AskOptions(**options))
 
     return run
 

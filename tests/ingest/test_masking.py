@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ingest.masking import Cleaner
+from ingest.masking import SecretMasker
 from ingest.source import Skipped
 from tests.documents import Given, page
 
@@ -40,15 +40,19 @@ KEY_BLOCK = "-----BEGIN RSA PRIVATE " + f"KEY-----\n{NOISE}\n{NOISE}"
     ids=lambda secret: secret[:7],
 )
 def test_a_secret_is_masked_even_with_a_particle_after_it(secret):
-    clean = Cleaner()
+    clean = SecretMasker()
     assert clean(f"값은 {secret}입니다") == "값은 [masked]입니다"
     assert clean.masked == 1
 
 
 def test_what_names_a_secret_stays_readable():
-    assert Cleaner()("postgres://app:p@ss@db.internal/x") == "postgres://app:[masked]@db.internal/x"
     assert (
-        Cleaner()(f"aws_secret_access_key = {NOISE}12345678") == "aws_secret_access_key = [masked]"
+        SecretMasker()("postgres://app:p@ss@db.internal/x")
+        == "postgres://app:[masked]@db.internal/x"
+    )
+    assert (
+        SecretMasker()(f"aws_secret_access_key = {NOISE}12345678")
+        == "aws_secret_access_key = [masked]"
     )
 
 
@@ -69,27 +73,27 @@ def test_what_names_a_secret_stays_readable():
     ],
 )
 def test_look_alikes_are_left_alone(text):
-    assert Cleaner()(text) == text
+    assert SecretMasker()(text) == text
 
 
 def test_a_company_adds_patterns_and_its_own_tokens_are_always_masked():
-    clean = Cleaner([re.compile(r"EMP-\d+")], ["plain-looking-token"])
+    clean = SecretMasker([re.compile(r"EMP-\d+")], ["plain-looking-token"])
     assert clean("EMP-12 has plain-looking-token") == "[masked] has [masked]"
 
 
 def test_text_is_composed_and_loses_control_characters():
-    assert Cleaner()(unicodedata.normalize("NFD", "주차") + "\0\x1b[0m\ud83d") == "주차[0m"
+    assert SecretMasker()(unicodedata.normalize("NFD", "주차") + "\0\x1b[0m\ud83d") == "주차[0m"
 
 
 @given(st.lists(st.sampled_from([SLACK, "a://u:p@h", "900101-1234567", " ", "x", "\0", "가", "1"])))
 def test_cleaning_twice_changes_nothing_more(pieces):
-    once = Cleaner()("".join(pieces))
-    assert Cleaner()(once) == once
+    once = SecretMasker()("".join(pieces))
+    assert SecretMasker()(once) == once
 
 
 def test_a_secret_reaches_no_file_of_the_index(index, sync):
     def keep(run):
-        run.ledger.keep("scope", {"key": {"text": [SLACK]}})
+        run.state.keep("scope", {"key": {"text": [SLACK]}})
 
     report = sync(Given(page(f"Key {SLACK}", f"Use {SLACK}."), keep, Skipped("x", "Big.", SLACK)))
     assert report.masked == 1

@@ -5,7 +5,7 @@ from threading import Event
 from types import SimpleNamespace
 
 import sunbae
-from sunbae.serve.server import doors
+from sunbae.serve.server import running_servers
 from tests.standins.chat import Chat
 from tests.standins.slack_bot import SlackWithBot
 
@@ -50,6 +50,6 @@ def served(folder, settings="", bot=True, environ=""):
         """)
         app = stack.enter_context(sunbae.open(folder))
         assert app.sync().exit_status == 0
-        url, line = stack.enter_context(doors(app, "127.0.0.1", 0, Event()))
+        url, queue = stack.enter_context(running_servers(app, "127.0.0.1", 0, Event()))
         people = {"mina": mina, "jun": jun, "general": general, "leads": leads}
-        yield SimpleNamespace(app=app, url=url, line=line, slack=slack, chat=chat, **people)
+        yield SimpleNamespace(app=app, url=url, queue=queue, slack=slack, chat=chat, **people)

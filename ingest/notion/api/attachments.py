@@ -4,17 +4,17 @@ from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import PurePosixPath
 
-from ingest.files import MAX_FILE_BYTES, Unreadable, check_file, read_file, readable
-from ingest.notion.api.client import Api, ApiError
-from ingest.notion.records import parse_blocks as slim
+from ingest.files import MAX_FILE_BYTES, UnreadableFile, check_file, read_file, readable
+from ingest.notion.api.client import NotionApi, NotionApiError
+from ingest.notion.records import parse_blocks
 from ingest.notion.records.types import Attachment, Block, Comment, Entry, Gap, Json, digest, walk
 
 
-class Attachments:
+class PageAttachments:
     """The files of one page. Those last edited before `settled` are not downloaded again."""
 
     def __init__(
-        self, api: Api, entry: Entry, previous: tuple[Attachment, ...], settled: float
+        self, api: NotionApi, entry: Entry, previous: tuple[Attachment, ...], settled: float
     ) -> None:
         self._api, self._entry, self._settled = api, entry, settled
         self._previous = {file.key: file for file in previous}
@@ -22,14 +22,14 @@ class Attachments:
         self.gaps: list[Gap] = []
 
     def add_block(self, block: Block, raw: Json) -> None:
-        edited = slim.seconds(raw.get("last_edited_time")) or self._entry.edited
-        self._add(Attachment(block.id, block.detail, edited, block.id), slim.payload(raw))
+        edited = parse_blocks.seconds(raw.get("last_edited_time")) or self._entry.edited
+        self._add(Attachment(block.id, block.detail, edited, block.id), parse_blocks.payload(raw))
 
     def add_comment(self, raw: Json, block: str) -> None:
-        edited = slim.seconds(raw.get("last_edited_time")) or self._entry.edited
+        edited = parse_blocks.seconds(raw.get("last_edited_time")) or self._entry.edited
         for number, file in enumerate(raw.get("attachments") or ()):
-            key = f"{slim.bare(raw['id'])}-{number}"
-            self._add(Attachment(key, slim.file_name(file), edited, block), file)
+            key = f"{parse_blocks.bare(raw['id'])}-{number}"
+            self._add(Attachment(key, parse_blocks.file_name(file), edited, block), file)
 
     def add_properties(self) -> None:
         wanted: dict[str, tuple[Attachment, str, int]] = {}
@@ -43,7 +43,7 @@ class Attachments:
         try:
             # The addresses in the listing may be hours old by now.
             fresh = self._api.get(f"pages/{self._entry.id}") if wanted else {}
-        except ApiError as error:
+        except NotionApiError as error:
             for file, _, _ in wanted.values():
                 self._failed(file, error)
             return
@@ -62,11 +62,11 @@ class Attachments:
         return tuple((carried | self._files).values())
 
     def _add(self, file: Attachment, raw: Json) -> None:
-        url = slim.signed_url(raw)
+        url = parse_blocks.signed_url(raw)
         if not url or self._reuse(file):
             return
         # A file can be renamed to a title without its ending.
-        name = file.name if readable(file.name) else slim.url_name(url)
+        name = file.name if readable(file.name) else parse_blocks.url_name(url)
         name = name if PurePosixPath(name).suffix else file.name
         try:
             check_file(name, 0)
@@ -75,9 +75,9 @@ class Attachments:
             text = read_file(name, data or b"")
             read = replace(file, markdown=text.markdown, left_out=text.left_out or "")
             self._files[file.key] = read
-        except Unreadable as reason:
+        except UnreadableFile as reason:
             self._files[file.key] = replace(file, unreadable=str(reason))
-        except ApiError as error:
+        except NotionApiError as error:
             self._failed(file, error)
 
     def _reuse(self, file: Attachment) -> bool:
@@ -90,7 +90,7 @@ class Attachments:
             self._files[file.key] = old
         return file.key in self._files
 
-    def _failed(self, file: Attachment, error: ApiError) -> None:
+    def _failed(self, file: Attachment, error: NotionApiError) -> None:
         reason = f"{file.name} could not be downloaded ({error}); the next sync tries again."
         self.gaps.append(Gap(reason, file.block, failed=True))
         if old := self._previous.get(file.key):

@@ -15,7 +15,7 @@ from index.errors import SunbaeError
 from ingest.notion.records.types import Json
 from ingest.notion.settings import NotionSettings
 from ingest.pacing import Pacer
-from ingest.source import Stopped
+from ingest.source import SyncStopped
 
 VERSION = "2026-03-11"
 _ATTEMPTS = 6
@@ -25,22 +25,22 @@ _THROTTLED_ATTEMPTS = 30
 _FAILURES_BEFORE_PROBE = 3
 
 
-class ApiError(Exception):
+class NotionApiError(Exception):
     """One request got no usable answer. The text is a short cause, such as "HTTP 503"."""
 
     # Whether Notion itself says that the thing does not exist or is not shared.
     not_found = False
 
 
-class Unavailable(ApiError):
+class NotionUnavailable(NotionApiError):
     """Every attempt failed, so nothing is known."""
 
 
-class BrokenOff(Unavailable):
+class CursorRejected(NotionUnavailable):
     """Notion refused its own cursor partway through a list."""
 
 
-class Refused(ApiError):
+class NotionRequestError(NotionApiError):
     """Notion answered, and asking again would not help."""
 
     def __init__(self, status: int, code: str, message: str) -> None:
@@ -50,7 +50,7 @@ class Refused(ApiError):
         self.not_found = status == 404 and code == "object_not_found"
 
 
-class Api:
+class NotionApi:
     """One sync's connection. Any thread may use it. `SunbaeError` from it ends the sync."""
 
     def __init__(self, settings: NotionSettings, token: str) -> None:
@@ -96,17 +96,17 @@ class Api:
         while True:
             try:
                 answer = self._request(method, path, parameters)
-            except Refused as refusal:
+            except NotionRequestError as refusal:
                 if cursors and refusal.status == 400:
-                    raise BrokenOff(str(refusal)) from None
+                    raise CursorRejected(str(refusal)) from None
                 raise
             if "results" not in answer and answer.get("object") != "property_item":
-                raise Unavailable("a list without results")
+                raise NotionUnavailable("a list without results")
             yield answer
             if not answer.get("has_more"):
                 return
             if not (cursor := answer.get("next_cursor")) or cursor in cursors:
-                raise Unavailable("a list that does not advance")
+                raise NotionUnavailable("a list that does not advance")
             cursors.add(cursor)
             parameters = {**parameters, "start_cursor": cursor}
 
@@ -125,7 +125,7 @@ class Api:
             except (httpx.HTTPError, httpx.InvalidURL) as error:
                 # The error's own text may hold the signed address.
                 cause = type(error).__name__
-        raise Unavailable(cause)
+        raise NotionUnavailable(cause)
 
     def outage(self, cause: object) -> SunbaeError:
         return SunbaeError(
@@ -136,7 +136,7 @@ class Api:
     def _request(self, method: str, path: str, parameters: Json) -> Json:
         try:
             return self._retried(method, path, parameters)
-        except Unavailable as error:
+        except NotionUnavailable as error:
             with self._lock:
                 self._failures += 1
             if self._failures >= _FAILURES_BEFORE_PROBE:
@@ -145,7 +145,7 @@ class Api:
                 # A few pages that always fail must not pass for an outage.
                 try:
                     self._retried("POST", "search", {"page_size": 1})
-                except ApiError:
+                except NotionApiError:
                     raise self.outage(error) from None
             raise
 
@@ -172,11 +172,11 @@ class Api:
                 if error.status == 429 and (throttled := throttled + 1) < _THROTTLED_ATTEMPTS:
                     continue
             except InvalidPathParameterError:
-                raise Refused(400, "", "the SDK does not accept this id") from None
+                raise NotionRequestError(400, "", "the SDK does not accept this id") from None
             except (RequestTimeoutError, httpx.HTTPError, ValueError) as error:
                 cause = type(error).__name__
             if (failed := failed + 1) == _ATTEMPTS:
-                raise Unavailable(cause)
+                raise NotionUnavailable(cause)
             if delay is None:
                 self._pause(failed)
 
@@ -188,7 +188,7 @@ class Api:
             ) from None
         if not _worth_retrying(error.status):
             code = getattr(error.code, "value", error.code)
-            raise Refused(error.status, code, str(error)) from None
+            raise NotionRequestError(error.status, code, str(error)) from None
 
     def _backoff(self, failures: int) -> float:
         # Half a second at Notion's own rate, doubling; less for a server that allows more.
@@ -197,7 +197,7 @@ class Api:
 
     def _pause(self, failures: int) -> None:
         if self._closed.wait(self._backoff(failures) if failures else 0):
-            raise Stopped
+            raise SyncStopped
 
     def _count(self) -> None:
         with self._lock:

@@ -5,10 +5,15 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
 
-from ingest.notion.api.attachments import Attachments
-from ingest.notion.api.client import Api, ApiError, Refused, Unavailable, is_incomplete
-from ingest.notion.records import parse_blocks as slim
-from ingest.notion.records import parse_pages as entries
+from ingest.notion.api.attachments import PageAttachments
+from ingest.notion.api.client import (
+    NotionApi,
+    NotionApiError,
+    NotionRequestError,
+    NotionUnavailable,
+    is_incomplete,
+)
+from ingest.notion.records import parse_blocks, parse_pages
 from ingest.notion.records.types import (
     FILES,
     MEETINGS,
@@ -22,51 +27,53 @@ from ingest.notion.records.types import (
     Span,
     walk,
 )
-from ingest.parallel import Once
+from ingest.parallel import OncePerKey
 
 MAX_DEPTH = 40
 
 
 @dataclass(frozen=True, slots=True)
-class Reading:
+class PageFetch:
     """A page's body, or the reason why there is none."""
 
     entry: Entry
     previous: Body
     body: Body | None = None
-    error: ApiError | None = None
+    error: NotionApiError | None = None
     requests: int = 0
 
 
 @dataclass(slots=True)
-class Shared:
+class FetchContext:
     """What the readers of one sync have in common."""
 
-    api: Api
+    api: NotionApi
     comments: str
     # Whether the integration may read comments. None until Notion has said.
     may_comment: bool | None = None
-    synced: Once[list[Json]] = field(default_factory=Once)
+    synced: OncePerKey[list[Json]] = field(default_factory=OncePerKey)
 
 
-def read_page(shared: Shared, entry: Entry, previous: Body, settled: float) -> Iterator[Reading]:
+def fetch_page(
+    shared: FetchContext, entry: Entry, previous: Body, settled: float
+) -> Iterator[PageFetch]:
     """Read one page. Files last edited before `settled` keep their text from `previous`."""
-    reader = _Reader(shared, entry, previous, settled)
+    reader = _BodyFetcher(shared, entry, previous, settled)
     try:
-        yield Reading(entry, previous, reader.body(), requests=reader.requests)
-    except ApiError as error:
-        yield Reading(entry, previous, error=error)
-    except slim.MALFORMED as error:
-        cause = ApiError(f"an unexpected answer, {type(error).__name__}")
-        yield Reading(entry, previous, error=cause)
+        yield PageFetch(entry, previous, reader.body(), requests=reader.requests)
+    except NotionApiError as error:
+        yield PageFetch(entry, previous, error=error)
+    except parse_blocks.MALFORMED as error:
+        cause = NotionApiError(f"an unexpected answer, {type(error).__name__}")
+        yield PageFetch(entry, previous, error=cause)
 
 
-class _Reader:
-    def __init__(self, shared: Shared, entry: Entry, previous: Body, settled: float) -> None:
+class _BodyFetcher:
+    def __init__(self, shared: FetchContext, entry: Entry, previous: Body, settled: float) -> None:
         self._shared, self._api = shared, shared.api
         self._entry, self._previous = entry, previous
         self._earlier = {block.id: block.children for block in walk(previous.blocks)}
-        self._files = Attachments(shared.api, entry, previous.attachments, settled)
+        self._files = PageAttachments(shared.api, entry, previous.attachments, settled)
         self._gaps: list[Gap] = []
         self.requests = 0
 
@@ -74,7 +81,7 @@ class _Reader:
         blocks = self._previous.blocks
         try:
             blocks = self._children(self._entry.id, (), synced=False)
-        except Refused as refusal:
+        except NotionRequestError as refusal:
             if refusal.status != 400:
                 raise
             self._gap("The page's content", refusal)
@@ -98,7 +105,7 @@ class _Reader:
     def _block(self, raw: Json, above: tuple[str, ...], synced: bool) -> Block:
         if "type" not in raw:
             raw = self._get(f"blocks/{raw['id']}")
-        block = slim.block(raw)
+        block = parse_blocks.block(raw)
         if block.type in FILES:
             self._files.add_block(block, raw)
         if block.type.startswith("child_"):
@@ -122,10 +129,10 @@ class _Reader:
             return ()
         try:
             return self._children(at, above, synced)
-        except ApiError as error:
+        except NotionApiError as error:
             if error.not_found and at != id:
                 # A copy may show what its unshared original does not.
-                with suppress(ApiError):
+                with suppress(NotionApiError):
                     if shown := self._children(id, (*above, at), synced):
                         return shown
             self._gap("The content of a block" if at == id else "A synced original", error, id)
@@ -136,10 +143,10 @@ class _Reader:
     ) -> tuple[Block, ...]:
         """A meeting's summary, notes and transcript, which its listing may or may not include."""
         parts = {block.id: block for block in listed}
-        for key, uuid in (slim.payload(raw).get("children") or {}).items():
+        for key, uuid in (parse_blocks.payload(raw).get("children") or {}).items():
             if not uuid:
                 continue
-            id = slim.bare(uuid)
+            id = parse_blocks.bare(uuid)
             if not (part := parts.get(id)):
                 part = Block(id, "paragraph", children=self._nested(id, id, above, synced))
             label = Span(key.removesuffix("_block_id").capitalize(), marks=("bold",))
@@ -149,11 +156,11 @@ class _Reader:
     def _whole(self, cell: Cell) -> Cell:
         try:
             path = f"pages/{self._entry.id}/properties/{cell.id}"
-            return entries.whole_cell(cell, list(self._answers(path)))
-        except ApiError as error:
+            return parse_pages.whole_cell(cell, list(self._answers(path)))
+        except NotionApiError as error:
             self._gap(f"The property {cell.name} past its 25th reference", error)
             earlier = (old for old in self._previous.cells if old.id == cell.id)
-            return next(earlier, cell) if isinstance(error, Unavailable) else cell
+            return next(earlier, cell) if isinstance(error, NotionUnavailable) else cell
 
     def _comments(self, block: str) -> list[Comment]:
         shared = self._shared
@@ -161,13 +168,13 @@ class _Reader:
             return []
         try:
             listed = self._list("comments", {"block_id": block or self._entry.id})
-        except Refused as refusal:
+        except NotionRequestError as refusal:
             if refusal.status == 403 and not shared.may_comment:
                 shared.may_comment = False
             else:
                 self._gap("The comments", refusal, block)
             return []
-        except Unavailable as error:
+        except NotionUnavailable as error:
             self._gap("The comments", error, block)
             return [comment for comment in self._previous.comments if comment.block == block]
         shared.may_comment = True
@@ -176,10 +183,10 @@ class _Reader:
         ]
         for raw in whole:
             self._files.add_comment(raw, block)
-        return [slim.comment(raw, block) for raw in whole]
+        return [parse_blocks.comment(raw, block) for raw in whole]
 
-    def _gap(self, what: str, error: ApiError, block: str = "") -> None:
-        failed = isinstance(error, Unavailable)
+    def _gap(self, what: str, error: NotionApiError, block: str = "") -> None:
+        failed = isinstance(error, NotionUnavailable)
         remedy = "the next sync asks again" if failed else "Notion keeps it from the integration"
         self._gaps.append(Gap(f"{what} could not be read ({error}); {remedy}.", block, failed))
 
@@ -189,11 +196,11 @@ class _Reader:
 
     def _list(self, path: str, parameters: Json | None = None) -> list[Json]:
         results = (raw for answer in self._answers(path, parameters) for raw in answer["results"])
-        return [raw for raw in results if not entries.in_trash(raw)]
+        return [raw for raw in results if not parse_pages.in_trash(raw)]
 
     def _answers(self, path: str, parameters: Json | None = None) -> Iterator[Json]:
         for answer in self._api.pages("GET", path, parameters):
             self.requests += 1
             if is_incomplete(answer):
-                self._gap("The end of a long list", ApiError("Notion marked it incomplete"))
+                self._gap("The end of a long list", NotionApiError("Notion marked it incomplete"))
             yield answer

@@ -2,35 +2,35 @@
 
 from collections.abc import Iterable, Iterator
 
-from ingest.notion.api.client import Api, ApiError, Refused
-from ingest.parallel import side_by_side
-from ingest.source import Checkpoint, Event, Failed, Run, Settled, Skipped
+from ingest.notion.api.client import NotionApi, NotionApiError, NotionRequestError
+from ingest.parallel import run_parallel
+from ingest.source import Checkpoint, Event, Failed, ProblemsCleared, Skipped, SyncContext
 
 _SUBJECT = "notion-users"
 _TRUSTED_SECONDS = 7 * 24 * 3600
 
 
-class People:
+class UserNames:
     """Asks for users one by one: the list of all omits guests and refuses personal tokens."""
 
-    def __init__(self, api: Api, run: Run) -> None:
-        self._api, self._run = api, run
-        stored = {key.removeprefix("user:"): value for key, value in run.ledger.cursors("user:")}
+    def __init__(self, api: NotionApi, sync: SyncContext) -> None:
+        self._api, self._sync = api, sync
+        stored = {key.removeprefix("user:"): value for key, value in sync.state.cursors("user:")}
         self.names: dict[str, str] = {id: value["name"] for id, value in stored.items()}
         self._asked_at: dict[str, float] = {id: value["asked"] for id, value in stored.items()}
         self._asked: set[str] = set()
         self._forbidden = False
 
-    def meet(self, ids: Iterable[str]) -> Iterator[Event]:
+    def fetch_names(self, ids: Iterable[str]) -> Iterator[Event]:
         """Ask for the names that are unknown or old."""
         oldest = self._api.began - _TRUSTED_SECONDS
-        new = {id for id in ids if self._run.full or self._asked_at.get(id, 0) < oldest}
+        new = {id for id in ids if self._sync.full or self._asked_at.get(id, 0) < oldest}
         new -= self._asked
         if not new or self._forbidden:
             return
         self._asked |= new
-        for id, answer in side_by_side(map(self._ask, new), self._run.stop):
-            if isinstance(answer, Refused) and answer.status == 403:
+        for id, answer in run_parallel(map(self._ask, new), self._sync.stop):
+            if isinstance(answer, NotionRequestError) and answer.status == 403:
                 if not self._forbidden:
                     yield Skipped(
                         _SUBJECT,
@@ -38,18 +38,18 @@ class People:
                         "“Read user information” in its capabilities.",
                     )
                 self._forbidden = True
-            elif isinstance(answer, str | Refused):
+            elif isinstance(answer, str | NotionRequestError):
                 # Someone who has left keeps the name that was known.
                 name = answer if isinstance(answer, str) else self.names.get(id, "")
-                self.names[id] = self._run.ledger.cleaned(name)
+                self.names[id] = self._sync.state.cleaned(name)
                 yield Checkpoint(f"user:{id}", {"name": self.names[id], "asked": self._api.began})
-                yield Settled(_SUBJECT)
+                yield ProblemsCleared(_SUBJECT)
             else:
                 reason = f"A user's name could not be read ({answer}); the next sync asks again."
                 yield Failed(_SUBJECT, reason)
 
-    def _ask(self, id: str) -> Iterator[tuple[str, str | ApiError]]:
+    def _ask(self, id: str) -> Iterator[tuple[str, str | NotionApiError]]:
         try:
             yield id, self._api.get(f"users/{id}").get("name") or ""
-        except ApiError as error:
+        except NotionApiError as error:
             yield id, error

@@ -24,14 +24,14 @@ _OFFSET = re.compile(r"([+-])(\d\d?)(?::(\d\d))?")
 
 
 @dataclass(frozen=True, slots=True)
-class Dates:
+class DateRange:
     """ISO 8601. A time has an offset only where the export gives one."""
 
     start: str
     end: str | None = None
 
 
-def parse_dates(text: str, day_first: bool = False) -> Dates | None:
+def parse_dates(text: str, day_first: bool = False) -> DateRange | None:
     """A date or a range. `day_first` decides only forms such as 01/02/2026."""
     if len(text) > 120:
         return None
@@ -45,7 +45,7 @@ def parse_dates(text: str, day_first: bool = False) -> Dates | None:
         # A range names its zone once.
         zone = start.tzinfo or end.tzinfo
         start, end = start.replace(tzinfo=zone), end.replace(tzinfo=end.tzinfo or zone)
-    return Dates(start.isoformat(), end.isoformat() if end else None)
+    return DateRange(start.isoformat(), end.isoformat() if end else None)
 
 
 def instant(iso: str) -> datetime:

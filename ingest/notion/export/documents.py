@@ -11,14 +11,14 @@ from itertools import islice
 from index.document import Document, Person, Property, Section
 from index.errors import SunbaeError
 from index.links import notion_id, notion_url
-from ingest.archive import Entry
-from ingest.files import Unreadable, check_file, decode, read_file
+from ingest.archive import ArchiveEntry
+from ingest.files import UnreadableFile, check_file, decode, read_file
 from ingest.notion.export.columns import infer_column
 from ingest.notion.export.databases import Database, Row
 from ingest.notion.export.dates import instant, parse_dates
 from ingest.notion.export.names import spelled_out
-from ingest.notion.export.page import Fields, read_fields, render_body, split_title
-from ingest.notion.export.tree import Node, Tree
+from ingest.notion.export.page import PropertyLines, read_fields, render_body, split_title
+from ingest.notion.export.tree import ExportNode, ExportTree
 from ingest.source import Failed, Skipped
 
 _EDITED = re.compile(
@@ -37,11 +37,11 @@ _AUTHORS = re.compile(
 Result = Document | Skipped | Failed
 
 
-class Renderer:
-    def __init__(self, source: str, tree: Tree, views: Mapping[str, Node]) -> None:
+class ExportRenderer:
+    def __init__(self, source: str, tree: ExportTree, views: Mapping[str, ExportNode]) -> None:
         self._source, self._tree, self._views = source, tree, views
 
-    def page(self, node: Node) -> Document | Failed:
+    def page(self, node: ExportNode) -> Document | Failed:
         """A page outside a database keeps any property lines in its body."""
         body = self._body(node)
         if isinstance(body, Failed):
@@ -96,7 +96,7 @@ class Renderer:
                 document = _stamped(replace(document, kind="row", properties=values), values)
             yield document
 
-    def files(self, node: Node) -> Iterator[tuple[str, str, Entry | None]]:
+    def files(self, node: ExportNode) -> Iterator[tuple[str, str, ArchiveEntry | None]]:
         """The id and name of each attachment, with no entry where the export lacks it."""
         named = [(spelled_out(entry.path.name), entry) for entry in node.files]
         namesakes: Counter[str] = Counter()
@@ -104,14 +104,16 @@ class Renderer:
             namesakes[name] += 1
             yield f"{notion_id(node.id)}:{_key(name, namesakes[name])}", name, entry
 
-    def file(self, node: Node, id: str, name: str, entry: Entry | None) -> Iterator[Result]:
+    def file(
+        self, node: ExportNode, id: str, name: str, entry: ArchiveEntry | None
+    ) -> Iterator[Result]:
         url = self._url(node.id)
         try:
             if entry is None:
-                raise Unreadable('The export lacks this file; export again with "Everything".')
+                raise UnreadableFile('The export lacks this file; export again with "Everything".')
             check_file(name, entry.size)
             text = read_file(name, entry.read())
-        except Unreadable as error:
+        except UnreadableFile as error:
             yield Skipped(id, str(error), name, url)
             return
         except SunbaeError as error:
@@ -137,7 +139,7 @@ class Renderer:
         fields = _fields(database, row, body if isinstance(body, str) else "")
         return {**row.cells, **fields.values}
 
-    def _row(self, database: Database, row: Row, page: Node) -> Document | Failed:
+    def _row(self, database: Database, row: Row, page: ExportNode) -> Document | Failed:
         body = self._body(page)
         if isinstance(body, Failed):
             return body
@@ -145,7 +147,7 @@ class Renderer:
             page, "\n".join(body.split("\n")[_fields(database, row, body).lines :])
         )
 
-    def _body(self, node: Node) -> str | Failed:
+    def _body(self, node: ExportNode) -> str | Failed:
         try:
             if node.error:
                 raise SunbaeError(node.error)
@@ -153,7 +155,7 @@ class Renderer:
         except SunbaeError as error:
             return Failed(notion_id(node.id), str(error), node.title, notion_url(node.id))
 
-    def _document(self, node: Node, body: str) -> Document:
+    def _document(self, node: ExportNode, body: str) -> Document:
         url, text = notion_url(node.id), render_body(body, self._url)
         return Document(
             id=notion_id(node.id),
@@ -176,11 +178,11 @@ class Renderer:
         return notion_url(self._views[id].id if id in self._views else id)
 
 
-def _fields(database: Database, row: Row, body: str) -> Fields:
+def _fields(database: Database, row: Row, body: str) -> PropertyLines:
     fields = read_fields(body, database.columns, row.cells)
     # The body of a row without values may itself open with "Note: …".
     known = not fields.values.keys().isdisjoint(row.cells)
-    return fields if known and database.title_column not in fields.values else Fields({}, 0)
+    return fields if known and database.title_column not in fields.values else PropertyLines({}, 0)
 
 
 def _guess(line: tuple[str, str]) -> Property:
@@ -213,7 +215,7 @@ def _key(name: str, occurrence: int) -> str:
     return hashlib.sha256(f"{name}\0{occurrence}".encode()).hexdigest()[:12]
 
 
-def _above(node: Node) -> Iterator[str]:
+def _above(node: ExportNode) -> Iterator[str]:
     while node.parent:
         node = node.parent
         yield notion_id(node.id)

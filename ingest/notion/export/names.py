@@ -7,7 +7,7 @@ from pathlib import PurePosixPath
 from urllib.parse import unquote
 
 from index.links import notion_id
-from ingest.archive import Entry
+from ingest.archive import ArchiveEntry
 
 _ENDINGS = (".md", ".csv", ".html")
 # Notion writes the spaces of an attachment's name as underscores, so none can pass for a page.
@@ -17,7 +17,7 @@ _PACKAGING = re.compile(r"(?:[0-9a-f-]+_)?Export\w*-(?:\S*Part-\d+|[0-9a-f-]{36}
 
 
 @dataclass(frozen=True, slots=True)
-class Name:
+class ExportName:
     """`Title <id>`. The title has lost its punctuation and may be cut short."""
 
     title: str
@@ -25,17 +25,17 @@ class Name:
     all_rows: bool = False
 
 
-def parse_name(stem: str) -> Name | None:
+def parse_name(stem: str) -> ExportName | None:
     found = _NAMED.fullmatch(stem)
-    return found and Name((found[1] or "").strip(), found[2].lower(), bool(found[3]))
+    return found and ExportName((found[1] or "").strip(), found[2].lower(), bool(found[3]))
 
 
-def file_name(path: PurePosixPath) -> Name | None:
+def file_name(path: PurePosixPath) -> ExportName | None:
     """The name of a page's or a database's file, or None for an attachment."""
     return parse_name(path.stem) if path.suffix.lower() in _ENDINGS else None
 
 
-def place(entry: Entry) -> PurePosixPath:
+def place(entry: ArchiveEntry) -> PurePosixPath:
     """Where a file would be if the export had come in one piece."""
     folders = (name for name in entry.path.parent.parts if not _PACKAGING.fullmatch(name))
     return PurePosixPath(*folders, entry.path.name)
@@ -46,7 +46,7 @@ def spelled_out(path: str) -> str:
     return unicodedata.normalize("NFC", unquote(unquote(path)))
 
 
-def is_notion_export(entries: list[Entry]) -> bool:
+def is_notion_export(entries: list[ArchiveEntry]) -> bool:
     """Whether pages and databases are the rule among the files, and not a stray one."""
     texts = [place(entry) for entry in entries if entry.path.suffix.lower() in _ENDINGS]
     named = {path: name for path in texts if (name := file_name(path)) and name.title}
@@ -62,6 +62,6 @@ def is_notion_export(entries: list[Entry]) -> bool:
     return bool(named) and len(named) >= others
 
 
-def page_ids(entries: list[Entry]) -> set[str]:
+def page_ids(entries: list[ArchiveEntry]) -> set[str]:
     """The ids of the export's pages, rows and databases."""
     return {notion_id(name.id) for entry in entries if (name := file_name(entry.path))}

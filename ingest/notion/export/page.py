@@ -18,7 +18,7 @@ _MAX_NAME = 200
 
 
 @dataclass(frozen=True, slots=True)
-class Fields:
+class PropertyLines:
     """The values of a row's property lines, and how many lines they take."""
 
     values: Mapping[str, str]
@@ -33,7 +33,7 @@ def split_title(text: str) -> tuple[str, str]:
 
 def read_fields(
     body: str, columns: Collection[str], row: Mapping[str, str] | None = None
-) -> Fields:
+) -> PropertyLines:
     """The `Name: value` lines that open a body. Only `row` can tell where a long value ends."""
     lines = body.split("\n")
     values: dict[str, list[str]] = {}
@@ -52,7 +52,7 @@ def read_fields(
         else:
             values[name].append(line)
     joined = {name: "\n".join(parts) for name, parts in values.items()}
-    return Fields(joined, at if values else 0)
+    return PropertyLines(joined, at if values else 0)
 
 
 def render_body(body: str, url: Callable[[str], str]) -> str:

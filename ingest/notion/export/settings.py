@@ -3,10 +3,10 @@
 from pathlib import Path
 from typing import Literal
 
-from ingest.source_settings import NotionPages
+from ingest.source_settings import NotionRootSettings
 
 
-class NotionExportSettings(NotionPages):
+class NotionExportSettings(NotionRootSettings):
     kind: Literal["notion-export"] = "notion-export"
     # A ZIP or its unpacked folder.
     path: Path

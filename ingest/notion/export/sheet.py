@@ -49,7 +49,7 @@ def read_sheet(data: bytes) -> Sheet:
     return Sheet(tuple(names.values()), tuple(rows))
 
 
-def gist(value: str) -> str:
+def match_key(value: str) -> str:
     """What stays of a value between a page, a view and a spreadsheet, for matching them."""
     if found := references(value):
         return " ".join(sorted(id for _, id in found))

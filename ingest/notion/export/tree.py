@@ -9,7 +9,7 @@ from itertools import chain, islice
 from pathlib import PurePosixPath
 
 from index.errors import SunbaeError
-from ingest.archive import Entry
+from ingest.archive import ArchiveEntry
 from ingest.files import decode, readable
 from ingest.notion.export.links import find_links, is_file, linked_page, property_files
 from ingest.notion.export.names import file_name, parse_name, place, spelled_out
@@ -19,43 +19,43 @@ _MAX_PATH = 30
 
 
 @dataclass(slots=True, eq=False)
-class Node:
+class ExportNode:
     """A page or, with a `table`, a database. Only the head of its text is kept in memory."""
 
     id: str
     title: str
     folder: PurePosixPath
-    page: Entry | None = None
-    table: Entry | None = None
+    page: ArchiveEntry | None = None
+    table: ArchiveEntry | None = None
     # Whether `table` is an `_all.csv`, and not one view's choice of rows and columns.
     whole: bool = False
-    parent: "Node | None" = None
+    parent: "ExportNode | None" = None
     # The layout does not settle its parent, so a database may still claim it as a row.
     loose: bool = False
     # The opening paragraph, if it looks like property lines.
     head: str = ""
     # What it links to from lines of their own, as it does to its children.
     listed: list[str] = field(default_factory=list)
-    files: list[Entry] = field(default_factory=list)
+    files: list[ArchiveEntry] = field(default_factory=list)
     missing: list[str] = field(default_factory=list)
     error: str | None = None
 
 
-class Tree:
-    def __init__(self, entries: list[Entry]) -> None:
-        self.nodes: dict[str, Node] = {}
+class ExportTree:
+    def __init__(self, entries: list[ArchiveEntry]) -> None:
+        self.nodes: dict[str, ExportNode] = {}
         # Files that belong to no page.
-        self.strays: list[Entry] = []
-        self._owners: defaultdict[PurePosixPath, list[Node]] = defaultdict(list)
-        self._files: dict[str, Entry] = {}
-        self._linked: defaultdict[str, list[Node]] = defaultdict(list)
-        self._listers: defaultdict[str, list[Node]] = defaultdict(list)
+        self.strays: list[ArchiveEntry] = []
+        self._owners: defaultdict[PurePosixPath, list[ExportNode]] = defaultdict(list)
+        self._files: dict[str, ArchiveEntry] = {}
+        self._linked: defaultdict[str, list[ExportNode]] = defaultdict(list)
+        self._listers: defaultdict[str, list[ExportNode]] = defaultdict(list)
         # Oldest first, so that where a page is there twice its newer file stands.
         for entry in sorted(entries, key=lambda entry: entry.modified):
             self._add(entry)
         self.nodes = dict(sorted(self.nodes.items()))
 
-    def survey(self, node: Node) -> None:
+    def survey(self, node: ExportNode) -> None:
         """Read a page's title and links. Call it for every node, and then `connect`."""
         if not node.page:
             return
@@ -98,19 +98,21 @@ class Tree:
             elif entry.path.name != "index.html":
                 self.strays.append(entry)
 
-    def path(self, node: Node) -> tuple[str, ...]:
+    def path(self, node: ExportNode) -> tuple[str, ...]:
         above = list(islice(ancestors(node), _MAX_PATH))
         # Folders with an id stand for pages that were not exported; the others are wrappers.
         names = filter(None, map(parse_name, (above[-1] if above else node).folder.parts))
         return (*(name.title for name in names), *(page.title for page in reversed(above)))
 
-    def _add(self, entry: Entry) -> None:
+    def _add(self, entry: ArchiveEntry) -> None:
         path = place(entry)
         name, ending = file_name(path), path.suffix.lower()
         if name is None or ending == ".html":
             self._files[spelled_out(str(path))] = entry
             return
-        node = self.nodes.setdefault(name.id, Node(name.id, name.title or "Untitled", path.parent))
+        node = self.nodes.setdefault(
+            name.id, ExportNode(name.id, name.title or "Untitled", path.parent)
+        )
         if ending == ".md":
             node.page = entry
         elif name.all_rows or not node.whole:
@@ -121,13 +123,13 @@ class Tree:
             if node not in owners[-1:]:
                 owners.append(node)
 
-    def _attach(self, node: Node, target: str) -> bool:
+    def _attach(self, node: ExportNode, target: str) -> bool:
         key = posixpath.normpath(spelled_out(f"{node.folder}/{target}"))
         if key in self._files:
             self._linked[key].append(node)
         return key in self._files
 
-    def _owners_of(self, folder: PurePosixPath) -> list[Node]:
+    def _owners_of(self, folder: PurePosixPath) -> list[ExportNode]:
         """The nearest page or database whose folder holds this one, with its namesakes."""
         for above in (folder, *folder.parents)[:-1]:
             names = (above.name, re.sub(r" \(\d+\)$", "", above.name))
@@ -138,7 +140,7 @@ class Tree:
 
     def _connect_flat(self) -> None:
         # A link back to the home page looks like a child, so the longest lists claim theirs first.
-        tops: dict[Node, Node] = {}
+        tops: dict[ExportNode, ExportNode] = {}
         for node in sorted(self.nodes.values(), key=lambda node: -len(node.listed)):
             top = node
             while top in tops:
@@ -148,14 +150,14 @@ class Tree:
                     child.parent, tops[child] = node, top
 
 
-def _choose(owners: list[Node], linkers: list[Node]) -> Node | None:
+def _choose(owners: list[ExportNode], linkers: list[ExportNode]) -> ExportNode | None:
     # Of namesakes, a page links to its children and a database to none.
     linking = (node for node in linkers if node in owners)
     tables = (node for node in owners if node.table)
     return next(chain(linking, tables, owners), None)
 
 
-def ancestors(node: Node) -> Iterator[Node]:
+def ancestors(node: ExportNode) -> Iterator[ExportNode]:
     while node.parent:
         node = node.parent
         yield node

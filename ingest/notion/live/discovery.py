@@ -10,13 +10,18 @@ from threading import Event as Flag
 from index.document import PropertyType
 from index.links import notion_url
 from ingest.notion.api import listings
-from ingest.notion.api.client import Api, ApiError, BrokenOff, Refused, Unavailable
-from ingest.notion.live.store import Store
-from ingest.notion.live.tree import Node
-from ingest.notion.records import parse_blocks as slim
-from ingest.notion.records import parse_pages as entries
+from ingest.notion.api.client import (
+    CursorRejected,
+    NotionApi,
+    NotionApiError,
+    NotionRequestError,
+    NotionUnavailable,
+)
+from ingest.notion.live.store import PageStore
+from ingest.notion.live.tree import PageNode
+from ingest.notion.records import parse_blocks, parse_pages
 from ingest.notion.records.types import Entry, Json, digest
-from ingest.parallel import Once, side_by_side
+from ingest.parallel import OncePerKey, run_parallel
 from ingest.source import Event, Failed, Progress, Skipped
 
 # Every sync tries all listings and look-ups again, so their problems share one subject.
@@ -24,32 +29,32 @@ SUBJECT = "notion-listing"
 _DATABASES_PER_SYNC = 10
 
 
-class Survey:
-    def __init__(self, api: Api, store: Store, stop: Flag, comments: str) -> None:
+class PageDiscovery:
+    def __init__(self, api: NotionApi, store: PageStore, stop: Flag, comments: str) -> None:
         self._api, self._store, self._stop, self._comments = api, store, stop, comments
-        self._outline, self._nodes = store.outline, store.outline.nodes
+        self._tree, self._nodes = store.tree, store.tree.nodes
         # Ids that search showed, and ids that a query or a look-up answered for.
         self._listed: set[str] = set()
         self._asked: set[str] = set()
         self.failed: set[str] = set()
-        self._doubted: set[str] = set()
+        self._queued: set[str] = set()
         self._unplaced: set[str] = set()
         self._lost: set[str] = set()
         # Data sources that were queried, and whether the answer was whole.
         self._queried: dict[str, bool] = {}
         # What `exclude` names and no property has been seen to be called.
-        self.unmatched = set(store.outline.excluded)
-        self._blocks: Once[Json] = Once()
+        self.unmatched = set(store.tree.excluded)
+        self._blocks: OncePerKey[Json] = OncePerKey()
 
     def knows(self, id: str) -> bool:
         """Whether this sync has heard of it."""
         return id in self._listed or id in self._asked
 
     def search(self) -> Iterator[Event]:
-        for batch in side_by_side([listings.search(self._api)], self._stop):
+        for batch in run_parallel([listings.search(self._api)], self._stop):
             yield from self._take(batch.results, direct=False)
             yield Progress(len(self._listed), label="found")
-            if batch.error and not (self._nodes or self._outline.roots):
+            if batch.error and not (self._nodes or self._tree.roots):
                 raise self._api.outage(batch.error)
             if batch.error:
                 yield _partial("Notion's search", batch.error, "")
@@ -65,40 +70,40 @@ class Survey:
             if node.seen == node.kept and self._listed.issuperset(node.data_sources):
                 self._listed.add(node.id)
 
-    def doubt(self, id: str, kind: str = "", *, again: bool = False) -> Node:
+    def queue_lookup(self, id: str, kind: str = "", *, again: bool = False) -> PageNode:
         """Have something looked up, unless that has been done in this sync."""
         if again:
             self._asked.discard(id)
-        self._doubted.add(id)
+        self._queued.add(id)
         return self._node(id, kind)
 
-    def meet(self, id: str, kind: str = "") -> Node:
+    def queue_if_new(self, id: str, kind: str = "") -> PageNode:
         """Have something looked up if it is new."""
-        return self._nodes.get(id) or self.doubt(id, kind)
+        return self._nodes.get(id) or self.queue_lookup(id, kind)
 
-    def settle(self) -> Iterator[Event]:
+    def run_lookups(self) -> Iterator[Event]:
         """Look up all that is doubted, and whatever that brings up."""
-        while self._doubted or self._unplaced:
-            doubted = [self._nodes[id] for id in sorted(self._doubted - self._asked)]
-            self._doubted.clear()
-            wanted = [n for n in doubted if n.id not in self._outline.excluded]
+        while self._queued or self._unplaced:
+            doubted = [self._nodes[id] for id in sorted(self._queued - self._asked)]
+            self._queued.clear()
+            wanted = [n for n in doubted if n.id not in self._tree.excluded]
             lookups = (listings.look_up(self._api, node.id, node.kind) for node in wanted)
-            for found in side_by_side(lookups, self._stop):
+            for found in run_parallel(lookups, self._stop):
                 yield from self._found(found)
             unplaced = [self._nodes[id] for id in self._unplaced]
             self._unplaced.clear()
             holders = (listings.holder(self._api, n.id, n.block, self._blocks) for n in unplaced)
-            for found in side_by_side(holders, self._stop):
+            for found in run_parallel(holders, self._stop):
                 yield from self._placed(found)
 
     def review(self, within: str = "") -> Iterator[Event]:
         """Account for every node, or for those in one subtree, until nothing is left to ask."""
         while True:
-            yield from self.settle()
+            yield from self.run_lookups()
             nodes = [
                 node
                 for node in self._nodes.values()
-                if not within or any(above.id == within for above in self._outline.line(node))
+                if not within or any(above.id == within for above in self._tree.line(node))
             ]
             unheard = [node for node in nodes if self._needs_look_up(node)]
             # Rows come a hundred to a query, so pages wait until every query has been made.
@@ -107,96 +112,96 @@ class Survey:
             if unqueried and not containers:
                 yield from self._query(unqueried)
             elif unheard:
-                self._doubted.update(node.id for node in containers or unheard)
+                self._queued.update(node.id for node in containers or unheard)
             else:
                 return
 
-    def _needs_look_up(self, node: Node) -> bool:
-        if node.id in self._asked or node.gone or node.id in self._outline.excluded:
+    def _needs_look_up(self, node: PageNode) -> bool:
+        if node.id in self._asked or node.gone or node.id in self._tree.excluded:
             return False
-        scope = self._outline.scope(node)
+        scope = self._tree.scope(node)
         if scope == "excluded" or (scope not in ("inside", "unknown") and not node.kept):
             return False
         return (
             node.id not in self._listed
             or (node.kind == "page" and self._queried.get(node.parent or "", False))
-            or any(above.id in self._lost for above in self._outline.line(node))
+            or any(above.id in self._lost for above in self._tree.line(node))
         )
 
-    def _needs_query(self, node: Node) -> bool:
+    def _needs_query(self, node: PageNode) -> bool:
         new = node.kind == "data_source" and node.id not in self._queried
-        return new and self._outline.scope(node) == "inside"
+        return new and self._tree.scope(node) == "inside"
 
-    def _query(self, sources: list[Node]) -> Iterator[Event]:
+    def _query(self, sources: list[PageNode]) -> Iterator[Event]:
         queries = (listings.query(self._api, source.id) for source in sources)
-        for batch in side_by_side(queries, self._stop):
+        for batch in run_parallel(queries, self._stop):
             source = self._nodes[batch.data_source]
             yield from self._take(batch.results, direct=True, source=source)
             if not batch.done:
                 continue
             self._queried[source.id] = batch.error is None
             if batch.error and batch.error.not_found:
-                self.doubt(source.id)
-                yield from self.settle()
+                self.queue_lookup(source.id)
+                yield from self.run_lookups()
             if batch.error and not source.gone:
-                title = self._outline.title(source) or "Untitled"
+                title = self._tree.title(source) or "Untitled"
                 yield _partial(f"The query of {title}", batch.error, source.parent or source.id)
 
-    def _found(self, found: listings.Found) -> Iterator[Event]:
+    def _found(self, found: listings.LookupResult) -> Iterator[Event]:
         node = self._nodes[found.id]
         self._asked.add(node.id)
         # A refusal is no proof against what was read before, but a link may well lead nowhere.
-        dead_link = isinstance(found.error, Refused) and found.error.status == 400
+        dead_link = isinstance(found.error, NotionRequestError) and found.error.status == 400
         if found.error and (node.state == "live" or not dead_link):
             yield self._failure(node, found.error)
-        elif found.raw and entries.is_partial(found.raw):
+        elif found.raw and parse_pages.is_partial(found.raw):
             yield self._failure(node, "only its id")
         elif found.raw:
             yield from self._take([found.raw], direct=True)
         else:
             self._lose(node, trashed=False)
 
-    def _placed(self, found: listings.Found) -> Iterator[Event]:
+    def _placed(self, found: listings.LookupResult) -> Iterator[Event]:
         node = self._nodes[found.id]
         if found.error:
             yield self._failure(node, found.error)
             return
-        kind, node.parent = slim.parent((found.raw or {}).get("parent"))
+        kind, node.parent = parse_blocks.parent((found.raw or {}).get("parent"))
         if node.parent:
-            self.meet(node.parent, kind)
-        if entries.in_trash(found.raw or {}):
+            self.queue_if_new(node.parent, kind)
+        if parse_pages.in_trash(found.raw or {}):
             node.block = ""
             self._lose(node, trashed=True)
         self._store.touch(node)
 
     def _take(
-        self, results: Iterable[Json], *, direct: bool, source: Node | None = None
+        self, results: Iterable[Json], *, direct: bool, source: PageNode | None = None
     ) -> Iterator[Event]:
         for raw in results:
             if raw.get("object") not in listings.ENDPOINTS or not raw.get("id"):
                 continue
-            node = self._node(slim.bare(raw["id"]), raw["object"])
-            if entries.is_partial(raw):
-                self.doubt(node.id)
+            node = self._node(parse_blocks.bare(raw["id"]), raw["object"])
+            if parse_pages.is_partial(raw):
+                self.queue_lookup(node.id)
                 continue
             try:
-                entry = entries.entry(raw, self._outline.excluded)
+                entry = parse_pages.entry(raw, self._tree.excluded)
                 self._observe(node, entry, direct)
                 if self.unmatched:
                     self.unmatched.difference_update(
-                        map(entries.folded, raw.get("properties") or ())
+                        map(parse_pages.folded, raw.get("properties") or ())
                     )
-            except slim.MALFORMED as error:
+            except parse_blocks.MALFORMED as error:
                 self._asked.add(node.id)
                 yield self._failure(node, f"an unexpected answer, {type(error).__name__}")
                 continue
             if source:
                 self._learn_types(source, entry)
 
-    def _observe(self, node: Node, entry: Entry, direct: bool) -> None:
+    def _observe(self, node: PageNode, entry: Entry, direct: bool) -> None:
         if not direct and (entry.trashed or node.gone or entry.edited < node.edited):
             if not (entry.trashed and node.gone):
-                self.doubt(node.id)
+                self.queue_lookup(node.id)
             self._listed.add(node.id)
             return
         (self._asked if direct else self._listed).add(node.id)
@@ -212,11 +217,11 @@ class Survey:
             node.read_at = self._api.began
             for id in {*node.data_sources, *entry.data_sources}:
                 if self._node(id, "data_source").state != "live" or id not in entry.data_sources:
-                    self.doubt(id)
+                    self.queue_lookup(id)
         elif seen == node.seen and node.state == "live":
             return
         elif entry.kind == "data_source" and node.parent:
-            self.doubt(node.parent)
+            self.queue_lookup(node.parent)
         # A formula's new value needs no new reading of the page; a new file or reference does.
         fetched = [cell for cell in entry.cells if cell.cut or cell.origin == "files"]
         node.version = digest(entry.edited, entry.authors, fetched, self._comments)
@@ -224,7 +229,7 @@ class Survey:
         node.data_sources = entry.data_sources
         self._store.touch(node)
 
-    def _place(self, node: Node, entry: Entry) -> None:
+    def _place(self, node: PageNode, entry: Entry) -> None:
         before = node.parent, node.block
         if entry.parent_kind != "block":
             node.parent, node.block = entry.parent, ""
@@ -232,15 +237,15 @@ class Survey:
             node.parent, node.block = None, entry.parent
             self._unplaced.add(node.id)
         if node.parent:
-            above = self.meet(node.parent, "page" if node.block else entry.parent_kind)
+            above = self.queue_if_new(node.parent, "page" if node.block else entry.parent_kind)
             if above.state == "trashed" or (above.gone and node.state != "live"):
-                self.doubt(above.id)
+                self.queue_lookup(above.id)
             if entry.parent_kind == "data_source" and entry.grandparent and not above.parent:
-                above.parent = self.meet(entry.grandparent, "database").id
+                above.parent = self.queue_if_new(entry.grandparent, "database").id
         if (node.parent, node.block) != before:
             self._store.touch(node)
 
-    def _learn_types(self, source: Node, row: Entry) -> None:
+    def _learn_types(self, source: PageNode, row: Entry) -> None:
         known: dict[str, PropertyType] = dict(source.computed)
         for cell in row.cells:
             if cell.origin in ("formula", "rollup") and (cell.value is not None or cell.spans):
@@ -249,31 +254,31 @@ class Survey:
             source.computed = computed
             self._store.touch(source)
 
-    def _lose(self, node: Node, trashed: bool) -> None:
+    def _lose(self, node: PageNode, trashed: bool) -> None:
         if node.state == "live":
             self._lost.add(node.id)
             if node.kind == "data_source" and node.parent:
-                self.doubt(node.parent)
+                self.queue_lookup(node.parent)
         node.state = "trashed" if trashed else "missing"
         self._store.touch(node)
 
-    def _node(self, id: str, kind: str) -> Node:
+    def _node(self, id: str, kind: str) -> PageNode:
         if id not in self._nodes:
-            self._nodes[id] = Node(id, kind)
+            self._nodes[id] = PageNode(id, kind)
             self._store.touch(self._nodes[id])
         return self._nodes[id]
 
-    def _failure(self, node: Node, cause: object) -> Failed:
+    def _failure(self, node: PageNode, cause: object) -> Failed:
         self.failed.add(node.id)
         reason = f"Notion did not answer a look-up of it ({cause}); the next sync asks again."
         return Failed(SUBJECT, reason, node.title, notion_url(node.id))
 
 
-def _partial(what: str, error: ApiError, id: str) -> Skipped | Failed:
+def _partial(what: str, error: NotionApiError, id: str) -> Skipped | Failed:
     reason = (
         f"{what} gave a partial listing ({error}); nothing was removed for being absent from it, "
         "and the next sync asks again."
     )
-    known_limit = isinstance(error, BrokenOff) or not isinstance(error, Unavailable)
+    known_limit = isinstance(error, CursorRejected) or not isinstance(error, NotionUnavailable)
     problem = Skipped if known_limit else Failed
     return problem(SUBJECT, reason, url=id and notion_url(id))

@@ -4,17 +4,17 @@ from collections.abc import Generator, Iterator
 from dataclasses import dataclass
 
 from index.links import notion_id
-from ingest.notion.api.client import Refused
-from ingest.notion.api.page_body import Reading, Shared, read_page
-from ingest.notion.api.people import People
+from ingest.notion.api.client import NotionRequestError
+from ingest.notion.api.page_body import FetchContext, PageFetch, fetch_page
+from ingest.notion.api.people import UserNames
 from ingest.notion.live import reread
-from ingest.notion.live.discovery import Survey
-from ingest.notion.live.publisher import Publisher
-from ingest.notion.live.store import Store
-from ingest.notion.live.tree import Node
+from ingest.notion.live.discovery import PageDiscovery
+from ingest.notion.live.publisher import PagePublisher
+from ingest.notion.live.store import PageStore
+from ingest.notion.live.tree import PageNode
 from ingest.notion.records.types import Block, Body, Record, plain, walk
-from ingest.parallel import side_by_side
-from ingest.source import Event, Failed, Progress, Run
+from ingest.parallel import run_parallel
+from ingest.source import Event, Failed, Progress, SyncContext
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,36 +25,36 @@ class _Began:
     version: int
 
 
-class Refresh:
+class PageRefresh:
     def __init__(
         self,
-        run: Run,
-        shared: Shared,
-        store: Store,
-        survey: Survey,
-        people: People,
-        publisher: Publisher,
+        sync: SyncContext,
+        shared: FetchContext,
+        store: PageStore,
+        discovery: PageDiscovery,
+        people: UserNames,
+        publisher: PagePublisher,
     ) -> None:
-        self._run, self._shared, self._store = run, shared, store
-        self._survey, self._people, self._publisher = survey, people, publisher
-        self._outline, self._nodes = store.outline, store.outline.nodes
+        self._sync, self._shared, self._store = sync, shared, store
+        self._discovery, self._people, self._publisher = discovery, people, publisher
+        self._tree, self._nodes = store.tree, store.tree.nodes
         # Pages to read although they are not stale.
         self.due: set[str] = set()
         self._reading: dict[str, _Began] = {}
         self._tried: set[str] = set()
         self._changed_originals: set[str] = set()
 
-    def needs_reading(self, node: Node) -> bool:
+    def needs_reading(self, node: PageNode) -> bool:
         return node.id not in self._tried and (reread.is_stale(node) or node.id in self.due)
 
     def round(self, only: str = "") -> Generator[Event, None, bool]:
         """Refresh all that needs it, changed and newest pages first. False if nothing did."""
-        pages: list[Node] = []
+        pages: list[PageNode] = []
         kept = False
-        heard = [node for node in self._nodes.values() if self._survey.knows(node.id)]
+        heard = [node for node in self._nodes.values() if self._discovery.knows(node.id)]
         # A database's record comes before its data sources', whose documents draw on it.
         for node in sorted(heard, key=lambda node: node.kind != "database"):
-            if node.id in self._survey.failed or self._outline.scope(node) != "inside":
+            if node.id in self._discovery.failed or self._tree.scope(node) != "inside":
                 continue
             if node.kind == "page" and self.needs_reading(node):
                 if only in ("", node.id):
@@ -67,12 +67,12 @@ class Refresh:
         self._store.flush()
         pages.sort(key=lambda node: (reread.is_stale(node), node.edited), reverse=True)
         total = len(self._tried) + len(pages)
-        for reading in side_by_side(map(self._job, pages), self._run.stop):
+        for reading in run_parallel(map(self._job, pages), self._sync.stop):
             yield from self._take(reading)
             yield Progress(len(self._tried), total, "pages")
         return kept or bool(pages)
 
-    def _job(self, node: Node) -> Iterator[Reading]:
+    def _job(self, node: PageNode) -> Iterator[PageFetch]:
         old = self._store.record(node)
         entry = self._store.fresh(node) or (old and old.entry)
         if not entry:
@@ -80,9 +80,9 @@ class Refresh:
             return iter(())
         self._reading[node.id] = _Began(node.seen, node.version)
         body = old.body if old else Body()
-        return read_page(self._shared, entry, body, reread.settled_before(node))
+        return fetch_page(self._shared, entry, body, reread.settled_before(node))
 
-    def _take(self, reading: Reading) -> Iterator[Event]:
+    def _take(self, reading: PageFetch) -> Iterator[Event]:
         node, body = self._nodes[reading.entry.id], reading.body
         began = self._reading.pop(node.id)
         self._tried.add(node.id)
@@ -97,11 +97,11 @@ class Refresh:
         node.read_at, node.cost = self._shared.api.began, max(1, reading.requests)
         yield from self._publisher.keep(node, record, began.seen)
 
-    def _fail(self, node: Node, reading: Reading) -> Iterator[Event]:
+    def _fail(self, node: PageNode, reading: PageFetch) -> Iterator[Event]:
         self._store.expire(node)
-        if isinstance(reading.error, Refused):
-            self._survey.doubt(node.id, again=True)
-            yield from self._survey.settle()
+        if isinstance(reading.error, NotionRequestError):
+            self._discovery.queue_lookup(node.id, again=True)
+            yield from self._discovery.run_lookups()
         if not node.gone:
             # So that the problem is withdrawn with the page, even if it is never indexed.
             node.documents = node.documents or (notion_id(node.id),)
@@ -109,24 +109,24 @@ class Refresh:
             reason = f"The page could not be read ({reading.error}); the next sync asks again."
             yield Failed(notion_id(node.id), reason, node.title, reading.entry.url)
 
-    def _follow(self, node: Node, body: Body, previous: Body) -> None:
+    def _follow(self, node: PageNode, body: Body, previous: Body) -> None:
         """Learn from a page's blocks what has come, moved or gone beneath it."""
         left = {block.id for block, _ in _subpages(previous.blocks)}
         for block, holder in _subpages(body.blocks):
             left.discard(block.id)
-            child = self._survey.meet(block.id, block.type.removeprefix("child_"))
+            child = self._discovery.queue_if_new(block.id, block.type.removeprefix("child_"))
             if holder and (child.state == "unseen" or child.block):
                 child.parent, child.block = node.id, holder
                 self._store.touch(child)
             if child.parent != node.id or child.title != self._store.clean(
                 plain(block.text).strip()
             ):
-                self._survey.doubt(child.id)
+                self._discovery.queue_lookup(child.id)
         for id in left:
-            child = self._survey.doubt(id)
+            child = self._discovery.queue_lookup(id)
             if child.block and child.parent == node.id:
                 # Its block may have been moved or deleted with it inside.
-                self._survey.doubt(id, again=True).block = ""
+                self._discovery.queue_lookup(id, again=True).block = ""
 
     def _spread(self, record: Record, old: Record) -> None:
         """Editing a synced block changes every page that shows it, and stamps one at most."""
@@ -142,10 +142,10 @@ class Refresh:
         """Learn the names in a record first, so that its document is embedded only once."""
         related = {s.target for c in record.cells if c.type == "relation" for s in c.spans}
         for id in record.targets:
-            if self._survey.meet(id, "page" if id in related else "").gone:
-                self._survey.doubt(id)
-        yield from self._survey.settle()
-        yield from self._people.meet(record.users)
+            if self._discovery.queue_if_new(id, "page" if id in related else "").gone:
+                self._discovery.queue_lookup(id)
+        yield from self._discovery.run_lookups()
+        yield from self._people.fetch_names(record.users)
 
 
 def _subpages(blocks: tuple[Block, ...]) -> Iterator[tuple[Block, str]]:

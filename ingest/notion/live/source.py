@@ -4,11 +4,11 @@ from collections.abc import Iterator, Mapping
 from contextlib import closing
 
 from index.errors import UsageError
-from ingest.notion.api.client import Api
-from ingest.notion.live.crawl import Crawl
-from ingest.notion.live.store import Store
+from ingest.notion.api.client import NotionApi
+from ingest.notion.live.crawl import NotionCrawl
+from ingest.notion.live.store import PageStore
 from ingest.notion.settings import NotionSettings
-from ingest.source import Event, Run
+from ingest.source import Event, SyncContext
 
 
 class NotionSource:
@@ -27,17 +27,20 @@ class NotionSource:
                 f"{settings.token_env} holds characters that no token has; copy the Notion "
                 "integration's secret into it again."
             )
-        self._api: Api | None = None
+        self._api: NotionApi | None = None
 
     @property
     def requests(self) -> int:
         return self._api.requests if self._api else 0
 
-    def read(self, run: Run) -> Iterator[Event]:
-        if run.only and not run.only.startswith("notion:"):
+    def read(self, sync: SyncContext) -> Iterator[Event]:
+        if sync.only and not sync.only.startswith("notion:"):
             return
-        self._api = Api(self._settings, self._token)
-        with closing(self._api), closing(Store(run.ledger, self._name, self._settings)) as store:
-            crawl = Crawl(self._name, self._settings, run, self._api, store)
+        self._api = NotionApi(self._settings, self._token)
+        with (
+            closing(self._api),
+            closing(PageStore(sync.state, self._name, self._settings)) as store,
+        ):
+            crawl = NotionCrawl(self._name, self._settings, sync, self._api, store)
             # A file's id starts with its page's.
-            yield from crawl.one(run.only.split(":")[1]) if run.only else crawl.everything()
+            yield from crawl.one(sync.only.split(":")[1]) if sync.only else crawl.everything()

@@ -6,22 +6,22 @@ from dataclasses import replace
 
 from pydantic import TypeAdapter
 
-from ingest.notion.live.tree import Node, Outline
+from ingest.notion.live.tree import PageNode, PageTree
 from ingest.notion.records.types import Entry, Record
 from ingest.notion.settings import NotionSettings
-from ingest.source_state import Ledger
+from ingest.source_state import SourceState
 
 _BATCH = 500
 
 
-class Store:
-    def __init__(self, ledger: Ledger, source: str, settings: NotionSettings) -> None:
-        self._ledger, self._scope = ledger, f"notion:{source}"
-        self._nodes, self._records = TypeAdapter(Node), TypeAdapter(Record)
+class PageStore:
+    def __init__(self, state: SourceState, source: str, settings: NotionSettings) -> None:
+        self._state, self._scope = state, f"notion:{source}"
+        self._nodes, self._records = TypeAdapter(PageNode), TypeAdapter(Record)
         self._changed: set[str] = set()
-        stored = ledger.records(self._scope, "node:", "node;")
+        stored = state.records(self._scope, "node:", "node;")
         nodes = (self._nodes.validate_python(value) for _, value in stored)
-        self.outline = Outline({node.id: node for node in nodes}, settings, ledger.forgotten())
+        self.tree = PageTree({node.id: node for node in nodes}, settings, state.forgotten())
         # Listed entries wait in a private temporary file: they may be too many for memory, and
         # until the listing ends nobody knows which are excluded and must stay out of the catalog.
         self._fresh = sqlite3.connect("")
@@ -31,33 +31,33 @@ class Store:
         self._fresh.close()
 
     def clean(self, text: str) -> str:
-        return str(self._ledger.cleaned(text))
+        return str(self._state.cleaned(text))
 
     def put_fresh(self, entry: Entry) -> None:
         row = entry.id, pickle.dumps(entry)
         self._fresh.execute("INSERT OR REPLACE INTO entries VALUES (?, ?)", row)
 
-    def fresh(self, node: Node) -> Entry | None:
+    def fresh(self, node: PageNode) -> Entry | None:
         """The entry that this sync saw, if it differs from the record's."""
         if node.seen == node.kept:
             return None
         row = self._fresh.execute("SELECT entry FROM entries WHERE id = ?", (node.id,)).fetchone()
         return pickle.loads(row[0]) if row else None
 
-    def record(self, node: Node) -> Record | None:
-        value = self._ledger.record(self._scope, f"record:{node.id}")
+    def record(self, node: PageNode) -> Record | None:
+        value = self._state.record(self._scope, f"record:{node.id}")
         return self._records.validate_python(value) if value else None
 
-    def touch(self, node: Node) -> None:
+    def touch(self, node: PageNode) -> None:
         """Have a changed node written with whatever is written next."""
         self._changed.add(node.id)
 
-    def expire(self, node: Node) -> None:
+    def expire(self, node: PageNode) -> None:
         """Have a page and its files read again, by this sync or else by the next."""
         node.read_version = 0
         self.touch(node)
 
-    def keep(self, node: Node, record: Record | None) -> None:
+    def keep(self, node: PageNode, record: Record | None) -> None:
         """Write or delete a record, in one transaction with every changed node."""
         node.revision += 1
         if record:
@@ -69,8 +69,8 @@ class Store:
         value = record and self._records.dump_python(record, exclude_defaults=True)
         self._write({f"record:{node.id}": value})
 
-    def forget(self, node: Node) -> None:
-        self.touch(self.outline.nodes.pop(node.id))
+    def forget(self, node: PageNode) -> None:
+        self.touch(self.tree.nodes.pop(node.id))
 
     def flush(self) -> None:
         while len(self._changed) > _BATCH:
@@ -80,9 +80,9 @@ class Store:
     def _write(self, values: dict[str, object], most: int | None = None) -> None:
         for _ in range(most or len(self._changed)):
             id = self._changed.pop()
-            node = self.outline.nodes.get(id)
-            if node and self.outline.scope(node) == "excluded" and not self.outline.is_named(node):
+            node = self.tree.nodes.get(id)
+            if node and self.tree.scope(node) == "excluded" and not self.tree.is_named(node):
                 node = replace(node, title="")
             values[f"node:{id}"] = node and self._nodes.dump_python(node, exclude_defaults=True)
         if values:
-            self._ledger.keep(self._scope, values)
+            self._state.keep(self._scope, values)

@@ -14,7 +14,7 @@ Scope = Literal["inside", "outside", "excluded", "trashed", "missing", "unknown"
 
 
 @dataclass(slots=True)
-class Node:
+class PageNode:
     """What is remembered of a page, database or data source. All of them fit in memory."""
 
     id: str
@@ -49,9 +49,9 @@ class Node:
         return self.state in ("trashed", "missing")
 
 
-class Outline:
+class PageTree:
     def __init__(
-        self, nodes: dict[str, Node], settings: NotionSettings, forgotten: Container[str] = ()
+        self, nodes: dict[str, PageNode], settings: NotionSettings, forgotten: Container[str] = ()
     ) -> None:
         self.nodes, self._forgotten = nodes, forgotten
         self._has_limits = bool(settings.root_readers)
@@ -60,24 +60,24 @@ class Outline:
             name for name in (linked_id(item) or folded(item) for item in settings.exclude) if name
         )
 
-    def line(self, node: Node) -> Iterator[Node]:
+    def line(self, node: PageNode) -> Iterator[PageNode]:
         """The node and its known ancestors, nearest first."""
         passed = set()
-        above: Node | None = node
+        above: PageNode | None = node
         # Listings from either side of a move can form a loop.
         while above and above.id not in passed:
             passed.add(above.id)
             yield above
             above = self.parent(above)
 
-    def parent(self, node: Node) -> Node | None:
+    def parent(self, node: PageNode) -> PageNode | None:
         return self.nodes.get(node.parent or "")
 
-    def is_named(self, node: Node) -> bool:
+    def is_named(self, node: PageNode) -> bool:
         """Whether `exclude` names this very node."""
         return bool(self.excluded) and not self.excluded.isdisjoint((node.id, folded(node.title)))
 
-    def scope(self, node: Node) -> Scope:
+    def scope(self, node: PageNode) -> Scope:
         """Of a root and an exclusion above a node, the nearer one decides."""
         if node.state == "missing":
             return "missing"
@@ -96,7 +96,7 @@ class Outline:
             return "unknown"
         return "inside" if rooted or not self.roots else "outside"
 
-    def title(self, node: Node) -> str:
+    def title(self, node: PageNode) -> str:
         """People know a database's only data source by the database's name."""
         if notion_id(node.id) in self._forgotten:
             return ""
@@ -106,7 +106,7 @@ class Outline:
         only = len(database.data_sources) == 1
         return (only and database.title) or node.title or database.title
 
-    def path(self, node: Node) -> tuple[str, ...]:
+    def path(self, node: PageNode) -> tuple[str, ...]:
         """The breadcrumb above a node, from the highest root down."""
         line = list(self.line(node))
         while self.roots and line and line[-1].id not in self.roots:
@@ -120,19 +120,19 @@ class Outline:
                 titles.append(self.title(above) or "Untitled")
         return tuple(titles)
 
-    def document_kind(self, node: Node) -> Kind:
+    def document_kind(self, node: PageNode) -> Kind:
         if node.kind == "data_source":
             return "database"
         above = self.parent(node)
         return "row" if above and above.kind in ("data_source", "database") else "page"
 
-    def document_id(self, node: Node) -> str:
+    def document_id(self, node: PageNode) -> str:
         """Links and exports know a database's id, so its first data source takes that."""
         database = self.parent(node)
         first = database and database.data_sources[:1] == (node.id,)
         return notion_id(database.id if database and first else node.id)
 
-    def parent_id(self, node: Node) -> str | None:
+    def parent_id(self, node: PageNode) -> str | None:
         """The id of the indexed document that holds a node."""
         above = self.parent(node)
         if above and node.kind == "data_source":

@@ -7,7 +7,7 @@ from unicodedata import normalize
 
 from index.document import PropertyType
 from index.links import notion_url
-from ingest.notion.records import parse_blocks as slim
+from ingest.notion.records import parse_blocks
 from ingest.notion.records.types import Cell, Entry, Json, Span, Text, plain
 
 # A page object holds at most this many references in one property.
@@ -37,35 +37,38 @@ def is_partial(raw: Json) -> bool:
 
 def entry(raw: Json, excluded: Container[str] = ()) -> Entry:
     """A page, database or data source, without the properties whose folded names are excluded."""
-    id, kind = slim.bare(raw["id"]), raw["object"]
+    id, kind = parse_blocks.bare(raw["id"]), raw["object"]
     read = cell if kind == "page" else _column
     cells = [read(name, value) for name, value in (raw.get("properties") or {}).items()]
     if any(c.cut and c.origin == "relation" for c in cells):
         # A rollup may have been computed from the first references only.
         cells = [replace(c, cut=True) if c.origin == "rollup" else c for c in cells]
     titles = [c.spans for c in cells if c.origin == "title"]
-    parent_kind, parent = slim.parent(raw.get("parent"))
+    parent_kind, parent = parse_blocks.parent(raw.get("parent"))
     database = (raw.get("parent") or {}).get("database_id") if parent_kind == "data_source" else ""
-    created = slim.seconds(raw.get("created_time"))
-    authors = (slim.person(raw.get(role)) for role in ("created_by", "last_edited_by"))
+    created = parse_blocks.seconds(raw.get("created_time"))
+    authors = (parse_blocks.person(raw.get(role)) for role in ("created_by", "last_edited_by"))
     return Entry(
         id=id,
         kind=kind,
-        title=plain(slim.text(raw.get("title")) or next(iter(titles), ())).strip(),
+        title=plain(parse_blocks.text(raw.get("title")) or next(iter(titles), ())).strip(),
         url=raw.get("url") or notion_url(id),
-        edited=slim.seconds(raw.get("last_edited_time")) or created or 0.0,
+        edited=parse_blocks.seconds(raw.get("last_edited_time")) or created or 0.0,
         created=created,
         parent=parent,
         parent_kind=parent_kind,
-        grandparent=slim.bare(database or "") or slim.parent(raw.get("database_parent"))[1],
+        grandparent=parse_blocks.bare(database or "")
+        or parse_blocks.parent(raw.get("database_parent"))[1],
         trashed=in_trash(raw),
         archived=bool(raw.get("is_archived")),
         authors=tuple(dict.fromkeys(author for author in authors if author.id)),
         cells=tuple(
             c for c in cells if (c.cut if c.origin == "title" else folded(c.name) not in excluded)
         ),
-        description=slim.text(raw.get("description")),
-        data_sources=tuple(slim.bare(source["id"]) for source in raw.get("data_sources") or ()),
+        description=parse_blocks.text(raw.get("description")),
+        data_sources=tuple(
+            parse_blocks.bare(source["id"]) for source in raw.get("data_sources") or ()
+        ),
     )
 
 
@@ -100,8 +103,10 @@ def whole_cell(cut: Cell, answers: list[Json]) -> Cell:
 
 def _column(name: str, raw: Json) -> Cell:
     origin = raw.get("type") or "unsupported"
-    options = tuple(Span(option["name"]) for option in slim.payload(raw).get("options") or ())
-    about = plain(slim.text(raw.get("description"))) or None
+    options = tuple(
+        Span(option["name"]) for option in parse_blocks.payload(raw).get("options") or ()
+    )
+    about = plain(parse_blocks.text(raw.get("description"))) or None
     return Cell(name, TYPES.get(origin, "text"), raw.get("id") or "", origin, about, spans=options)
 
 
@@ -112,7 +117,9 @@ def _value(origin: str, value: Any) -> Cell:
     if value is None:
         return empty
     if isinstance(value, str | bool | int | float):
-        return replace(empty, value=slim.unsigned(value) if isinstance(value, str) else value)
+        return replace(
+            empty, value=parse_blocks.unsigned(value) if isinstance(value, str) else value
+        )
     # The property endpoint gives one item where a page gives a list of them.
     items = value if isinstance(value, list) else [value]
     match origin:
@@ -120,7 +127,7 @@ def _value(origin: str, value: Any) -> Cell:
             return _value(value.get("type", ""), value.get(value.get("type")))
         case "title" | "rich_text":
             mentions = sum(run.get("type") == "mention" for run in items)
-            return replace(empty, spans=slim.text(items), cut=mentions >= MAX_REFERENCES)
+            return replace(empty, spans=parse_blocks.text(items), cut=mentions >= MAX_REFERENCES)
         case "select" | "status":
             return replace(empty, value=value.get("name"))
         case "date":
@@ -144,10 +151,12 @@ def _value(origin: str, value: Any) -> Cell:
         case "people" | "created_by" | "last_edited_by":
             return _references(empty, tuple(map(_user, items)))
         case "relation":
-            return _references(empty, tuple(Span(target=slim.bare(item["id"])) for item in items))
+            return _references(
+                empty, tuple(Span(target=parse_blocks.bare(item["id"])) for item in items)
+            )
         case "array":
             return _references(empty, tuple(span for item in items for span in _listed(item)))
-    return replace(empty, value=" ".join(slim.words(value)) or None)
+    return replace(empty, value=" ".join(parse_blocks.words(value)) or None)
 
 
 def _references(empty: Cell, spans: Text) -> Cell:
@@ -155,12 +164,15 @@ def _references(empty: Cell, spans: Text) -> Cell:
 
 
 def _user(raw: Json) -> Span:
-    user = slim.person(raw)
+    user = parse_blocks.person(raw)
     return Span(user.name) if user.name else Span(user=user.id)
 
 
 def _file(raw: Json) -> Span:
-    return Span(slim.file_name(raw), slim.unsigned((raw.get("external") or {}).get("url") or ""))
+    return Span(
+        parse_blocks.file_name(raw),
+        parse_blocks.unsigned((raw.get("external") or {}).get("url") or ""),
+    )
 
 
 def _listed(raw: Json) -> Text:

@@ -35,7 +35,7 @@ _MAX_UNREACHED = 3
 _T = TypeVar("_T")
 
 
-class Refusal(SunbaeError):
+class SlackRequestError(SunbaeError):
     """One request failed, which need not end the sync. `code` is Slack's name for the error."""
 
     def __init__(self, code: str, reason: str) -> None:
@@ -47,7 +47,7 @@ class MissingScope(UsageError):
     """Ends the sync, unless the caller can do without the method."""
 
 
-class Retry(Exception):
+class TransientError(Exception):
     """An attempt failed in a way that may pass. `after` is the wait that Slack asked for."""
 
     def __init__(self, cause: str, *, after: float | None = None, answered: bool = True) -> None:
@@ -63,19 +63,19 @@ class Retry(Exception):
             raise cls(f"HTTP {status}")
 
 
-class Client(WebClient):
+class SlackWebClient(WebClient):
     def _perform_urllib_http_request_internal(self, url: str, req: Request) -> dict[str, Any]:
         # urllib would repeat the token to whichever host a redirect names.
         req.add_unredirected_header("Authorization", req.headers.pop("Authorization"))
         return super()._perform_urllib_http_request_internal(url, req)
 
 
-class Api:
+class SlackApi:
     def __init__(self, settings: SlackSettings, token: str, stop: Flag, share: float = 1) -> None:
         self._settings, self._stop, self._share = settings, stop, share
         # Failures are reported once, as sentences; the SDK would also log every attempt.
         silent = logging.Logger(__name__, logging.CRITICAL)
-        self._client = Client(token, settings.base_url, retry_handlers=[], logger=silent)
+        self._client = SlackWebClient(token, settings.base_url, retry_handlers=[], logger=silent)
         self._pacers: dict[str, Pacer] = {}
         self._unreached = 0
         self.requests = 0
@@ -92,7 +92,7 @@ class Api:
         while True:
             try:
                 answer = self.call(method, limit=PAGE, cursor=cursor or None, **arguments)
-            except Refusal as refusal:
+            except SlackRequestError as refusal:
                 restarts += 1
                 if refusal.code != "invalid_cursor" or restarts == ATTEMPTS:
                     raise
@@ -112,7 +112,7 @@ class Api:
             yield from (item for item in page if isinstance(item, dict))
 
     def send(self, method: str, attempt: Callable[[], _T]) -> _T:
-        """Makes attempts at the method's pace, for as long as they raise `Retry` and may pass."""
+        """Call `attempt` at the method's pace, and again after a `TransientError`."""
         rate = self._settings.requests_per_minute or _PER_MINUTE.get(method, _TIER_3)
         pacer = self._pacers[method] = self._pacers.get(method) or Pacer(
             rate * self._share, self._stop
@@ -123,7 +123,7 @@ class Api:
             self.requests += 1
             try:
                 result = attempt()
-            except Retry as retry:
+            except TransientError as retry:
                 throttles += retry.after is not None
                 failures += retry.after is None
                 if failures == ATTEMPTS or throttles == _MAX_THROTTLES:
@@ -141,14 +141,14 @@ class Api:
                 self.scopes = set(headers["x-oauth-scopes"].replace(",", " ").split())
         except SlackApiError as error:
             response = error.response
-            Retry.check(response.status_code, response.headers)
+            TransientError.check(response.status_code, response.headers)
             raise self._error(method, response.data) from None
         except (OSError, HTTPException) as error:
-            raise Retry(str(getattr(error, "reason", error)), answered=False) from None
+            raise TransientError(str(getattr(error, "reason", error)), answered=False) from None
         except (ValueError, AttributeError):
             answer = None
         if not isinstance(answer, dict):
-            raise Retry("an answer that is not Slack's JSON")
+            raise TransientError("an answer that is not Slack's JSON")
         return answer
 
     def _error(self, method: str, answer: Any) -> Exception:
@@ -165,19 +165,25 @@ class Api:
                 "reinstall the app."
             )
         if code == "ratelimited":
-            return Retry(code, after=0)
+            return TransientError(code, after=0)
         if not code.isidentifier():
-            return Retry("an answer that is not Slack's JSON")
-        return Retry(code) if code in _PASSING else _refusal(method, code)
+            return TransientError("an answer that is not Slack's JSON")
+        return TransientError(code) if code in _PASSING else _refusal(method, code)
 
-    def _given_up(self, method: str, retry: Retry) -> SunbaeError:
+    def _given_up(self, method: str, retry: TransientError) -> SunbaeError:
         if retry.answered:
             return _refusal(method, str(retry))
         reason = f"Slack cannot be reached ({retry}); check the network and `base_url`."
         # With the network down, going on would only fail every thread in turn.
         self._unreached += method != "download"
-        return SunbaeError(reason) if self._unreached >= _MAX_UNREACHED else Refusal("", reason)
+        return (
+            SunbaeError(reason)
+            if self._unreached >= _MAX_UNREACHED
+            else SlackRequestError("", reason)
+        )
 
 
-def _refusal(method: str, code: str) -> Refusal:
-    return Refusal(code, f"Slack answered {method} with {code}; the next sync tries again.")
+def _refusal(method: str, code: str) -> SlackRequestError:
+    return SlackRequestError(
+        code, f"Slack answered {method} with {code}; the next sync tries again."
+    )

@@ -5,8 +5,8 @@ from functools import cached_property, partial
 
 import httpx
 
-from ingest.files import MAX_FILE_BYTES, Unreadable, check_file
-from ingest.slack.api.client import Api, Refusal, Retry
+from ingest.files import MAX_FILE_BYTES, UnreadableFile, check_file
+from ingest.slack.api.client import SlackApi, SlackRequestError, TransientError
 from ingest.slack.records.message import File
 
 _MAX_REDIRECTS = 5
@@ -20,23 +20,25 @@ def may_see_token(url: httpx.URL, base_url: httpx.URL) -> bool:
 
 
 class Downloader:
-    def __init__(self, api: Api, base_url: str, token: str) -> None:
+    def __init__(self, api: SlackApi, base_url: str, token: str) -> None:
         self._api, self._base_url, self._token = api, httpx.URL(base_url), token
 
     def download(self, file: File, name: str) -> bytes:
-        """Raises `Unreadable` where trying again is of no use, and otherwise `Refusal`."""
+        """Raises `SlackRequestError` if a later sync may succeed, and else `UnreadableFile`."""
         try:
             url = httpx.URL(file.download)
         except httpx.InvalidURL:
             url = httpx.URL()
         if not may_see_token(url, self._base_url):
-            raise Unreadable("The file is not on Slack's hosts; upload a copy to index it.")
+            raise UnreadableFile("The file is not on Slack's hosts; upload a copy to index it.")
         for _ in range(_MAX_REDIRECTS):
             answer = self._api.send("download", partial(self._get, url, file, name))
             if isinstance(answer, bytes):
                 return answer
             url = answer
-        raise Refusal("", "The download was redirected too often; the next sync tries again.")
+        raise SlackRequestError(
+            "", "The download was redirected too often; the next sync tries again."
+        )
 
     def close(self) -> None:
         if "_client" in vars(self):
@@ -54,23 +56,25 @@ class Downloader:
             with self._client.stream("GET", url, headers=headers) as response:
                 if response.next_request:
                     return response.next_request.url
-                Retry.check(response.status_code, response.headers)
+                TransientError.check(response.status_code, response.headers)
                 for piece in response.iter_bytes():
                     data += piece
                     if len(data) > MAX_FILE_BYTES:
                         check_file(name, len(data))
         except (httpx.HTTPError, httpx.InvalidURL) as error:
-            raise Retry(type(error).__name__, answered=False) from None
+            raise TransientError(type(error).__name__, answered=False) from None
         is_page = "text/html" in response.headers.get("content-type", "") or _WEB_PAGE.match(data)
         if response.status_code in (401, 403) or (is_page and _is_login(bytes(data), file)):
-            raise Refusal(
+            raise SlackRequestError(
                 "",
                 "Slack sent its sign-in page instead of the file; give the app the scope "
                 "files:read and reinstall it.",
             )
         if not response.is_success:
             status = f"HTTP {response.status_code}"
-            raise Refusal("", f"The download failed with {status}; the next sync tries again.")
+            raise SlackRequestError(
+                "", f"The download failed with {status}; the next sync tries again."
+            )
         return bytes(data)
 
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from ingest.slack.fields import END_OF_TIME, part, stamp, text
-from ingest.slack.records.message import DELETED, Message, slim
+from ingest.slack.records.message import DELETED, Message, parse_message
 from ingest.slack.records.store import ChannelStore
 
 _LOGS = ("message_changed", "message_deleted")
@@ -14,7 +14,7 @@ _REPEATED = "Further copies of a message, and logs of its edits or deletion, are
 _DELETED_SINCE = "Messages that Slack has deleted since the export are left out."
 
 
-class Importer:
+class ChannelImporter:
     def __init__(
         self, store: ChannelStore, source: str, reading: int, may_quote: Callable[[str], bool]
     ) -> None:
@@ -73,4 +73,4 @@ class Importer:
             return Message(ts=ts, thread=thread, subtype="message_deleted", edited=edited)
         elif text(raw, "subtype") in _LOGS:
             return None
-        return slim(raw, self._may_quote)
+        return parse_message(raw, self._may_quote)

@@ -7,7 +7,7 @@ from pathlib import PurePosixPath
 from typing import Any
 
 from index.errors import SunbaeError
-from ingest.archive import Entry
+from ingest.archive import ArchiveEntry
 from ingest.files import decode
 
 _LISTS = ("channels.json", "groups.json")
@@ -15,7 +15,7 @@ _USERS = ("users.json", "org_users.json")
 _DAY = re.compile(r"\d{4}-\d\d-\d\d\.json")
 
 
-def top_folder(entries: list[Entry]) -> PurePosixPath | None:
+def top_folder(entries: list[ArchiveEntry]) -> PurePosixPath | None:
     """The folder that holds the list of channels; zipping an export again wraps it in one."""
     holds_users = {e.path.parent for e in entries if e.path.name in _USERS}
     holds_days = {e.path.parent.parent for e in entries if _DAY.fullmatch(e.path.name)}
@@ -23,11 +23,11 @@ def top_folder(entries: list[Entry]) -> PurePosixPath | None:
     return min(tops, key=lambda top: (len(top.parts), top), default=None)
 
 
-class Layout:
-    def __init__(self, entries: list[Entry], top: PurePosixPath) -> None:
+class ExportLayout:
+    def __init__(self, entries: list[ArchiveEntry], top: PurePosixPath) -> None:
         self._lists = {e.path.name: e for e in entries if e.path.parent == top}
         # Each conversation's day files by its folder's name, oldest first.
-        self.days: defaultdict[str, list[Entry]] = defaultdict(list)
+        self.days: defaultdict[str, list[ArchiveEntry]] = defaultdict(list)
         for entry in entries:
             if _DAY.fullmatch(entry.path.name) and entry.path.parent.parent == top:
                 self.days[entry.path.parent.name].append(entry)
@@ -41,7 +41,7 @@ class Layout:
         return self.listed(*_USERS)
 
 
-def read_list(entry: Entry) -> list[Any]:
+def read_list(entry: ArchiveEntry) -> list[Any]:
     data = entry.read()
     try:
         content = json.loads(decode(data))

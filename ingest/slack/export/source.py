@@ -10,18 +10,27 @@ from urllib.parse import urlsplit
 from index.document import Document
 from index.errors import SunbaeError, UsageError
 from index.links import slack_id
-from ingest.archive import Entry, fingerprint, open_archive
-from ingest.slack.export.importer import Importer
-from ingest.slack.export.layout import Layout, read_list, top_folder
+from ingest.archive import ArchiveEntry, fingerprint, open_archive
+from ingest.slack.export.importer import ChannelImporter
+from ingest.slack.export.layout import ExportLayout, read_list, top_folder
 from ingest.slack.fields import strings, text
 from ingest.slack.records.channels import Channel, unmatched
-from ingest.slack.records.directory import Directory
+from ingest.slack.records.directory import WorkspaceDirectory
 from ingest.slack.records.people import User, person_document
 from ingest.slack.records.store import ChannelStore
-from ingest.slack.render.documents import Composer
-from ingest.slack.render.publisher import Publisher, newest_first
+from ingest.slack.render.documents import ChannelRenderer
+from ingest.slack.render.publisher import ChannelPublisher, newest_first
 from ingest.slack.settings import SlackExportSettings
-from ingest.source import Audience, Checkpoint, Event, Failed, Progress, Run, Skipped, whole_reading
+from ingest.source import (
+    Audience,
+    Checkpoint,
+    Event,
+    Failed,
+    Progress,
+    Skipped,
+    SyncContext,
+    read_whole_export,
+)
 
 # Raise it when the same export should give other documents.
 _VERSION = 1
@@ -38,7 +47,7 @@ _UNREAD = (
 )
 
 
-def is_slack_export(entries: list[Entry]) -> bool:
+def is_slack_export(entries: list[ArchiveEntry]) -> bool:
     return top_folder(entries) is not None
 
 
@@ -51,8 +60,8 @@ class SlackExportSource:
     ) -> None:
         self._name, self._settings = name, settings
 
-    def read(self, run: Run) -> Iterator[Event]:
-        if run.only and not run.only.startswith("slack:"):
+    def read(self, sync: SyncContext) -> Iterator[Event]:
+        if sync.only and not sync.only.startswith("slack:"):
             return
         with open_archive(self._settings.path) as entries:
             top = top_folder(entries)
@@ -61,21 +70,23 @@ class SlackExportSource:
                     f"{self._settings.path} is not a Slack export: it needs channels.json beside "
                     "users.json or the channels' folders."
                 )
-            export = _Export(self._name, self._settings, run, Layout(entries, top))
+            export = _Export(self._name, self._settings, sync, ExportLayout(entries, top))
             state = [_VERSION, fingerprint(entries), self._settings.model_dump_json()]
-            if run.only:
+            if sync.only:
                 found = (e for e in export.events() if isinstance(e, Document | Audience))
-                yield from (e for e in found if isinstance(e, Audience) or e.id == run.only)
-            elif run.full or state != run.ledger.cursor("read") or export.is_overtaken():
-                yield from whole_reading(export.events(), "read", state)
+                yield from (e for e in found if isinstance(e, Audience) or e.id == sync.only)
+            elif sync.full or state != sync.state.cursor("read") or export.is_overtaken():
+                yield from read_whole_export(export.events(), "read", state)
 
 
 class _Export:
     """One reading of an export."""
 
-    def __init__(self, name: str, settings: SlackExportSettings, run: Run, layout: Layout) -> None:
+    def __init__(
+        self, name: str, settings: SlackExportSettings, sync: SyncContext, layout: ExportLayout
+    ) -> None:
         self._name, self._settings, self._layout = name, settings, layout
-        self._ledger, self._directory = run.ledger, Directory(run.ledger)
+        self._state, self._directory = sync.state, WorkspaceDirectory(sync.state)
         address = urlsplit(settings.workspace_url or "https://slack.com")
         self._url = f"{address.scheme}://{address.netloc}"
         self._reading = time.time_ns()
@@ -84,7 +95,7 @@ class _Export:
 
     def is_overtaken(self) -> bool:
         """Whether another source has found a channel private that was published as public."""
-        for key, was_private in self._ledger.cursors("channel:"):
+        for key, was_private in self._state.cursors("channel:"):
             channel = self._directory.channel(key.removeprefix("channel:"))
             if channel and channel.private and not was_private:
                 return True
@@ -149,7 +160,7 @@ class _Export:
 
     def _choose(
         self, folders: dict[str, tuple[Channel, str]]
-    ) -> Generator[Event, None, dict[str, Publisher]]:
+    ) -> Generator[Event, None, dict[str, ChannelPublisher]]:
         chosen = {}
         for id, (channel, _) in folders.items():
             if id in self._joined and not (channel.private or channel.live):
@@ -161,8 +172,8 @@ class _Export:
             if channel.private:
                 yield Audience(slack_id(id), frozenset(channel.members or ()))
             parts = (self._name, self._url, channel, self._directory, self._settings.bots)
-            chosen[id] = Publisher(self._ledger, Composer(*parts))
-        for key, _ in self._ledger.cursors("channel:"):
+            chosen[id] = ChannelPublisher(self._state, ChannelRenderer(*parts))
+        for key, _ in self._state.cursors("channel:"):
             if (id := key.removeprefix("channel:")) not in chosen:
                 self._importer(id).drop_absent(whole=True)
                 yield Checkpoint(key, None)
@@ -172,7 +183,7 @@ class _Export:
         return chosen
 
     def _import(
-        self, channel: Channel, days: list[Entry], progress: Iterator[Progress]
+        self, channel: Channel, days: list[ArchiveEntry], progress: Iterator[Progress]
     ) -> Iterator[Event]:
         importer, is_whole = self._importer(channel.id), True
         for day in days:
@@ -187,15 +198,17 @@ class _Export:
         for reason, count in importer.left_out.items():
             yield Skipped(slack_id(channel.id), reason, channel.label, count=count)
 
-    def _importer(self, channel: str) -> Importer:
+    def _importer(self, channel: str) -> ChannelImporter:
         may_quote = partial(self._directory.may_quote, channel)
-        return Importer(ChannelStore(self._ledger, channel), self._name, self._reading, may_quote)
+        return ChannelImporter(
+            ChannelStore(self._state, channel), self._name, self._reading, may_quote
+        )
 
     def _is_ours(self, event: Event) -> bool:
         """False for a document that another source has derived from the same records."""
         if not isinstance(event, Document):
             return True
-        held = self._ledger.document(event.id)
+        held = self._state.document(event.id)
         return (
             held is None
             or held.source == self._name

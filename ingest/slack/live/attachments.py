@@ -4,19 +4,19 @@ from collections import defaultdict
 from collections.abc import Iterator
 from itertools import count
 
-from ingest.files import Unreadable, check_file, read_file, readable
-from ingest.slack.api.client import Api, MissingScope, Refusal
+from ingest.files import UnreadableFile, check_file, read_file, readable
+from ingest.slack.api.client import MissingScope, SlackApi, SlackRequestError
 from ingest.slack.api.download import Downloader
 from ingest.slack.fields import number, part, parts, strings
-from ingest.slack.records.message import File, slim_file
-from ingest.slack.records.store import Content, Share
-from ingest.slack.render.publisher import Publisher
+from ingest.slack.records.message import File, parse_file
+from ingest.slack.records.store import FileContent, SharedFile
+from ingest.slack.render.publisher import ChannelPublisher
 from ingest.source import Event, Failed, Progress, Skipped
 
 _NO_CANVAS = "Slack no longer shows the canvas to the app; share it with the channel again."
 
 
-def list_canvases(api: Api) -> dict[str, list[File]]:
+def list_canvases(api: SlackApi) -> dict[str, list[File]]:
     """The canvases that are shared in each channel, by its id; under "", those in none."""
     found = defaultdict(list)
     for page in count(1):
@@ -25,14 +25,14 @@ def list_canvases(api: Api) -> dict[str, list[File]]:
             shares = part(raw, "shares")
             places = {*strings(raw, "channels"), *strings(raw, "groups")}
             for channel in places.union(part(shares, "public"), part(shares, "private")) or {""}:
-                if (file := slim_file(raw)).is_canvas and file.id:
+                if (file := parse_file(raw)).is_canvas and file.id:
                     found[channel].append(file)
         if page >= number(part(answer, "paging"), "pages"):
             break
     return found
 
 
-def why_unreadable(share: Share) -> str | None:
+def why_unreadable(share: SharedFile) -> str | None:
     """What rules a file out before any request."""
     file = share.file
     if file is None or file.is_canvas:
@@ -43,51 +43,55 @@ def why_unreadable(share: Share) -> str | None:
         return "Slack gives the app no address for these files; upload them again to index them."
     try:
         check_file(_name(file), file.size)
-    except Unreadable as error:
+    except UnreadableFile as error:
         return str(error)
     return None
 
 
-class Attachments:
-    def __init__(self, api: Api, downloader: Downloader, full: bool) -> None:
+class ChannelAttachments:
+    def __init__(self, api: SlackApi, downloader: Downloader, full: bool) -> None:
         self._api, self._downloader, self._full = api, downloader, full
 
-    def read(self, publisher: Publisher, oldest: int, only: str | None = None) -> Iterator[Event]:
+    def read(
+        self, publisher: ChannelPublisher, oldest: int, only: str | None = None
+    ) -> Iterator[Event]:
         """Reads the new and changed files of the messages from `oldest` on."""
         for share in publisher.store.shares():
-            file, message, id = share.file, share.message, publisher.composer.file_id(share.id)
+            file, message, id = share.file, share.message, publisher.renderer.file_id(share.id)
             if not file or why_unreadable(share) or only not in (None, id):
                 continue
-            if message and (message.ts < oldest or publisher.composer.why_left_out(message)):
+            if message and (message.ts < oldest or publisher.renderer.why_left_out(message)):
                 continue
             if self._full or only or _has_changed(file, share.content):
                 yield Progress(0, None, f"files of {publisher.channel.label}")
                 try:
                     publisher.store.keep_content(file.id, self._content(file))
-                except (Refusal, MissingScope) as error:
-                    if isinstance(error, Refusal) and error.code == "canvas_not_found":
+                except (SlackRequestError, MissingScope) as error:
+                    if isinstance(error, SlackRequestError) and error.code == "canvas_not_found":
                         yield Skipped(id, _NO_CANVAS, file.title, file.permalink)
                     else:
                         yield Failed(id, str(error), file.title, file.permalink)
 
-    def _content(self, file: File) -> Content:
+    def _content(self, file: File) -> FileContent:
         try:
             if file.is_canvas:
-                return Content(file=file, markdown=self._canvas(file))
+                return FileContent(file=file, markdown=self._canvas(file))
             data = self._downloader.download(file, _name(file))
             text = read_file(_name(file), data)
-            return Content(file=file, markdown=text.markdown, left_out=text.left_out or "")
-        except Unreadable as error:
-            return Content(file=file, problem=str(error))
+            return FileContent(file=file, markdown=text.markdown, left_out=text.left_out or "")
+        except UnreadableFile as error:
+            return FileContent(file=file, problem=str(error))
 
     def _canvas(self, file: File) -> str:
         content = self._api.call("canvases.getContent", canvas_id=file.id).get("content")
         if not isinstance(content, str):
-            raise Refusal("", "Slack sent the canvas without its text; the next sync tries again.")
+            raise SlackRequestError(
+                "", "Slack sent the canvas without its text; the next sync tries again."
+            )
         return content
 
 
-def _has_changed(file: File, content: Content | None) -> bool:
+def _has_changed(file: File, content: FileContent | None) -> bool:
     if content is None or content.file != file:
         return True
     # Without a time of change, nothing tells an edited canvas from an untouched one.

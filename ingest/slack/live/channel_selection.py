@@ -4,15 +4,15 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 
 from index.links import slack_id
-from ingest.slack.api.client import Api, MissingScope, Refusal
+from ingest.slack.api.client import MissingScope, SlackApi, SlackRequestError
 from ingest.slack.fields import END_OF_TIME, Json, part, text
 from ingest.slack.live.crawl import ARCHIVED, NOT_A_MEMBER
 from ingest.slack.records.channels import Channel, unmatched
-from ingest.slack.records.directory import Directory
-from ingest.slack.render.publisher import Publisher
+from ingest.slack.records.directory import WorkspaceDirectory
+from ingest.slack.render.publisher import ChannelPublisher
 from ingest.slack.settings import SlackSettings
-from ingest.source import Audience, Checkpoint, Event, Failed, Removed, Settled, Skipped
-from ingest.source_state import Ledger
+from ingest.source import Audience, Checkpoint, Event, Failed, ProblemsCleared, Removed, Skipped
+from ingest.source_state import SourceState
 
 _HIDDEN = (
     "Slack no longer shows {} to the app, so what is indexed stays, for its last known members "
@@ -24,7 +24,7 @@ _UNMATCHED = (
 )
 
 
-class Roster:
+class ChannelSelection:
     """The cursor `channel:ID` marks a channel whose documents this source looks after.
 
     It holds whether they were last published as private.
@@ -32,17 +32,17 @@ class Roster:
 
     def __init__(
         self,
-        api: Api,
+        api: SlackApi,
         settings: SlackSettings,
-        ledger: Ledger,
-        directory: Directory,
-        publisher: Callable[[Channel], Publisher],
+        state: SourceState,
+        directory: WorkspaceDirectory,
+        publisher: Callable[[Channel], ChannelPublisher],
     ) -> None:
-        self._api, self._settings, self._ledger = api, settings, ledger
+        self._api, self._settings, self._state = api, settings, state
         self._directory, self._publisher = directory, publisher
-        self.readable: list[Publisher] = []
+        self.readable: list[ChannelPublisher] = []
         # Channels that cannot be read now, whose documents still follow their records.
-        self.dormant: list[Publisher] = []
+        self.dormant: list[ChannelPublisher] = []
 
     def survey(self, team: str, only: str | None = None) -> Iterator[Event]:
         found = list(self._channels(team, only))
@@ -52,11 +52,11 @@ class Roster:
                 yield Checkpoint(f"channel:{channel.id}", known.private)
             self._directory.keep_channel(channel)
         ids = [only] if only else (channel.id for channel in self._directory.channels())
-        yield from (Settled(slack_id(id)) for id in ids)
+        yield from (ProblemsCleared(slack_id(id)) for id in ids)
         for channel, raw in found:
             yield from self._place(channel, raw)
         if only is None:
-            yield Settled("slack:settings")
+            yield ProblemsCleared("slack:settings")
             for name in unmatched(self._settings, [channel for channel, _ in found]):
                 yield Skipped("slack:settings", _UNMATCHED.format(name), name)
 
@@ -66,7 +66,7 @@ class Roster:
             is_expected = self._is_ours(old) or (old.team == team != "" and not old.private)
             if is_expected and old.id not in seen:
                 # A listing can lag, so only Slack's direct answer counts.
-                with suppress(Refusal):
+                with suppress(SlackRequestError):
                     seen[old.id] = self._look_up(old.id)
         for id, raw in seen.items():
             known = self._directory.channel(id)
@@ -97,15 +97,15 @@ class Roster:
             return part(self._api.call("conversations.info", channel=id), "channel")
         except MissingScope:
             return None
-        except Refusal as refusal:
+        except SlackRequestError as refusal:
             if refusal.code != "channel_not_found":
                 raise
             return None
 
     def _place(self, channel: Channel, raw: Json) -> Iterator[Event]:
         subject, key = slack_id(channel.id), f"channel:{channel.id}"
-        was_private = self._ledger.cursor(key)
-        admits = any(map(channel.is_called, self._ledger.reader_channels()))
+        was_private = self._state.cursor(key)
+        admits = any(map(channel.is_called, self._state.reader_channels()))
         if admits:
             yield from self._audience(channel, refresh=bool(raw))
         if reason := channel.why_not_chosen(self._settings):
@@ -137,7 +137,7 @@ class Roster:
         if raw.get("is_archived"):
             return ARCHIVED.format(channel.label)
         if self._settings.join and not channel.private:
-            with suppress(Refusal):
+            with suppress(SlackRequestError):
                 self._api.call("conversations.join", channel=channel.id)
                 return None
         return NOT_A_MEMBER.format(channel.label)
@@ -149,21 +149,21 @@ class Roster:
                 pages = self._api.pages("conversations.members", "members", channel=channel.id)
                 members = tuple(sorted({str(id) for page, _ in pages for id in page}))
                 self._directory.keep_channel(channel.model_copy(update={"members": members}))
-        except Refusal as refusal:
+        except SlackRequestError as refusal:
             yield Failed(slack_id(channel.id), str(refusal), f"Members of {channel.label}")
         yield Audience(slack_id(channel.id), frozenset(members))
 
     def _drop(self, channel: Channel) -> Iterator[Event]:
         subject = slack_id(channel.id)
-        yield from (Removed(held.id) for held in self._ledger.children(subject))
-        yield from map(Settled, (f"{subject}:messages", f"{subject}:files"))
+        yield from (Removed(held.id) for held in self._state.children(subject))
+        yield from map(ProblemsCleared, (f"{subject}:messages", f"{subject}:files"))
         store = self._publisher(channel).store
-        yield from (Settled(f"{subject}:{share.id}") for share in store.shares())
+        yield from (ProblemsCleared(f"{subject}:{share.id}") for share in store.shares())
         store.forget()
         yield Checkpoint(f"channel:{channel.id}", None)
 
     def _is_ours(self, channel: Channel) -> bool:
-        return self._ledger.cursor(f"channel:{channel.id}") is not None
+        return self._state.cursor(f"channel:{channel.id}") is not None
 
     def _must_follow(self, old: Channel, new: Channel) -> bool:
         """Whether an export's documents must change, even if the app cannot read the channel."""

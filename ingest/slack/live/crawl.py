@@ -11,13 +11,13 @@ from functools import partial
 from types import MappingProxyType
 
 from index.links import slack_id
-from ingest.slack.api.client import Api, Refusal
+from ingest.slack.api.client import SlackApi, SlackRequestError
 from ingest.slack.fields import END_OF_TIME, Json, as_ts, part
-from ingest.slack.records.directory import Directory
-from ingest.slack.records.message import DELETED, Message, Thread, slim
+from ingest.slack.records.directory import WorkspaceDirectory
+from ingest.slack.records.message import DELETED, Message, Thread, parse_message
 from ingest.slack.records.people import User
-from ingest.slack.records.store import Reading
-from ingest.slack.render.publisher import Publisher, Step
+from ingest.slack.records.store import ThreadReadState
+from ingest.slack.render.publisher import ChannelPublisher, PublishStep
 from ingest.source import Event, Failed, Skipped
 
 NOT_A_MEMBER = "The app is not a member of {}; invite it with /invite @Sunbae."
@@ -34,7 +34,12 @@ def now() -> int:
 
 class ChannelCrawl:
     def __init__(
-        self, api: Api, directory: Directory, publisher: Publisher, since: int, full: bool
+        self,
+        api: SlackApi,
+        directory: WorkspaceDirectory,
+        publisher: ChannelPublisher,
+        since: int,
+        full: bool,
     ) -> None:
         self._api, self._directory, self._since, self._full = api, directory, since, full
         self.publisher, self._store, self._channel = publisher, publisher.store, publisher.channel
@@ -67,7 +72,7 @@ class ChannelCrawl:
     def list_page(self) -> None:
         try:
             page, self._more = next(self._pages)
-        except Refusal as refusal:
+        except SlackRequestError as refusal:
             self._more, self._problem = False, self._explain(refusal)
             return
         self.is_rationed |= self._more and len(page) == _RATIONED_PAGE
@@ -88,7 +93,7 @@ class ChannelCrawl:
                 self._store.keep([Message(ts=ts, subtype=DELETED)], self._store.thread(ts).replies)
                 self._store.keep_reading(ts, None)
 
-    def steps(self) -> Iterator[Step]:
+    def steps(self) -> Iterator[PublishStep]:
         """The crawl, newest first. It goes on from a first `list_page`."""
         was_whole = not self._more
         yield from self.publisher.steps(self._threads(), self.refresh)
@@ -100,9 +105,9 @@ class ChannelCrawl:
             for ts in sorted(self._absent):
                 if ts > done:
                     first, done = self.publisher.burst(ts)
-                    yield Step(0, self.publisher.between(first, done))
+                    yield PublishStep(0, self.publisher.between(first, done))
         if self._problem:
-            yield Step(0, [self._problem])
+            yield PublishStep(0, [self._problem])
 
     def one(self, ts: int) -> Iterator[Event]:
         """Reads the document at `ts`, fetching no other thread."""
@@ -128,12 +133,12 @@ class ChannelCrawl:
                 elif reading is None:
                     adopted = (r.model_copy(update=_FROM_API) for r in thread.replies)
                     thread = self._keep(parent, list(adopted), [])
-            except Refusal as refusal:
+            except SlackRequestError as refusal:
                 self._failed.add(parent.ts)
-                composer = self.publisher.composer
+                renderer = self.publisher.renderer
                 kind = Skipped if refusal.code == "thread_not_found" else Failed
-                title, url = f"A thread in {self._channel.label}", composer.permalink(parent.ts)
-                yield kind(composer.id(parent.ts), str(refusal), title, url)
+                title, url = f"A thread in {self._channel.label}", renderer.permalink(parent.ts)
+                yield kind(renderer.id(parent.ts), str(refusal), title, url)
         yield from self.publisher.thread(thread)
 
     def _threads(self) -> Iterator[Thread]:
@@ -154,12 +159,14 @@ class ChannelCrawl:
             found = self._slim(
                 list(self._api.objects("conversations.replies", "messages", **place))
             )
-        except Refusal as refusal:
+        except SlackRequestError as refusal:
             if refusal.code != "thread_not_found" or parent.reply_count:
                 raise
             found = {parent.ts: parent}
         if not found:
-            raise Refusal("", "Slack sent the thread without messages; the next sync tries again.")
+            raise SlackRequestError(
+                "", "Slack sent the thread without messages; the next sync tries again."
+            )
         found.pop(parent.ts, None)
         in_thread = {"thread": parent.ts}
         replies = [message.model_copy(update=in_thread) for message in found.values()]
@@ -168,23 +175,23 @@ class ChannelCrawl:
     def _keep(self, parent: Message, replies: list[Message], gone: list[Message]) -> Thread:
         self._store.keep(replies, gone)
         counts = {"reply_count": parent.reply_count, "latest_reply": parent.latest_reply}
-        reading = Reading(at=now(), kept=len(replies), **counts)
+        reading = ThreadReadState(at=now(), kept=len(replies), **counts)
         self._store.keep_reading(parent.ts, reading if replies or parent.reply_count else None)
         # Read back, because only what is stored has been masked.
         return self._store.thread(parent.ts)
 
     def _slim(self, page: list[Json]) -> dict[int, Message]:
-        found = (slim(raw, self._may_quote) for raw in page if isinstance(raw, dict))
+        found = (parse_message(raw, self._may_quote) for raw in page if isinstance(raw, dict))
         messages = {message.ts: message for message in found if message}
         for id in {message.user for message in messages.values()} - self._strangers - _NOBODY:
             if self._directory.user(id) is None:
                 self._strangers.add(id)
-                with suppress(Refusal):
+                with suppress(SlackRequestError):
                     user = part(self._api.call("users.info", user=id), "user")
                     self._directory.keep_users([User.of(user | {"id": id}, live=True)])
         return messages
 
-    def _explain(self, refusal: Refusal) -> Event:
+    def _explain(self, refusal: SlackRequestError) -> Event:
         subject, label = slack_id(self._channel.id), self._channel.label
         if refusal.code in ("not_in_channel", "channel_not_found"):
             return Skipped(subject, NOT_A_MEMBER.format(label), label)
@@ -197,7 +204,9 @@ def _exists(thread: Thread) -> bool:
     return any(message.subtype != DELETED for message in thread.messages)
 
 
-def _matches(parent: Message, replies: tuple[Message, ...], reading: Reading | None) -> bool:
+def _matches(
+    parent: Message, replies: tuple[Message, ...], reading: ThreadReadState | None
+) -> bool:
     """Whether the parent's account of its replies fits those that are kept."""
     said = (parent.reply_count, parent.latest_reply)
     if reading:

@@ -6,22 +6,22 @@ from contextlib import closing
 from datetime import UTC, datetime, time
 
 from index.errors import UsageError
-from ingest.slack.api.client import Api, MissingScope, Refusal
+from ingest.slack.api.client import MissingScope, SlackApi, SlackRequestError
 from ingest.slack.api.download import Downloader
-from ingest.slack.changes import Change
+from ingest.slack.changes import SlackChange
 from ingest.slack.fields import SECOND, Json, part, stamp, text
-from ingest.slack.live.attachments import Attachments, list_canvases, why_unreadable
-from ingest.slack.live.channel_selection import Roster
+from ingest.slack.live.attachments import ChannelAttachments, list_canvases, why_unreadable
+from ingest.slack.live.channel_selection import ChannelSelection
 from ingest.slack.live.crawl import ChannelCrawl, now
 from ingest.slack.live.reread import due_threads
 from ingest.slack.records.channels import Channel
-from ingest.slack.records.directory import Directory
+from ingest.slack.records.directory import WorkspaceDirectory
 from ingest.slack.records.message import Message
 from ingest.slack.records.people import PERSON_PREFIX, User, person_document
-from ingest.slack.render.documents import Composer
-from ingest.slack.render.publisher import Publisher, newest_first
+from ingest.slack.render.documents import ChannelRenderer
+from ingest.slack.render.publisher import ChannelPublisher, newest_first
 from ingest.slack.settings import SlackSettings
-from ingest.source import Event, Failed, Progress, Run, Settled, Skipped
+from ingest.source import Event, Failed, ProblemsCleared, Progress, Skipped, SyncContext
 
 _RATIONED = (
     "Slack gives this app 15 messages a request and one request a minute, as it does every app "
@@ -43,7 +43,7 @@ class SlackSource:
         name: str,
         settings: SlackSettings,
         environ: Mapping[str, str],
-        changes: Sequence[Change] = (),
+        changes: Sequence[SlackChange] = (),
     ) -> None:
         """With `changes` it reads those alone."""
         self._name, self._settings, self._changes = name, settings, changes
@@ -54,27 +54,29 @@ class SlackSource:
                 f"{settings.token_env} {fault}; put the Slack app's Bot User OAuth Token in it, "
                 "in the environment or the home's .env file."
             )
-        self._api: Api | None = None
+        self._api: SlackApi | None = None
 
     @property
     def requests(self) -> int:
         return self._api.requests if self._api else 0
 
-    def read(self, run: Run) -> Iterator[Event]:
-        if run.only and not run.only.startswith("slack:"):
+    def read(self, sync: SyncContext) -> Iterator[Event]:
+        if sync.only and not sync.only.startswith("slack:"):
             return
-        self._api = api = Api(self._settings, self._token, run.stop, run.share)
+        self._api = api = SlackApi(self._settings, self._token, sync.stop, sync.share)
         identity = api.call("auth.test")
         # A user's token stands for a person, whose messages are not Sunbae's answers.
         if not self._token.startswith("xoxp"):
-            Directory(run.ledger).keep_own((text(identity, "user_id"), text(identity, "bot_id")))
+            WorkspaceDirectory(sync.state).keep_own(
+                (text(identity, "user_id"), text(identity, "bot_id"))
+            )
         with closing(Downloader(api, self._settings.base_url, self._token)) as downloader:
-            attachments = Attachments(api, downloader, run.full)
-            workspace = _Workspace(self._name, self._settings, run, api, attachments, identity)
+            attachments = ChannelAttachments(api, downloader, sync.full)
+            workspace = _Workspace(self._name, self._settings, sync, api, attachments, identity)
             if self._changes:
                 yield from workspace.changed(self._changes)
             else:
-                yield from workspace.one(run.only) if run.only else workspace.everything()
+                yield from workspace.one(sync.only) if sync.only else workspace.everything()
 
 
 class _Workspace:
@@ -84,23 +86,25 @@ class _Workspace:
         self,
         name: str,
         settings: SlackSettings,
-        run: Run,
-        api: Api,
-        attachments: Attachments,
+        sync: SyncContext,
+        api: SlackApi,
+        attachments: ChannelAttachments,
         identity: Json,
     ) -> None:
-        self._name, self._settings, self._run = name, settings, run
+        self._name, self._settings, self._sync = name, settings, sync
         self._api, self._attachments = api, attachments
         self._url = text(identity, "url").rstrip("/") or "https://slack.com"
         self._team = text(identity, "team_id")
-        self._directory = Directory(run.ledger)
-        self._roster = Roster(api, settings, run.ledger, self._directory, self._publisher)
+        self._directory = WorkspaceDirectory(sync.state)
+        self._selection = ChannelSelection(
+            api, settings, sync.state, self._directory, self._publisher
+        )
 
     def everything(self) -> Iterator[Event]:
         started = now()
         yield from self._people()
-        yield from self._roster.survey(self._team)
-        crawls = [self._crawl(publisher) for publisher in self._roster.readable]
+        yield from self._selection.survey(self._team)
+        crawls = [self._crawl(publisher) for publisher in self._selection.readable]
         yield from self._messages(crawls)
         due = due_threads(crawls, self._settings.reread, started)
         for done, (crawl, ts) in enumerate(due):
@@ -111,7 +115,7 @@ class _Workspace:
             yield from self._attachments.read(crawl.publisher, crawl.oldest)
             yield from crawl.publisher.files(why_unreadable)
             yield from crawl.publisher.account()
-        for publisher in self._roster.dormant:
+        for publisher in self._selection.dormant:
             for step in publisher.steps():
                 yield from step.events
             yield from publisher.files(why_unreadable)
@@ -122,26 +126,26 @@ class _Workspace:
         if id.startswith(PERSON_PREFIX):
             yield from self._keep_people([part(self._api.call("users.info", user=rest), "user")])
             return
-        yield from self._roster.survey(self._team, only=channel)
-        for publisher in self._roster.readable:
+        yield from self._selection.survey(self._team, only=channel)
+        for publisher in self._selection.readable:
             if ts := stamp({"ts": rest}, "ts"):
                 yield from self._crawl(publisher).one(ts)
             else:
                 yield from self._attachments.read(publisher, 0, only=id)
                 yield from publisher.files(why_unreadable)
 
-    def changed(self, changes: Sequence[Change]) -> Iterator[Event]:
+    def changed(self, changes: Sequence[SlackChange]) -> Iterator[Event]:
         """An event says where to look. What is there is read, since events come late and twice."""
         for user in {change.user for change in changes} - {""}:
             yield from self.one(PERSON_PREFIX + user)
         for channel in dict.fromkeys(change.channel for change in changes if change.channel):
-            self._roster.readable.clear()
-            yield from self._roster.survey(self._team, only=channel)
+            self._selection.readable.clear()
+            yield from self._selection.survey(self._team, only=channel)
             own = [change for change in changes if change.channel == channel and change.ts]
-            for publisher in self._roster.readable if own else ():
+            for publisher in self._selection.readable if own else ():
                 yield from self._messages_changed(self._crawl(publisher), own)
 
-    def _messages_changed(self, crawl: ChannelCrawl, changes: list[Change]) -> Iterator[Event]:
+    def _messages_changed(self, crawl: ChannelCrawl, changes: list[SlackChange]) -> Iterator[Event]:
         publisher = crawl.publisher
         # Only the event can prove it of a message that is older than all that Slack still lists.
         gone = [Message(ts=c.ts, thread=c.thread) for c in changes if c.deleted]
@@ -153,11 +157,11 @@ class _Workspace:
             yield from publisher.files(why_unreadable)
 
     def _people(self) -> Iterator[Event]:
-        yield Settled("slack:users")
+        yield ProblemsCleared("slack:users")
         try:
             for page, _ in self._api.pages("users.list", "members"):
                 yield from self._keep_people(page)
-        except Refusal as refusal:
+        except SlackRequestError as refusal:
             yield Failed("slack:users", str(refusal), "People")
 
     def _keep_people(self, page: list[Json]) -> Iterator[Event]:
@@ -166,7 +170,7 @@ class _Workspace:
         yield from (person_document(u, self._name, self._url) for u in users if not u.is_bot)
 
     def _messages(self, crawls: list[ChannelCrawl]) -> Iterator[Event]:
-        yield Settled("slack:limit")
+        yield ProblemsCleared("slack:limit")
         warned = False
         for done, crawl in enumerate(crawls):
             yield Progress(done, len(crawls), "channels")
@@ -184,24 +188,26 @@ class _Workspace:
             yield from step.events
 
     def _canvases(self) -> Iterator[Event]:
-        yield Settled("slack:canvases")
+        yield ProblemsCleared("slack:canvases")
         try:
             found = list_canvases(self._api)
-        except (Refusal, MissingScope) as error:
+        except (SlackRequestError, MissingScope) as error:
             # Slack does not promise this listing; canvases in messages are read without it.
             is_refused = isinstance(error, MissingScope) or error.code.startswith("unknown_")
             yield (Skipped if is_refused else Failed)("slack:canvases", str(error), "Canvases")
             return
         if loose := found.get(""):
             yield Skipped("slack:canvases", _LOOSE, "Canvases", count=len(loose))
-        for publisher in self._roster.readable:
+        for publisher in self._selection.readable:
             publisher.store.keep_canvases(found.get(publisher.channel.id, ()))
 
-    def _publisher(self, channel: Channel) -> Publisher:
-        composer = Composer(self._name, self._url, channel, self._directory, self._settings.bots)
-        return Publisher(self._run.ledger, composer)
+    def _publisher(self, channel: Channel) -> ChannelPublisher:
+        renderer = ChannelRenderer(
+            self._name, self._url, channel, self._directory, self._settings.bots
+        )
+        return ChannelPublisher(self._sync.state, renderer)
 
-    def _crawl(self, publisher: Publisher) -> ChannelCrawl:
+    def _crawl(self, publisher: ChannelPublisher) -> ChannelCrawl:
         day = self._settings.since
         since = int(datetime.combine(day, time(), UTC).timestamp()) * SECOND if day else 0
-        return ChannelCrawl(self._api, self._directory, publisher, since, self._run.full)
+        return ChannelCrawl(self._api, self._directory, publisher, since, self._sync.full)

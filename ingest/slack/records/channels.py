@@ -4,11 +4,11 @@ import unicodedata
 from fnmatch import fnmatchcase
 
 from ingest.slack.fields import Json, stamp, text
-from ingest.slack.records.message import Record
-from ingest.slack.settings import ChannelChoice
+from ingest.slack.records.message import SlackRecord
+from ingest.slack.settings import ChannelSettings
 
 
-class Channel(Record):
+class Channel(SlackRecord):
     id: str
     name: str
     former_names: tuple[str, ...] = ()
@@ -43,7 +43,7 @@ class Channel(Record):
         exact = wanted in (n.casefold() for n in (self.id, self.name, *self.former_names))
         return exact or (glob and fnmatchcase(self.name.casefold(), wanted))
 
-    def why_not_chosen(self, choice: ChannelChoice) -> str | None:
+    def why_not_chosen(self, choice: ChannelSettings) -> str | None:
         if any(self.is_called(name, glob=True) for name in choice.exclude):
             return "The channel is in `exclude`."
         if any(self.is_called(name) for name in choice.private_channels):
@@ -56,7 +56,7 @@ class Channel(Record):
         return None
 
 
-def unmatched(choice: ChannelChoice, channels: list[Channel]) -> list[str]:
+def unmatched(choice: ChannelSettings, channels: list[Channel]) -> list[str]:
     """The names in the settings that fit no channel, such as misspelt ones."""
     named = [
         *((name, True) for name in (*choice.channels, *choice.exclude) if "*" not in name),

@@ -7,35 +7,35 @@ from ingest.slack.manifest import APP_NAME
 from ingest.slack.records.channels import Channel
 from ingest.slack.records.message import Message
 from ingest.slack.records.people import User
-from ingest.source_state import Ledger
+from ingest.source_state import SourceState
 
 _USERS, _CHANNELS, _OWN = "slack:users", "slack:channels", "slack:own"
 _CACHED = 4096
 
 
-class Directory:
-    def __init__(self, ledger: Ledger) -> None:
-        self._ledger = ledger
-        self._own = {id for id, _ in ledger.records(_OWN)}
+class WorkspaceDirectory:
+    def __init__(self, state: SourceState) -> None:
+        self._state = state
+        self._own = {id for id, _ in state.records(_OWN)}
         self.user = lru_cache(_CACHED)(self._user)
         self.channel = lru_cache(_CACHED)(self._channel)
 
     def channels(self) -> Iterator[Channel]:
-        return (Channel(**record) for _, record in self._ledger.records(_CHANNELS))
+        return (Channel(**record) for _, record in self._state.records(_CHANNELS))
 
     def keep_channel(self, channel: Channel) -> None:
         if channel != self._channel(channel.id):
-            self._ledger.keep(_CHANNELS, {channel.id: channel.record()})
+            self._state.keep(_CHANNELS, {channel.id: channel.record()})
         self.channel.cache_clear()
 
     def keep_users(self, users: Iterable[User]) -> None:
-        self._ledger.keep(_USERS, {user.id: user.record() for user in users})
+        self._state.keep(_USERS, {user.id: user.record() for user in users})
         self.user.cache_clear()
 
     def keep_own(self, ids: Iterable[str]) -> None:
         """Remember the user and bot ids under which Sunbae itself posts."""
         self._own.update(filter(None, ids))
-        self._ledger.keep(_OWN, dict.fromkeys(self._own, True))
+        self._state.keep(_OWN, dict.fromkeys(self._own, True))
 
     def user_name(self, id: str) -> str:
         return user.name if (user := self.user(id)) else ""
@@ -68,9 +68,9 @@ class Directory:
         return any(f"<@{id}>" in message.text for id in self._own)
 
     def _user(self, id: str) -> User | None:
-        record = self._ledger.record(_USERS, id)
+        record = self._state.record(_USERS, id)
         return User(**record) if record else None
 
     def _channel(self, id: str) -> Channel | None:
-        record = self._ledger.record(_CHANNELS, id)
+        record = self._state.record(_CHANNELS, id)
         return Channel(**record) if record else None

@@ -22,14 +22,14 @@ _QUOTED_CHANNEL = re.compile(r"slack\.com/archives/(\w+)")
 _DECORATION = re.compile(r"(?:block|action)_id|color|mrkdwn_in|(?:image|thumb|video)_.*|.*_icon")
 
 
-class Record(BaseModel):
+class SlackRecord(BaseModel):
     model_config = ConfigDict(frozen=True)
 
     def record(self) -> Json:
         return self.model_dump(mode="json", exclude_defaults=True)
 
 
-class File(Record):
+class File(SlackRecord):
     id: str
     name: str = ""
     title: str = ""
@@ -46,7 +46,7 @@ class File(Record):
     preview: str = ""
 
 
-class Message(Record):
+class Message(SlackRecord):
     ts: int
     # The parent's `ts`, on replies only.
     thread: int = 0
@@ -88,7 +88,7 @@ class Thread:
         return (self.parent, *self.replies) if self.parent else self.replies
 
 
-def slim(raw: Json, may_quote: Callable[[str], bool]) -> Message | None:
+def parse_message(raw: Json, may_quote: Callable[[str], bool]) -> Message | None:
     """The message, or None if it has no `ts`. `may_quote` says whose messages it may preview."""
     if not (ts := stamp(raw, "ts")):
         return None
@@ -105,7 +105,7 @@ def slim(raw: Json, may_quote: Callable[[str], bool]) -> Message | None:
         place["reply_count"] = 1
     if _NOTICE.fullmatch(subtype):
         return Message(**place)
-    files = map(slim_file, parts(raw, "files") or [part(raw, "file")])
+    files = map(parse_file, parts(raw, "files") or [part(raw, "file")])
     return Message(
         **place,
         user=text(raw, "user") or text(part(raw, "comment"), "user"),
@@ -121,7 +121,7 @@ def slim(raw: Json, may_quote: Callable[[str], bool]) -> Message | None:
     )
 
 
-def slim_file(raw: Json) -> File:
+def parse_file(raw: Json) -> File:
     mode, mimetype = text(raw, "mode"), text(raw, "mimetype")
     return File(
         id=text(raw, "id"),

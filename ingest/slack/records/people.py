@@ -3,12 +3,12 @@
 from index.document import Document, Person, Property
 from index.links import person_id
 from ingest.slack.fields import Json, as_time, part, stamp, text
-from ingest.slack.records.message import Record
+from ingest.slack.records.message import SlackRecord
 
 PERSON_PREFIX = person_id("")
 
 
-class User(Record):
+class User(SlackRecord):
     id: str
     handle: str = ""
     display_name: str = ""

@@ -16,14 +16,14 @@ from typing import Any
 
 from index.links import slack_id
 from ingest.slack.fields import END_OF_TIME
-from ingest.slack.records.message import DELETED, File, Message, Record, Thread
-from ingest.source_state import Ledger
+from ingest.slack.records.message import DELETED, File, Message, SlackRecord, Thread
+from ingest.source_state import SourceState
 
 # Every channel has a scan open during a crawl, so each holds only a few threads.
 _BATCH = 12
 
 
-class Reading(Record):
+class ThreadReadState(SlackRecord):
     """What a thread's parent said of its replies when they were read, and how many came."""
 
     at: int
@@ -32,7 +32,7 @@ class Reading(Record):
     kept: int
 
 
-class Content(Record):
+class FileContent(SlackRecord):
     """A file as it was when read, with its text or the reason why it has none."""
 
     file: File
@@ -42,24 +42,24 @@ class Content(Record):
 
 
 @dataclass(frozen=True, slots=True)
-class Share:
+class SharedFile:
     """A file in the channel. `file` is None once nothing shares it any more."""
 
     id: str
     file: File | None
     message: Message | None
-    content: Content | None
+    content: FileContent | None
 
 
 class ChannelStore:
-    def __init__(self, ledger: Ledger, channel: str) -> None:
-        self._ledger, self._scope = ledger, slack_id(channel)
+    def __init__(self, state: SourceState, channel: str) -> None:
+        self._state, self._scope = state, slack_id(channel)
 
     def threads(
         self, first: int = 0, last: int = END_OF_TIME, *, reverse: bool = False
     ) -> Iterator[Thread]:
         """The threads and lone messages from `first` to `last`, both included."""
-        rows = self._ledger.records(self._scope, _key(first), _key(last) + "~", reverse=reverse)
+        rows = self._state.records(self._scope, _key(first), _key(last) + "~", reverse=reverse)
         for ts, group in groupby((Message(**row) for _, row in rows), lambda m: m.thread or m.ts):
             found = sorted(group, key=lambda message: message.ts)
             parent = next((message for message in found if not message.thread), None)
@@ -74,7 +74,7 @@ class ChannelStore:
         return next(self.threads(ts, ts), Thread(ts, None, ()))
 
     def stored(self, message: Message) -> Message | None:
-        record = self._ledger.record(self._scope, _key_of(message))
+        record = self._state.record(self._scope, _key_of(message))
         return Message(**record) if record else None
 
     def keep(self, messages: Iterable[Message], gone: Iterable[Message] = ()) -> None:
@@ -85,24 +85,24 @@ class ChannelStore:
             records[_key_of(message)] = None if message.thread else trace.record()
         for message in messages:
             key, record = _key_of(message), message.record()
-            if record != self._ledger.record(self._scope, key):
+            if record != self._state.record(self._scope, key):
                 records[key] = record
                 records.update({f"f/{file.id}/{key}": True for file in message.files})
         self._write(records)
 
-    def reading(self, ts: int) -> Reading | None:
-        record = self._ledger.record(self._scope, f"t/{ts:016}")
-        return Reading(**record) if record else None
+    def reading(self, ts: int) -> ThreadReadState | None:
+        record = self._state.record(self._scope, f"t/{ts:016}")
+        return ThreadReadState(**record) if record else None
 
-    def readings(self, first: int) -> Iterator[tuple[int, Reading]]:
-        rows = self._ledger.records(self._scope, f"t/{first:016}", "t/~")
-        return ((int(key[2:]), Reading(**row)) for key, row in rows)
+    def readings(self, first: int) -> Iterator[tuple[int, ThreadReadState]]:
+        rows = self._state.records(self._scope, f"t/{first:016}", "t/~")
+        return ((int(key[2:]), ThreadReadState(**row)) for key, row in rows)
 
-    def keep_reading(self, ts: int, reading: Reading | None) -> None:
+    def keep_reading(self, ts: int, reading: ThreadReadState | None) -> None:
         self._write({f"t/{ts:016}": reading and reading.record()})
 
     def listed(self) -> list[tuple[int, int]]:
-        return [(first, last) for first, last in self._ledger.record(self._scope, "listed") or ()]
+        return [(first, last) for first, last in self._state.record(self._scope, "listed") or ()]
 
     def keep_listed(self, first: int, last: int) -> None:
         apart = []
@@ -113,35 +113,35 @@ class ChannelStore:
                 apart.append((start, end))
         self._write({"listed": [*apart, (first, last)]})
 
-    def shares(self) -> Iterator[Share]:
-        rows = self._ledger.records(self._scope, "f/", "f/~")
+    def shares(self) -> Iterator[SharedFile]:
+        rows = self._state.records(self._scope, "f/", "f/~")
         for id, group in groupby(rows, lambda row: row[0].split("/")[1]):
             places = {key.split("/", 2)[2]: value for key, value in group}
-            content = Content(**places.pop("text")) if "text" in places else None
+            content = FileContent(**places.pop("text")) if "text" in places else None
             file, message = File(**places.pop("canvas")) if "canvas" in places else None, None
             for key in places:
-                record = self._ledger.record(self._scope, key)
+                record = self._state.record(self._scope, key)
                 sharer = Message(**record) if record else Message(ts=0)
                 for copy in (copy for copy in sharer.files if copy.id == id):
                     # The API's copy of the file's details outranks an export's.
                     if message is None or (message.export and not sharer.export):
                         message, shared = sharer, copy
-            yield Share(id, file or (shared if message else None), message, content)
+            yield SharedFile(id, file or (shared if message else None), message, content)
 
     def keep_canvases(self, canvases: Iterable[File]) -> None:
-        rows = self._ledger.records(self._scope, "f/", "f/~")
+        rows = self._state.records(self._scope, "f/", "f/~")
         old = {key: None for key, _ in rows if key.endswith("/canvas")}
         self._write(old | {f"f/{file.id}/canvas": file.record() for file in canvases})
 
-    def keep_content(self, id: str, content: Content | None) -> None:
+    def keep_content(self, id: str, content: FileContent | None) -> None:
         self._write({f"f/{id}/text": content and content.record()})
 
     def forget(self) -> None:
-        self._ledger.forget(self._scope)
+        self._state.forget(self._scope)
 
     def _write(self, records: dict[str, Any]) -> None:
         if records:
-            self._ledger.keep(self._scope, records)
+            self._state.keep(self._scope, records)
 
 
 def _key(ts: int) -> str:

@@ -6,13 +6,21 @@ from typing import Any
 
 from ingest.slack.fields import Json, items, part, parts, text
 from ingest.slack.records.message import File, Message, is_quotable
-from ingest.slack.render.mrkdwn import Names, as_prose, fenced, from_mrkdwn, link, quoted, unescaped
+from ingest.slack.render.mrkdwn import (
+    NameLookup,
+    as_prose,
+    fenced,
+    from_mrkdwn,
+    link,
+    quoted,
+    unescaped,
+)
 from ingest.slack.render.rich_text import from_rich_text
 
 _FENCE = re.compile(r"^ {0,3}```.*$", re.MULTILINE)
 
 
-def render_body(message: Message, names: Names, may_quote: Callable[[str], bool]) -> str:
+def render_body(message: Message, names: NameLookup, may_quote: Callable[[str], bool]) -> str:
     blocks = _blocks(message.blocks, names)
     # Rich text repeats `text`. Beside other blocks it is a summary, which may add something.
     is_rich = blocks and any(block.get("type") == "rich_text" for block in message.blocks)
@@ -33,11 +41,11 @@ def _words(markdown: str) -> str:
     return " ".join(re.findall(r"[^\W_]+", markdown))
 
 
-def _blocks(blocks: Iterable[Json], names: Names) -> str:
+def _blocks(blocks: Iterable[Json], names: NameLookup) -> str:
     return _lines(*(_block(block, names) for block in blocks))
 
 
-def _block(block: Json, names: Names) -> str:
+def _block(block: Json, names: NameLookup) -> str:
     match block.get("type"):
         case "rich_text":
             return from_rich_text(block, names)
@@ -62,7 +70,7 @@ def _block(block: Json, names: Names) -> str:
     )
 
 
-def _table(rows: list[Any], names: Names) -> str:
+def _table(rows: list[Any], names: NameLookup) -> str:
     def cell(value: Any) -> str:
         markdown = _block(value, names) if isinstance(value, dict) else ""
         return " ".join(markdown.split()).replace("|", "\\|")
@@ -74,7 +82,7 @@ def _table(rows: list[Any], names: Names) -> str:
     return "\n" + "\n".join(f"| {' | '.join(row)} |" for row in cells) + "\n"
 
 
-def _attachment(attachment: Json, names: Names) -> str:
+def _attachment(attachment: Json, names: NameLookup) -> str:
     def read(value: Json, key: str) -> str:
         return from_mrkdwn(text(value, key), names)
 

@@ -11,9 +11,9 @@ from index.links import slack_id, slack_permalink
 from ingest.forgotten import FORGOTTEN_SUBTYPE, REASON
 from ingest.slack.fields import SECOND, as_time, as_ts
 from ingest.slack.records.channels import Channel
-from ingest.slack.records.directory import Directory
+from ingest.slack.records.directory import WorkspaceDirectory
 from ingest.slack.records.message import Message
-from ingest.slack.records.store import Content
+from ingest.slack.records.store import FileContent
 from ingest.slack.render.body import render_body
 
 PAUSE = 45 * 60 * SECOND
@@ -46,11 +46,11 @@ def conversations(messages: Iterable[Message]) -> Iterator[list[Message]]:
 
 
 @dataclass(frozen=True, slots=True)
-class Composer:
+class ChannelRenderer:
     source: str
     workspace_url: str
     channel: Channel
-    directory: Directory
+    directory: WorkspaceDirectory
     bots: bool
 
     def id(self, ts: int) -> str:
@@ -94,7 +94,7 @@ class Composer:
             audience=self._audience,
         )
 
-    def file(self, content: Content, message: Message | None) -> Document:
+    def file(self, content: FileContent, message: Message | None) -> Document:
         file = content.file
         user = file.user or (message.user if message else "")
         name = self.directory.user_name(user)

@@ -17,7 +17,7 @@ _STRUCTURE = re.compile(
 )
 
 
-class Names(Protocol):
+class NameLookup(Protocol):
     """The names of users and channels by id; empty where one is unknown or may not be shown."""
 
     def user_name(self, id: str) -> str: ...
@@ -25,7 +25,7 @@ class Names(Protocol):
     def channel_name(self, id: str) -> str: ...
 
 
-def from_mrkdwn(source: str, names: Names) -> str:
+def from_mrkdwn(source: str, names: NameLookup) -> str:
     pieces = []
     for position, piece in enumerate(_FENCED.split(source)):
         if position % 2:
@@ -63,11 +63,11 @@ def link(url: str, label: str = "") -> str:
     return "[{}]({})".format(re.sub(r"([\[\]])", r"\\\1", label), target)
 
 
-def user_mention(id: str, names: Names, label: str = "") -> str:
+def user_mention(id: str, names: NameLookup, label: str = "") -> str:
     return "@" + (names.user_name(id) or label.lstrip("@") or id)
 
 
-def channel_mention(id: str, names: Names, label: str = "") -> str:
+def channel_mention(id: str, names: NameLookup, label: str = "") -> str:
     return "#" + (names.channel_name(id) or label or id)
 
 
@@ -79,7 +79,7 @@ def _restyled(match: re.Match[str]) -> str:
     return f"{match[1] * 2}{match[2]}{match[1] * 2}" if match[1] else match[0]
 
 
-def _resolved(source: str, names: Names, *, code: bool) -> str:
+def _resolved(source: str, names: NameLookup, *, code: bool) -> str:
     def resolve(match: re.Match[str]) -> str:
         target, _, label = match[1].partition("|")
         match target[:1]:

@@ -11,10 +11,10 @@ from dataclasses import dataclass
 
 from index.links import slack_id
 from ingest.slack.records.message import DELETED, Message, Thread
-from ingest.slack.records.store import ChannelStore, Share
-from ingest.slack.render.documents import PAUSE, Composer, conversations
-from ingest.source import Event, Removed, Settled, Skipped
-from ingest.source_state import Ledger
+from ingest.slack.records.store import ChannelStore, SharedFile
+from ingest.slack.render.documents import PAUSE, ChannelRenderer, conversations
+from ingest.source import Event, ProblemsCleared, Removed, Skipped
+from ingest.source_state import SourceState
 
 _ASKED = "Questions to Sunbae are left out, unless a colleague joins in."
 _GONE = "Deleted files are left out."
@@ -22,39 +22,39 @@ _HIDDEN = "Slack hides files that are past the free plan's limit; upgrade to rea
 
 
 @dataclass(frozen=True, slots=True)
-class Step:
+class PublishStep:
     """Work that belongs to a moment of a channel's history, and is done as it is iterated."""
 
     ts: int
     events: Iterable[Event]
 
 
-def newest_first(channels: Iterable[Iterator[Step]]) -> Iterator[Step]:
+def newest_first(channels: Iterable[Iterator[PublishStep]]) -> Iterator[PublishStep]:
     return heapq.merge(*channels, key=lambda step: step.ts, reverse=True)
 
 
-class Publisher:
-    def __init__(self, ledger: Ledger, composer: Composer) -> None:
-        self._ledger = ledger
-        self.composer, self.channel = composer, composer.channel
-        self.store = ChannelStore(ledger, self.channel.id)
+class ChannelPublisher:
+    def __init__(self, state: SourceState, renderer: ChannelRenderer) -> None:
+        self._state = state
+        self.renderer, self.channel = renderer, renderer.channel
+        self.store = ChannelStore(state, self.channel.id)
 
     def steps(
         self,
         threads: Iterable[Thread] | None = None,
         publish: Callable[[Thread], Iterator[Event]] | None = None,
-    ) -> Iterator[Step]:
+    ) -> Iterator[PublishStep]:
         """A step for each thread, newest first, and one for all that lies between two pauses."""
         newest = oldest = 0
         for thread in self.store.newest_first() if threads is None else threads:
             if oldest - thread.ts > PAUSE:
-                yield Step(newest, self._conversations(oldest, newest))
+                yield PublishStep(newest, self._conversations(oldest, newest))
                 newest = 0
             newest, oldest = newest or thread.ts, thread.ts
             if thread.has_replies:
-                yield Step(thread.ts, (publish or self.thread)(thread))
+                yield PublishStep(thread.ts, (publish or self.thread)(thread))
         if newest:
-            yield Step(newest, self._conversations(oldest, newest))
+            yield PublishStep(newest, self._conversations(oldest, newest))
 
     def between(self, first: int, last: int) -> Iterator[Event]:
         for step in self.steps(self.store.newest_first(first, last)):
@@ -76,20 +76,20 @@ class Publisher:
         if not thread.has_replies:
             return
         if shown := [message for message, reason in self._reasons(thread) if reason is None]:
-            yield self.composer.messages("thread", thread.ts, shown)
+            yield self.renderer.messages("thread", thread.ts, shown)
         else:
-            yield from self._remove(self.composer.id(thread.ts))
+            yield from self._remove(self.renderer.id(thread.ts))
 
-    def files(self, why_unread: Callable[[Share], str | None]) -> Iterator[Event]:
+    def files(self, why_unread: Callable[[SharedFile], str | None]) -> Iterator[Event]:
         """The files' documents, and an account of the files that have none."""
         subject = f"{slack_id(self.channel.id)}:files"
-        yield Settled(subject)
+        yield ProblemsCleared(subject)
         unread: Counter[str | None] = Counter()
         for share in self.store.shares():
-            id, file, content = self.composer.file_id(share.id), share.file, share.content
+            id, file, content = self.renderer.file_id(share.id), share.file, share.content
             is_left_out = share.message is not None and not self._is_shown(share.message)
             if file is None or file.mode == "tombstone" or is_left_out:
-                yield Settled(id)
+                yield ProblemsCleared(id)
                 yield from self._remove(id)
                 if content:
                     self.store.keep_content(share.id, None)
@@ -100,7 +100,7 @@ class Publisher:
                 yield from self._remove(id)
                 yield Skipped(id, content.problem, content.file.title, content.file.permalink)
             else:
-                yield self.composer.file(content, share.message)
+                yield self.renderer.file(content, share.message)
                 if content.left_out:
                     yield Skipped(id, content.left_out, file.title, file.permalink)
         for reason, count in unread.items():
@@ -110,7 +110,7 @@ class Publisher:
     def account(self) -> Iterator[Event]:
         """How many of the channel's messages are in no document, for each reason."""
         subject = f"{slack_id(self.channel.id)}:messages"
-        yield Settled(subject)
+        yield ProblemsCleared(subject)
         judged = (pair for thread in self.store.threads() for pair in self._reasons(thread))
         reasons = Counter(reason for message, reason in judged if message.subtype != DELETED)
         for reason, count in reasons.items():
@@ -123,26 +123,26 @@ class Publisher:
                 if thread.parent and not thread.has_replies:
                     if self._reasons(thread)[0][1] is None:
                         yield thread.parent
-                    if self._ledger.holder(id := self.composer.id(thread.ts)):
+                    if self._state.holder(id := self.renderer.id(thread.ts)):
                         outdated.add(id)
 
         outdated: set[str] = set()
         starts = set()
         for group in conversations(shown()):
-            starts.add(self.composer.id(group[0].ts))
-            yield self.composer.messages("conversation", group[0].ts, group)
+            starts.add(self.renderer.id(group[0].ts))
+            yield self.renderer.messages("conversation", group[0].ts, group)
         yield from map(Removed, sorted(outdated - starts))
 
     def _reasons(self, thread: Thread) -> list[tuple[Message, str | None]]:
         """Each message, and why it is left out. A question to Sunbae would be its own best hit."""
-        judged = [(message, self.composer.why_left_out(message)) for message in thread.messages]
-        if all(reason or self.composer.directory.is_to_us(message) for message, reason in judged):
+        judged = [(message, self.renderer.why_left_out(message)) for message in thread.messages]
+        if all(reason or self.renderer.directory.is_to_us(message) for message, reason in judged):
             return [(message, reason or _ASKED) for message, reason in judged]
         return judged
 
     def _is_shown(self, message: Message) -> bool:
-        return self.composer.why_left_out(message) is None
+        return self.renderer.why_left_out(message) is None
 
     def _remove(self, id: str) -> Iterator[Event]:
-        if self._ledger.holder(id):
+        if self._state.holder(id):
             yield Removed(id)

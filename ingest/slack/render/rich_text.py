@@ -2,7 +2,7 @@
 
 from ingest.slack.fields import Json, as_time, number, part, parts, stamp, text
 from ingest.slack.render.mrkdwn import (
-    Names,
+    NameLookup,
     as_prose,
     channel_mention,
     fenced,
@@ -15,7 +15,7 @@ _MARKS = (("code", "`"), ("bold", "**"), ("italic", "_"), ("strike", "~~"))
 _MAX_INDENT = 8
 
 
-def from_rich_text(block: Json, names: Names) -> str:
+def from_rich_text(block: Json, names: NameLookup) -> str:
     rendered = ""
     for element in parts(block, "elements"):
         if markdown := _container(element, names):
@@ -24,7 +24,7 @@ def from_rich_text(block: Json, names: Names) -> str:
     return rendered.rstrip()
 
 
-def _container(element: Json, names: Names) -> str:
+def _container(element: Json, names: NameLookup) -> str:
     match element.get("type"):
         case "rich_text_preformatted":
             return fenced("".join(_plain(leaf, names) for leaf in parts(element, "elements")))
@@ -40,7 +40,7 @@ def _container(element: Json, names: Names) -> str:
     return quoted(prose) if element.get("type") == "rich_text_quote" else prose
 
 
-def _styled(leaf: Json, names: Names) -> str:
+def _styled(leaf: Json, names: NameLookup) -> str:
     if children := parts(leaf, "elements"):
         return "".join(_styled(child, names) for child in children)
     if leaf.get("type") == "link":
@@ -53,7 +53,7 @@ def _styled(leaf: Json, names: Names) -> str:
     return plain.replace(core, marked, 1)
 
 
-def _plain(leaf: Json, names: Names) -> str:
+def _plain(leaf: Json, names: NameLookup) -> str:
     match leaf.get("type"):
         case "user":
             return user_mention(text(leaf, "user_id"), names)

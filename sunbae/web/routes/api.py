@@ -17,10 +17,10 @@ from index.errors import SunbaeError
 from index.filters import Filters
 from index.viewer import Viewer
 from sunbae.app import Sunbae
-from sunbae.questions.approvals import Approvals
-from sunbae.questions.queue import Line, Ticket, TurnedAway
+from sunbae.questions.approvals import PlanApprovals
+from sunbae.questions.queue import QuestionQueue, QueueEntry, QueueRejected
 from sunbae.reports.coverage import shared_coverage, troubled_sources
-from sunbae.web.guard import Gate, Guard
+from sunbae.web.guard import GuardMiddleware, RequestPolicy
 from sunbae.web.routes.ask import events, failure
 from sunbae.web.schemas import Answered, Covered, Found, Health, Question, Search, Verdict
 
@@ -28,18 +28,21 @@ _STATIC = Path(__file__).parents[1] / "static"
 
 
 def build_api(
-    app: Sunbae, line: Line, gate: Gate, is_connected: Callable[[], bool] | None
+    app: Sunbae,
+    queue: QuestionQueue,
+    policy: RequestPolicy,
+    is_connected: Callable[[], bool] | None,
 ) -> FastAPI:
     # FastAPI's own documentation pages load scripts from a CDN.
     api = FastAPI(title="Sunbae", version=version("sunbae"), docs_url=None, redoc_url=None)
-    api.add_middleware(Guard, gate=gate)
+    api.add_middleware(GuardMiddleware, policy=policy)
     api.mount("/static", StaticFiles(directory=_STATIC))
-    approvals, started = Approvals(), datetime.now(UTC)
+    approvals, started = PlanApprovals(), datetime.now(UTC)
 
-    def join(request: Request, asked: Question) -> Ticket:
+    def join(request: Request, asked: Question) -> QueueEntry:
         try:
-            return line.join(request.client.host if request.client else "", asked.thread)
-        except TurnedAway:
+            return queue.join(request.client.host if request.client else "", asked.thread)
+        except QueueRejected:
             detail = "There are too many questions; ask again in a minute."
             raise HTTPException(429, detail, {"Retry-After": "60"}) from None
 
@@ -61,7 +64,7 @@ def build_api(
     @api.post("/api/ask")
     async def ask(request: Request, asked: Question) -> Answered:
         """Answer a question. A plan is run without approval."""
-        last = [event async for event in events(app, line, join(request, asked), asked, None)][-1]
+        last = [event async for event in events(app, queue, join(request, asked), asked, None)][-1]
         if last["type"] == "error":
             raise HTTPException(last["status"], last["detail"])
         return Answered.model_validate(last)
@@ -69,7 +72,7 @@ def build_api(
     @api.post("/api/ask/stream")
     async def ask_live(request: Request, asked: Question) -> StreamingResponse:
         """JSON Lines of the types step and plan, and last of all answer or error."""
-        stream = events(app, line, join(request, asked), asked, approvals)
+        stream = events(app, queue, join(request, asked), asked, approvals)
         lines = (json.dumps(event) + "\n" async for event in stream)
         unbuffered = {"X-Accel-Buffering": "no"}
         return StreamingResponse(lines, media_type="application/x-ndjson", headers=unbuffered)

@@ -7,12 +7,12 @@ from dataclasses import asdict
 from threading import Event, Thread
 from typing import Any
 
-from agent.answering.agent import Asking
+from agent.answering.agent import AskOptions
 from agent.plan import Plan
 from index.errors import SunbaeError, UsageError
 from sunbae.app import Sunbae
-from sunbae.questions.approvals import Approvals
-from sunbae.questions.queue import Line, Ticket
+from sunbae.questions.approvals import PlanApprovals
+from sunbae.questions.queue import QuestionQueue, QueueEntry
 from sunbae.web.schemas import Answered, Question
 
 log = logging.getLogger(__name__)
@@ -27,26 +27,30 @@ def failure(error: Exception) -> tuple[int, str]:
 
 
 def events(
-    app: Sunbae, line: Line, ticket: Ticket, asked: Question, approvals: Approvals | None
+    app: Sunbae,
+    queue: QuestionQueue,
+    entry: QueueEntry,
+    asked: Question,
+    approvals: PlanApprovals | None,
 ) -> AsyncIterator[dict[str, Any]]:
     """Without `approvals` every plan is run. A reader that goes away stops the question."""
     loop, stop = asyncio.get_running_loop(), Event()
-    queue: asyncio.Queue[dict[str, Any]] = asyncio.Queue()
+    pending: asyncio.Queue[dict[str, Any]] = asyncio.Queue()
 
     def emit(kind: str, **fields: Any) -> None:
         if not loop.is_closed():
-            loop.call_soon_threadsafe(queue.put_nowait, {"type": kind, **fields})
+            loop.call_soon_threadsafe(pending.put_nowait, {"type": kind, **fields})
 
     def approve(plan: Plan) -> Any:
         if approvals is None:
             return True
-        with line.aside(ticket):
+        with queue.aside(entry):
             return approvals.wait(None, lambda key: emit("plan", key=key, **plan.to_json()), stop)
 
     def work() -> None:
         try:
-            with line.turn(ticket):
-                how = Asking(
+            with queue.turn(entry):
+                options = AskOptions(
                     models=app.models(),
                     effort=asked.effort,
                     thread=asked.thread,
@@ -57,7 +61,7 @@ def events(
                     stop=stop,
                     origin="web",
                 )
-                answer = app.agent.ask(asked.question, how)
+                answer = app.agent.ask(asked.question, options)
             emit("answer", **Answered.of(answer).model_dump(mode="json"))
         except Exception as error:
             status, detail = failure(error)
@@ -65,7 +69,7 @@ def events(
 
     async def read() -> AsyncIterator[dict[str, Any]]:
         try:
-            while (event := await queue.get())["type"] in ("step", "plan"):
+            while (event := await pending.get())["type"] in ("step", "plan"):
                 yield event
             yield event
         finally:

@@ -9,7 +9,7 @@ from markdown_it import MarkdownIt
 
 from agent.check import numbers, units
 from agent.check.checker import check
-from agent.evidence import Casebook
+from agent.evidence import EvidenceSet
 from index.search.hit import Hit
 from tests.agent.company import LEAVE, PARKING, VPN
 from tests.documents import page
@@ -17,10 +17,10 @@ from tests.documents import page
 
 @pytest.fixture(scope="module")
 def checked(analyzer):
-    casebook = Casebook()
+    evidence_set = EvidenceSet()
     for document in (LEAVE, PARKING, VPN):
-        casebook.add(Hit.of(document, document.body), searched=True)
-    return lambda draft: check(draft, "?", casebook, analyzer)
+        evidence_set.add(Hit.of(document, document.body), searched=True)
+    return lambda draft: check(draft, "?", evidence_set, analyzer)
 
 
 @pytest.mark.parametrize(
@@ -80,14 +80,14 @@ def test_what_the_evidence_does_not_hold_is_a_fault(checked, draft, fault):
 
 
 def test_a_figure_is_not_borrowed_from_a_page_on_another_subject(analyzer):
-    casebook = Casebook()
+    evidence_set = EvidenceSet()
     taxi = page("Taxis", "The company pays for a taxi home after late work.")
     gym = page("Gym", "The company pays 40% of a gym near your home.")
     for document in (taxi, gym):
-        casebook.add(Hit.of(document, document.body), searched=True)
+        evidence_set.add(Hit.of(document, document.body), searched=True)
 
     def faults(draft):
-        return check(draft, "?", casebook, analyzer).faults
+        return check(draft, "?", evidence_set, analyzer).faults
 
     assert faults("The company pays 40% of a late taxi.")
     assert not faults("The company pays 40% of a gym.")
@@ -95,12 +95,12 @@ def test_a_figure_is_not_borrowed_from_a_page_on_another_subject(analyzer):
 
 @pytest.mark.parametrize(("score", "passes"), [(0.8, True), (0.55, False)])
 def test_a_clear_hits_figure_may_be_given_in_the_questions_words(analyzer, score, passes):
-    casebook, gym = Casebook(), page("Gym", "We refund 40% of membership fees.")
-    casebook.add(replace(Hit.of(gym, gym.body), score=score), searched=True)
+    evidence_set, gym = EvidenceSet(), page("Gym", "We refund 40% of membership fees.")
+    evidence_set.add(replace(Hit.of(gym, gym.body), score=score), searched=True)
     question = "What share of fitness club fees does the company cover?"
     for figure, is_held in ((40, True), (60, False)):
         draft = f"The company covers {figure}% of fitness club membership fees."
-        assert (not check(draft, question, casebook, analyzer).faults) is (passes and is_held)
+        assert (not check(draft, question, evidence_set, analyzer).faults) is (passes and is_held)
 
 
 @pytest.mark.parametrize(
@@ -113,9 +113,9 @@ def test_a_clear_hits_figure_may_be_given_in_the_questions_words(analyzer, score
     ],
 )
 def test_a_doubtful_hits_silence_is_not_a_no(analyzer, question, draft, is_silent):
-    casebook, travel = Casebook(), page("Travel", "All but interns get a travel allowance.")
-    casebook.add(replace(Hit.of(travel, travel.body), score=0.55), searched=True)
-    faults = check(draft, question, casebook, analyzer).faults
+    evidence_set, travel = EvidenceSet(), page("Travel", "All but interns get a travel allowance.")
+    evidence_set.add(replace(Hit.of(travel, travel.body), score=0.55), searched=True)
+    faults = check(draft, question, evidence_set, analyzer).faults
     assert ["is silent" in fault for fault in faults] == [True] * is_silent
 
 

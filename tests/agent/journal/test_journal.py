@@ -18,7 +18,7 @@ HISTORY = [{"role": "user", "content": "Is there leave?"}, {"role": "assistant",
 
 def test_a_thread_is_remembered_across_restarts(converse, journal, company):
     converse(QUESTION, RIGHT, thread="t")
-    turns = Journal(journal.path).memory("t", Viewer()).turns(company)
+    turns = Journal(journal.path).thread_history("t", Viewer()).turns(company)
     assert [turn.content for turn in turns] == [QUESTION, "You get 15 days of annual leave."]
     assert f"Colleague: {QUESTION}" in converse("Who approves?", RIGHT, thread="t")[1].prompt(0)
     assert QUESTION not in converse("Who approves?", RIGHT, thread="other")[1].prompt(0)
@@ -64,7 +64,7 @@ def test_a_thread_is_its_askers_and_forgets_what_they_may_no_longer_read(ask, jo
     ask("bonus pool", index=index, viewer=Viewer(JUN.id), thread="t")
 
     def remembered(user):
-        return [turn.role for turn in journal.memory("t", Viewer(user)).turns(index)]
+        return [turn.role for turn in journal.thread_history("t", Viewer(user)).turns(index)]
 
     assert (remembered(JUN.id), remembered(MINA.id)) == (["user", "assistant"], [])
     sync(Given(Audience(PRIVATE.audience, frozenset())))
@@ -95,4 +95,4 @@ def test_what_is_older_than_the_stated_time_is_dropped(ask, journal):
         db.execute("UPDATE turns SET said_at = '2020-01-01T00:00:00Z'")
     new = ask(QUESTION)
     assert [row["id"] for row in journal.recent(5)] == [new.id] != [old.id]
-    assert not journal.memory("t", Viewer()).exists()
+    assert not journal.thread_history("t", Viewer()).exists()

@@ -1,8 +1,8 @@
 import pytest
 
-from agent.llm.parser import Action, declines, parse_reply
+from agent.llm.parser import ToolAction, declines, parse_reply
 
-SEARCH = Action("look", "search_document", {"query": "a}b"})
+SEARCH = ToolAction("look", "search_document", {"query": "a}b"})
 
 
 @pytest.mark.parametrize(
@@ -12,7 +12,7 @@ SEARCH = Action("look", "search_document", {"query": "a}b"})
         ("Thought: look\nAction: search_document\nAction Input: {'query': 'a}b'}", SEARCH),
         ('```\n**Thought:** look\n**Action:** `search_document`({"query": "a}b"})\n```', SEARCH),
         ('Thought: look\nAction: search_document\n{"query": "a}b"}\nAction: x\n{}', SEARCH),
-        ("Action: list_databases\nAction Input:", Action("", "list_databases", {})),
+        ("Action: list_databases\nAction Input:", ToolAction("", "list_databases", {})),
         ("<think>Action: x</think>Fifteen days.", "Fifteen days."),
         ("Thought: I know it. Answer: Fifteen.", "Fifteen."),
         ("Thought: done\nAction: None\nFinal Answer: Fifteen.\nThought: more", "Fifteen."),

@@ -1,6 +1,6 @@
 import pytest
 
-from agent.llm.chat import Message, Models, Request
+from agent.llm.chat import ModelMessage, ModelRequest, RoleModels
 from agent.llm.local import LOCAL_MODEL, LocalModel
 from agent.llm.providers import choose_models
 from agent.settings import LlmSettings
@@ -8,7 +8,7 @@ from index.errors import UsageError
 from tests.standins.chat import Chat
 from tests.standins.server import Response
 
-HELLO = Request((Message("user", "Hello"),))
+HELLO = ModelRequest((ModelMessage("user", "Hello"),))
 QUESTION = "How many days of annual leave do I get?"
 
 
@@ -59,7 +59,7 @@ def test_half_a_choice_is_refused(settings, sentence):
 def test_a_model_in_the_process_takes_part(ask):
     model = choose_models(LlmSettings(), {}, "local:HuggingFaceTB/SmolLM2-135M-Instruct")
     reply = model.step.reply(
-        Request((Message("user", "What is the capital of France? One word."),)), 60
+        ModelRequest((ModelMessage("user", "What is the capital of France? One word."),)), 60
     )
     assert "Paris" in reply.text
     answer = ask(QUESTION, models=model, max_requests=1, max_seconds=20)
@@ -68,7 +68,7 @@ def test_a_model_in_the_process_takes_part(ask):
 
 def test_too_little_memory_is_said_and_quotes_are_used(ask):
     model = LocalModel(LOCAL_MODEL, 8192, memory=lambda: 4 * 10**9)
-    answer = ask(QUESTION, models=Models(model, model, model))
+    answer = ask(QUESTION, models=RoleModels(model, model, model))
     assert (answer.mode, answer.status) == ("quotes", "answered")
     assert "only 4.0 GB is free" in answer.notice
 

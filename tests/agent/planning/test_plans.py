@@ -38,11 +38,13 @@ class Found(Observation):
         return f"{self.label}: {said}"
 
 
-def shop(desk):
+def shop(context):
     def found(tool, title, fact):
         if fact is None:
             return Found(tool=tool, status="empty")
-        return Found(tool=tool, result=desk.casebook.add(Hit.of(page(title), f"{title}: {fact}.")))
+        return Found(
+            tool=tool, result=context.evidence_set.add(Hit.of(page(title), f"{title}: {fact}."))
+        )
 
     def find_order(order: str):
         """Find an order's tracking number."""

@@ -3,8 +3,8 @@ import re
 
 import pytest
 
-from agent.tools.registry import make_tools, offered
-from agent.tools.tool import Desk
+from agent.tools.registry import make_tools, usable_tools
+from agent.tools.tool import ToolContext
 from index.store.index import Index
 from index.viewer import Viewer
 from ingest.git.settings import GitSettings
@@ -46,7 +46,7 @@ def coded(tmp_path_factory, embedder, analyzer):
 
 @pytest.fixture
 def tools(coded):
-    return make_tools(Desk(coded, Viewer()))
+    return make_tools(ToolContext(coded, Viewer()))
 
 
 @pytest.mark.parametrize(
@@ -116,8 +116,8 @@ def test_no_path_leads_outside_the_index(tools, path):
 
 def test_only_the_tools_whose_sources_exist_are_offered(coded, company):
     def names(index):
-        desk = Desk(index, Viewer())
-        return {tool.name for tool in offered(make_tools(desk), desk)}
+        context = ToolContext(index, Viewer())
+        return {tool.name for tool in usable_tools(make_tools(context), context)}
 
     assert names(coded) - names(company) == {"search_code", "list_directory", "view_file"}
     assert "search_slack" not in names(coded)

@@ -6,11 +6,11 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from agent.tools.registry import make_tools
-from agent.tools.tool import Desk
+from agent.tools.tool import ToolContext
 from index.document import Property, Section
 from index.links import file_id
 from index.viewer import Viewer
-from index.write.writer import Writer
+from index.write.writer import DocumentWriter
 from ingest.notion.export.settings import NotionExportSettings
 from ingest.source import Audience
 from ingest.sync.access_rules import apply_rules
@@ -76,8 +76,8 @@ def may_read(viewer, document, workspace):
     return all(any(map(admits, names)) for names in limits if names is not None)
 
 
-def all_that_tools_show(desk):
-    tools = make_tools(desk)
+def all_that_tools_show(context):
+    tools = make_tools(context)
     calls = [
         *((name, {"query": "budget", "k": 50}) for name in tools if name.startswith("search_")),
         *(("search_slack", {"query": "x", "channel": name}) for name in ("nowhere", *CHANNELS)),
@@ -99,7 +99,7 @@ def all_that_tools_show(desk):
 def test_no_tool_reveals_a_forbidden_document(index, sync):
     def keep_channels(run):
         known = {id: {"id": id, "name": id.lower(), "private": p} for id, p in CHANNELS.items()}
-        run.ledger.keep("slack:channels", known)
+        run.state.keep("slack:channels", known)
 
     profiles = [replace(profile(p, p.id.lower(), "Staff"), source="people") for p in PEOPLE]
     sync(Given(keep_channels, Audience("slack:COPEN", frozenset()), *DOCUMENTS, *profiles))
@@ -108,7 +108,7 @@ def test_no_tool_reveals_a_forbidden_document(index, sync):
     @settings(max_examples=60, suppress_health_check=list(HealthCheck))
     def holds(workspace, viewer):
         for channel, members in workspace["members"].items():
-            Writer(index).set_audience(f"slack:{channel}", members)
+            DocumentWriter(index).set_audience(f"slack:{channel}", members)
         roots = {id: names for id, names in workspace["roots"].items() if names is not None}
         sources = {
             name: NotionExportSettings(
@@ -117,7 +117,7 @@ def test_no_tool_reveals_a_forbidden_document(index, sync):
             for name, names in workspace["sources"].items()
         }
         apply_rules(index, sources)
-        shown = all_that_tools_show(Desk(index, viewer))
+        shown = all_that_tools_show(ToolContext(index, viewer))
         for document in DOCUMENTS:
             traces = [text in shown for text in (document.title, document.url, document.id)]
             assert any(traces) == may_read(viewer, document, workspace), document.title

@@ -3,7 +3,7 @@ import re
 import pytest
 
 from agent.tools.registry import make_tools
-from agent.tools.tool import Desk
+from agent.tools.tool import ToolContext
 from index.viewer import Viewer
 from tests.agent.company import BILLING, LEAVE, LONG, LUNCH, PRIVATE, VPN
 from tests.documents import JUN, MINA
@@ -11,7 +11,7 @@ from tests.documents import JUN, MINA
 
 @pytest.fixture
 def tools(company):
-    return make_tools(Desk(company, Viewer(MINA.id)))
+    return make_tools(ToolContext(company, Viewer(MINA.id)))
 
 
 def test_a_search_renders_every_promised_field(tools):
@@ -76,7 +76,7 @@ def test_slack_is_searched_within_filters(tools, filters, found):
     ],
 )
 def test_no_tool_shows_a_private_channel_to_an_outsider(company, tools, tool, args):
-    member = make_tools(Desk(company, Viewer(JUN.id)))
+    member = make_tools(ToolContext(company, Viewer(JUN.id)))
     assert re.search("frozen|leads", member[tool](**args).render(), re.IGNORECASE)
     assert not re.search("frozen|leads", tools[tool](**args).render(), re.IGNORECASE)
 

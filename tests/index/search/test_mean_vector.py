@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from index.search.mean_vector import Centre
+from index.search.mean_vector import MeanVector
 from tests.documents import Given, page
 
 
@@ -14,5 +14,5 @@ def test_the_centre_is_that_of_the_first_hashes_whether_they_are_rare_or_common(
     sync(Given(*files, *(page(f"Page {n}", f"Text {n}") for n in range(12))))
     rows = index.catalog.all("SELECT hash, code, vector FROM chunks JOIN vectors USING (hash)")
     first = [np.frombuffer(vector, np.float32) for _, own, vector in sorted(rows) if own == code]
-    centre = Centre(index.catalog, index.embedder.name, code).vector()
+    centre = MeanVector(index.catalog, index.embedder.name, code).vector()
     assert np.array_equal(centre, np.mean(first[:3], axis=0))

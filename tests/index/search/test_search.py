@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from index.errors import SunbaeError, UsageError
 from index.filters import Filters
-from index.search.query import Question
+from index.search.query import ParsedQuery
 from index.search.scoring import RELEVANT
 from index.settings import SearchSettings
 from index.store.index import Index
@@ -96,11 +96,11 @@ def test_the_right_page_comes_first(filled, query, title):
     ],
 )
 def test_any_name_in_the_glossary_brings_the_others(query, expanded):
-    assert Question.of(query, {"Zebra days": ["PTO", "충전 휴일"]}).text == expanded
+    assert ParsedQuery.of(query, {"Zebra days": ["PTO", "충전 휴일"]}).text == expanded
 
 
 def test_a_code_does_not_match_a_longer_one():
-    question = Question.of("what about PAY-104?", {})
+    question = ParsedQuery.of("what about PAY-104?", {})
     assert [question.phrases_in(text) for text in ("pay104는", "PAY-1042")] == [1, 0]
 
 

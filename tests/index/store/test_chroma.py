@@ -13,11 +13,11 @@ import numpy as np
 import pytest
 
 from index.settings import ChromaSettings
-from index.store.chroma import Chroma, Point
+from index.store.chroma import Chroma, ChromaPoint
 from index.store.index import Index
 from index.store.zero_memory import zeroed_allocations
 from index.viewer import Viewer
-from index.write.audit import audit, mend
+from index.write.audit import audit_index, repair_index
 from index.write.outbox import Outbox
 from ingest.source import Removed
 from ingest.sync.engine import Sync
@@ -30,22 +30,22 @@ LEAVE = page("Leave", "You get 15 days a year.")
 WRITER = """
 import sys, pathlib, numpy as np
 from index.store.chroma import Chroma
-from index.store.chroma import Point
+from index.store.chroma import ChromaPoint
 from index.settings import ChromaSettings
 chroma, first = Chroma(pathlib.Path(sys.argv[1]), ChromaSettings()), int(sys.argv[2])
 vectors = np.random.default_rng(0).standard_normal((2400, 16), np.float32)
 for start in range(first, first + 1200, 150):
-    chroma.write([Point(n, vectors[n], "t", {"a": "b"}) for n in range(start, start + 150)], [])
+    chroma.write([ChromaPoint(n, vectors[n], "t", {"a": "b"}) for n in range(start, start + 150)], [])
 """
 
 REBUILDER = """
 import sys, pathlib, numpy as np
 from index.store.chroma import Chroma
-from index.store.chroma import Point
+from index.store.chroma import ChromaPoint
 from index.settings import ChromaSettings
 chroma = Chroma(pathlib.Path(sys.argv[1]), ChromaSettings.model_validate_json(sys.argv[2]))
 chroma.clear()
-chroma.write([Point(2, np.ones(4, np.float32), "t", {"a": "b"})], [])
+chroma.write([ChromaPoint(2, np.ones(4, np.float32), "t", {"a": "b"})], [])
 """
 
 
@@ -136,7 +136,7 @@ def test_a_lost_chroma_is_done_without_and_then_rebuilt_without_embedding(
 
 def test_a_reader_goes_on_after_another_has_rebuilt_the_collection(tmp_path, settings):
     reader, vector = Chroma(tmp_path / "chroma", settings), np.ones(4, np.float32)
-    reader.write([Point(1, vector, "t", {"a": "b"})], [])
+    reader.write([ChromaPoint(1, vector, "t", {"a": "b"})], [])
     assert reader.nearest(vector, 5) == [1]
     subprocess.run(
         [sys.executable, "-c", REBUILDER, tmp_path / "chroma", settings.model_dump_json()],
@@ -148,16 +148,16 @@ def test_a_reader_goes_on_after_another_has_rebuilt_the_collection(tmp_path, set
 
 def test_an_audit_finds_what_differs_and_mending_ends_it(index, sync):
     sync(Given(PARKING, LEAVE))
-    wrong = [Point(n, np.ones(384, np.float32), "other", {"a": "b"}) for n in (1, 99)]
+    wrong = [ChromaPoint(n, np.ones(384, np.float32), "other", {"a": "b"}) for n in (1, 99)]
     index.chroma.write(wrong, [2])
-    differences = list(audit(index))
+    differences = list(audit_index(index))
     assert {(d.what, d.title) for d in differences} == {
         ("stale", "Parking"),
         ("missing", "Leave"),
         ("orphaned", ""),
     }
-    mend(index, differences)
-    assert sync(Given()).embedded == 0 and list(audit(index)) == []
+    repair_index(index, differences)
+    assert sync(Given()).embedded == 0 and list(audit_index(index)) == []
 
 
 def test_a_stop_ends_a_delivery_that_needs_no_embedding(index, sync):
@@ -193,7 +193,7 @@ def test_a_server_is_given_its_tenant_database_and_key_and_its_limits_are_kept(
         pages = [page(f"Locker {n}") for n in range(320)]
         Sync(index=index, sources={"test": lambda: Given(*pages)}).run()
         assert len(index.search("locker", viewer=Viewer(), k=320)) == 320
-        assert list(audit(index)) == []
+        assert list(audit_index(index)) == []
     assert not (tmp_path / "chroma").exists()
     assert {request.headers["X-Chroma-Token"] for request in seen} == {"the-key"}
     assert all("/acme/databases/handbook/" in r.path for r in seen if "collections" in r.path)

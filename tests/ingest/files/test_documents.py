@@ -19,7 +19,7 @@ from reportlab.pdfbase.cidfonts import UnicodeCIDFont
 from reportlab.pdfgen.canvas import Canvas
 from reportlab.platypus import Table
 
-from ingest.files import Unreadable, read_file
+from ingest.files import UnreadableFile, read_file
 
 ROWS = [["지역", "Car", "Bike"], ["서울", "5", "1"], ["", "7", "2"]]
 TABLE = "| 지역 | Car | Bike |\n| --- | --- | --- |\n| 서울 | 5 | 1 |\n| 서울 | 7 | 2 |"
@@ -188,7 +188,7 @@ def test_pdf_keeps_korean_tables_and_columns():
 
 
 def test_a_scan_is_refused_and_a_scanned_page_is_named():
-    with pytest.raises(Unreadable, match="OCR"):
+    with pytest.raises(UnreadableFile, match="OCR"):
         read_file("a.pdf", make_pdf([scan]))
     text = read_file("a.pdf", make_pdf([write, scan]))
     assert "주차 안내" in text.markdown
@@ -210,14 +210,14 @@ def test_a_pdf_that_only_forbids_printing_is_read():
     ids=["pdf", "docx", "hwpx"],
 )
 def test_an_encrypted_file_says_so(name, data):
-    with pytest.raises(Unreadable, match="encrypted"):
+    with pytest.raises(UnreadableFile, match="encrypted"):
         read_file(name, data)
 
 
 @pytest.mark.parametrize("ending", [*MAKERS, "pdf"])
 @pytest.mark.parametrize("data", [b"", b"<html>Sign in</html>", zipped({"a": "b"})], ids=range(3))
 def test_something_else_under_the_name_is_called_damaged(ending, data):
-    with pytest.raises(Unreadable, match=f"not really {ending.upper()}"):
+    with pytest.raises(UnreadableFile, match=f"not really {ending.upper()}"):
         read_file(f"a.{ending}", data)
 
 
@@ -229,7 +229,7 @@ def test_damage_anywhere_gives_text_or_one_sentence(ending):
         cut = chance.randrange(len(whole))
         try:
             assert read_file(f"a.{ending}", whole[:cut] + whole[cut + 40 :]).markdown
-        except Unreadable as error:
+        except UnreadableFile as error:
             refusals.append(str(error))
     assert refusals
     assert all(reason.endswith(".") and ";" in reason for reason in refusals)
@@ -247,10 +247,10 @@ def test_files_that_unpack_past_the_limit_are_refused_unparsed():
         b"trailer\n<</Root 1 0 R>>\n" % (len(stream), stream)
     )
     for name, data in (*((f"a.{ending}", package) for ending in MAKERS), ("a.pdf", pdf)):
-        with pytest.raises(Unreadable, match="more than 100 MB"):
+        with pytest.raises(UnreadableFile, match="more than 100 MB"):
             read_file(name, data)
 
 
 def test_an_empty_document_says_that_it_has_no_text():
-    with pytest.raises(Unreadable, match="no text"):
+    with pytest.raises(UnreadableFile, match="no text"):
         read_file("a.docx", saved(docx.Document()))

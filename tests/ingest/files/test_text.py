@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from ingest.files import MAX_FILE_BYTES, FileText, Unreadable, decode, read_file, readable
+from ingest.files import MAX_FILE_BYTES, FileText, UnreadableFile, decode, read_file, readable
 
 KOREAN = "주차장은 지하 2층입니다.\n똠방각하, 월 30,000원\n"
 
@@ -51,7 +51,7 @@ def test_a_stray_nul_does_not_turn_utf8_into_utf16():
 
 
 def test_binary_data_is_refused():
-    with pytest.raises(Unreadable, match="binary"):
+    with pytest.raises(UnreadableFile, match="binary"):
         read_file("a.txt", b"\x89PNG\r\n\x1a\n" + bytes(range(256)) * 8)
 
 
@@ -126,7 +126,7 @@ def test_a_very_long_cell_is_kept():
 
 def test_a_table_too_large_to_fill_is_refused():
     text = ",".join("h" * 3000) + "\n" + "x\n" * 3000
-    with pytest.raises(Unreadable, match="5,000,000 table cells"):
+    with pytest.raises(UnreadableFile, match="5,000,000 table cells"):
         read_file("a.csv", text.encode())
 
 
@@ -157,7 +157,7 @@ def test_a_table_used_for_layout_does_not_swallow_the_table_inside():
 
 
 def test_endless_nesting_is_refused_and_not_cut_off():
-    with pytest.raises(Unreadable, match="nested too deeply"):
+    with pytest.raises(UnreadableFile, match="nested too deeply"):
         read_file("a.html", b"<div>" * 2000 + b"deep")
 
 
@@ -167,13 +167,13 @@ def test_endless_nesting_is_refused_and_not_cut_off():
 )
 def test_other_types_are_refused_with_the_remedy(name, reason):
     assert not readable(name)
-    with pytest.raises(Unreadable, match=reason):
+    with pytest.raises(UnreadableFile, match=reason):
         read_file(name, b"text")
 
 
 def test_a_file_over_the_limit_is_refused():
     assert readable("Big.TXT")
-    with pytest.raises(Unreadable, match="50 MB"):
+    with pytest.raises(UnreadableFile, match="50 MB"):
         read_file("Big.TXT", bytes(MAX_FILE_BYTES + 1))
 
 

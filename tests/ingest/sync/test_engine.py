@@ -8,11 +8,11 @@ from index.errors import SunbaeError, UsageError
 from index.viewer import Viewer
 from ingest.source import (
     Checkpoint,
-    Complete,
     Failed,
+    ListingComplete,
+    ProblemsCleared,
     Progress,
     Removed,
-    Settled,
     Skipped,
     Unchanged,
 )
@@ -49,7 +49,9 @@ def test_a_removed_documents_text_and_vector_are_gone(index, sync):
 def test_only_a_complete_listing_removes_what_it_did_not_name(index, crawl):
     crawl(Given(A, B, C))
     assert crawl(Given(A)).deleted == 0
-    assert crawl(Given(Unchanged(A.id), Failed(B.id, "It timed out."), Complete())).deleted == 1
+    assert (
+        crawl(Given(Unchanged(A.id), Failed(B.id, "It timed out."), ListingComplete())).deleted == 1
+    )
     assert set(held(index)) == {"Apples", "Boats"}
 
 
@@ -87,7 +89,7 @@ def test_a_stopped_sync_is_finished_by_the_next(index, sync):
     first = sync(Given(A, Checkpoint("after", "A"), lambda run: stop.set(), B, C), stop=stop)
     assert "stopped" in first.error
     seen = []
-    second = sync(Given(lambda run: seen.append(run.ledger.cursor("after")), B, C))
+    second = sync(Given(lambda run: seen.append(run.state.cursor("after")), B, C))
     assert seen == ["A"]
     assert first.embedded + second.embedded == index.chroma.count() == 3
 
@@ -116,7 +118,7 @@ def test_a_problem_stands_until_its_subject_is_read_again(index, crawl):
     crawl(Given(A, Skipped(A.id, "A scan.", count=2), Failed("C1", "Not a member.")))
     crawl(Given(SunbaeError("Down.")))
     assert [p.reason for p in index.problems("test")] == ["Not a member.", "Down.", "A scan."]
-    crawl(Given(Settled("C1")))
+    crawl(Given(ProblemsCleared("C1")))
     assert (index.coverage("test", "x").skipped, index.coverage("test", "x").failed) == (2, 0)
     crawl(Given(A))
     assert index.problems("test") == []
@@ -125,7 +127,10 @@ def test_a_problem_stands_until_its_subject_is_read_again(index, crawl):
 @pytest.mark.parametrize("live_first", [True, False])
 def test_live_wins_over_an_export_in_either_order(index, crawl, live_first):
     exported = [replace(d, source="old", last_edited_time=day(9)) for d in (A, B, C)]
-    runs = [(Given(A, Removed(B.id)), "test"), (Given(*exported, Complete(), live=False), "old")]
+    runs = [
+        (Given(A, Removed(B.id)), "test"),
+        (Given(*exported, ListingComplete(), live=False), "old"),
+    ]
     for source, name in runs if live_first else reversed(runs):
         crawl(source, name)
     assert held(index) == {"Apples": "test", "Clocks": "old"}
@@ -141,10 +146,10 @@ def test_records_page_in_order_while_they_are_written(crawl):
     seen = []
 
     def use(run):
-        run.ledger.keep("s", {f"{n:04}": n for n in range(700)})
-        for key, value in run.ledger.records("s", "0010", "0600", reverse=True):
+        run.state.keep("s", {f"{n:04}": n for n in range(700)})
+        for key, value in run.state.records("s", "0010", "0600", reverse=True):
             seen.append(value)
-            run.ledger.keep("s", {key: None})
+            run.state.keep("s", {key: None})
 
     assert crawl(Given(use)).error is None
     assert seen == list(range(600, 9, -1))

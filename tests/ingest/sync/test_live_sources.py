@@ -9,7 +9,7 @@ from reportlab.lib.utils import ImageReader
 from reportlab.pdfgen.canvas import Canvas
 
 from index.viewer import Viewer
-from ingest.masking import Cleaner
+from ingest.masking import SecretMasker
 from ingest.notion.settings import NotionSettings
 from ingest.slack.settings import SlackSettings
 from ingest.sync.engine import Sync
@@ -58,7 +58,7 @@ def test_a_companys_pattern_masks_text_but_not_ids_or_links(service, index):
     post, source = service
     post("The door code is 482913.", "note.txt", b"Spare code 771204.")
     sync = Sync(
-        index=index, sources={"test": source}, cleaner=lambda: Cleaner([re.compile(r"\d{6}")])
+        index=index, sources={"test": source}, masker=lambda: SecretMasker([re.compile(r"\d{6}")])
     )
     first, second = (sync.read("test")[1] for _ in range(2))
     assert (first.failed, second.failed, second.added, second.updated, second.deleted) == (0,) * 5

@@ -9,9 +9,9 @@ import numpy as np
 import pytest
 
 import sunbae
-from agent.answering.agent import Asking
+from agent.answering.agent import AskOptions
 from index.links import slack_permalink
-from index.store.chroma import Point
+from index.store.chroma import ChromaPoint
 from tests.conftest import ROOT
 from tests.standins.chat import Chat
 from tests.standins.server import Response
@@ -106,7 +106,9 @@ def test_verify_lists_what_differs_without_changing_it_and_repair_mends_it(cli, 
                 db.execute(sql, (t,)).fetchone()[0] for t in ("HR", "Tasks", "Paint")
             )
             db.execute("DELETE FROM keywords WHERE rowid = ?", (paint,))
-        app.index.chroma.write([Point(tasks, np.ones(384, np.float32), "other", {"a": "b"})], [hr])
+        app.index.chroma.write(
+            [ChromaPoint(tasks, np.ones(384, np.float32), "other", {"a": "b"})], [hr]
+        )
     before, verdict = cli("dump").out, cli("inspect", "--verify", "--json")
     assert verdict.status == 1 and cli("dump").out == before
     assert {(d["where"], d["what"], d["title"]) for d in verdict.json["differences"]} == {
@@ -157,7 +159,7 @@ def test_gaps_group_what_found_nothing_and_list_old_pages_that_are_often_cited(c
     dogs = ["Can I bring my dog to work?", "Are dogs allowed in the office?"]
     cli("ask", "-", stdin="\n".join((*dogs, "Who painted the Sistine Chapel?")))
     with sunbae.open() as app:
-        ids = [app.agent.ask("How much annual leave is there?", Asking()).id for _ in range(3)]
+        ids = [app.agent.ask("How much annual leave is there?", AskOptions()).id for _ in range(3)]
         app.journal.vote(ids[0], "U1", False, "Out of date")
     report = cli("inspect", "--gaps", "--json").json
     assert [gap["asked"] for gap in report["gaps"]] == [2, 1, 1]

@@ -10,7 +10,7 @@ from agent.journal.review import feedback_cases
 from index.links import slack_permalink
 from ingest.slack.manifest import manifest
 from sunbae.bot.formatting import MAX_CHARACTERS, link, mrkdwn, split
-from sunbae.reports.evaluation import Case
+from sunbae.reports.evaluation import EvalCase
 from tests.standins.chat import action, plan
 from tests.standins.slack_bot import until
 from tests.sunbae.serving import QUESTION, RIGHT, served
@@ -186,11 +186,11 @@ def test_a_failure_gets_an_honest_reply_in_the_askers_language(company, slack):
 
 
 @pytest.mark.parametrize("how", ["button", "word"])
-def test_stop_ends_the_question_at_once(company, slack, how):
+def test_stop_ends_the_question_at_once(company, slack, options):
     release = held(company)
     event = slack.say(company.mina, QUESTION)
     until(lambda: company.chat.requests)
-    if how == "word":
+    if options == "word":
         slack.say(company.mina, "그만", thread=event["ts"])
     else:
         where = {"channel": event["channel"], "thread_ts": event["ts"], "user": company.mina}
@@ -226,7 +226,7 @@ def test_a_vote_and_its_reason_are_kept_found_by_permalink_and_exported(company,
     journal = company.app.journal
     until(lambda: (trace := journal.trace(permalink)) and trace["feedback"][0]["reason"])
     (line,) = feedback_cases(journal)
-    assert (Case(**line).question, line["note"]) == (
+    assert (EvalCase(**line).question, line["note"]) == (
         "연차는 며칠이야?",
         "Voted down. It is 18 now.",
     )
@@ -241,7 +241,7 @@ def test_twenty_at_once_are_queued_and_all_answered(company, slack):
 
 
 def test_over_the_rate_a_person_is_refused_politely(company, slack, monkeypatch):
-    monkeypatch.setattr(company.line, "_per_minute", 1)
+    monkeypatch.setattr(company.queue, "_per_minute", 1)
     eager = slack.add_user("Eager")
     first, second = (text(slack, slack.say(eager, QUESTION)) for _ in range(2))
     assert "15 days" in first and "questions a minute" in second

@@ -10,8 +10,8 @@ import pytest
 
 import sunbae
 from index.document import timestamp
-from sunbae.questions.queue import Line
-from sunbae.serve.scheduled_sync import Syncer
+from sunbae.questions.queue import QuestionQueue
+from sunbae.serve.scheduled_sync import ScheduledSync
 from tests.conftest import ROOT
 from tests.standins.server import Loopback, Response
 from tests.standins.slack_bot import until
@@ -76,7 +76,7 @@ def run_until(condition):
     """Runs the home's schedule until the condition holds of its reports."""
     stop, reports = Event(), []
     with sunbae.open() as app:
-        thread = Thread(target=Syncer(app, stop, lambda r: reports.extend(r.sources)).run)
+        thread = Thread(target=ScheduledSync(app, stop, lambda r: reports.extend(r.sources)).run)
         thread.start()
         try:
             until(lambda: condition(reports))
@@ -120,7 +120,7 @@ def test_an_overdue_source_is_reported_and_a_slow_one_holds_up_no_other(cli, ser
 
 def test_a_sync_pauses_while_a_question_is_worked_on(monkeypatch):
     monkeypatch.setattr("sunbae.questions.queue._PAUSE_SECONDS", 60)
-    line = Line(workers=1, per_minute=5)
+    line = QuestionQueue(workers=1, per_minute=5)
     with line.turn(ticket := line.join("U1", None)):
         (sync := Thread(target=line.give_way)).start()
         sync.join(0.2)

@@ -7,7 +7,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from index.errors import UsageError
-from sunbae.web.guard import MAX_BODY, Gate
+from sunbae.web.guard import MAX_BODY, RequestPolicy
 from tests.standins.chat import plan
 from tests.sunbae.serving import QUESTION, RIGHT, served
 
@@ -71,9 +71,9 @@ def test_a_wrong_request_is_refused_with_a_sentence(api, options, status):
 
 
 def test_only_loopback_does_without_a_token():
-    assert Gate.of("127.0.0.1", (), {}).token is None
+    assert RequestPolicy.of("127.0.0.1", (), {}).token is None
     with pytest.raises(UsageError, match="SUNBAE_ACCESS_TOKEN"):
-        Gate.of("0.0.0.0", (), {})
+        RequestPolicy.of("0.0.0.0", (), {})
 
 
 def test_a_stream_waits_with_its_plan_and_runs_nothing_if_rejected(company, api):

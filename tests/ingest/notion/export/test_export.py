@@ -13,7 +13,7 @@ import pytest
 
 from index.links import notion_id, notion_url
 from index.viewer import Viewer
-from ingest.archive import Entry, open_archive
+from ingest.archive import ArchiveEntry, open_archive
 from ingest.notion.export.settings import NotionExportSettings
 from ingest.notion.export.source import NotionExportSource, is_notion_export, page_ids
 from ingest.source import Removed
@@ -304,8 +304,8 @@ def test_a_newer_export_updates_the_index_in_place(load, get, held):
 def test_an_unchanged_export_is_not_read_again(load, index, monkeypatch):
     files = tasks() | {"Tasks/a.png": ""}
     load(files)
-    opened, read = [], Entry.read
-    monkeypatch.setattr(Entry, "read", lambda entry: opened.append(entry) or read(entry))
+    opened, read = [], ArchiveEntry.read
+    monkeypatch.setattr(ArchiveEntry, "read", lambda entry: opened.append(entry) or read(entry))
     assert (load(files).unchanged, opened, len(index.problems("test"))) == (6, [], 1)
     assert load(files, full=True).unchanged == 6
     assert opened

@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from index.links import notion_url
 from ingest.notion.export.columns import infer_column
-from ingest.notion.export.dates import Dates, parse_dates
+from ingest.notion.export.dates import DateRange, parse_dates
 from ingest.notion.export.page import render_body
 
 ID = "0123456789abcdef" * 2
@@ -37,7 +37,7 @@ def column(name, *cells):
     ],
 )
 def test_korean_and_english_dates_become_iso(text, start, end):
-    assert parse_dates(text) == Dates(start, end)
+    assert parse_dates(text) == DateRange(start, end)
 
 
 @pytest.mark.parametrize(

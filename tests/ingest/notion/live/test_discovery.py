@@ -9,7 +9,7 @@ from pydantic import ValidationError
 from index.links import notion_id
 from index.viewer import Viewer
 from ingest.notion.api import listings
-from ingest.notion.api.client import Api
+from ingest.notion.api.client import NotionApi
 from ingest.notion.settings import NotionSettings
 from tests.standins.notion import block, rich
 
@@ -176,7 +176,7 @@ def test_query_lists_more_than_ten_thousand_rows(notion):
         rows.add(notion.add_row(database, f"Row {n}"))
     settings = NotionSettings(base_url=notion.url, requests_per_minute=600_000)
 
-    with closing(Api(settings, notion.token)) as api:
+    with closing(NotionApi(settings, notion.token)) as api:
         batches = list(listings.query(api, notion.data_source(database)))
 
     assert {row["id"] for batch in batches for row in batch.results} == rows

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 from ingest.slack.fields import SECOND
-from ingest.slack.records.message import Message, slim
+from ingest.slack.records.message import Message, parse_message
 from ingest.slack.render.body import render_body
 from ingest.slack.render.documents import MAX_CONVERSATION, PAUSE, conversations
 
@@ -20,7 +20,7 @@ class Names:
 
 
 def render(**fields):
-    return render_body(slim({"ts": "1.000001", **fields}, bool), Names(), bool)
+    return render_body(parse_message({"ts": "1.000001", **fields}, bool), Names(), bool)
 
 
 def words(text, **style):

@@ -8,6 +8,7 @@ from agent.plan import Plan
 from index.document import Person
 from index.search.hit import Hit
 
+AnswerStatus = Literal["answered", "not_found", "cancelled"]
 Mode = Literal["react", "plan", "quotes"]
 
 
@@ -30,7 +31,7 @@ class Usage:
 class Answer:
     # Markdown, in which [1] stands for the first of `sources`.
     answer: str
-    status: Literal["answered", "not_found", "cancelled"]
+    status: AnswerStatus
     mode: Mode
     sources: tuple[Hit, ...] = ()
     # When nothing was found: the documents that came closest.

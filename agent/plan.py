@@ -1,12 +1,10 @@
 """A plan: the steps that a question will take, each with one tool."""
 
 import json
-from collections.abc import Collection
+from collections.abc import Callable, Collection, Mapping
 from typing import Annotated, Any
 
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints, ValidationError
-
-from agent.llm.chat import Json
 
 MAX_STEPS = 8
 _MAX_GOAL = 500
@@ -48,7 +46,15 @@ class Plan(BaseModel):
         return self.model_dump(mode="json")
 
 
-def plan_schema(tools: Collection[str]) -> Json:
+# A plan as a caller may give it: itself, or its JSON value.
+PlanInput = Plan | Mapping[str, Any]
+# True runs a drafted plan, another plan runs in its place, and False or None rejects it.
+PlanDecision = bool | PlanInput | None
+# Called with each drafted plan before it runs.
+Approve = Callable[[Plan], PlanDecision]
+
+
+def plan_schema(tools: Collection[str]) -> Mapping[str, Any]:
     """An endpoint that follows it cannot name a tool that does not exist."""
     goal = {"type": "string", "maxLength": _MAX_GOAL}
     step = closed_object(goal=goal, tool={"type": "string", "enum": list(tools)})
@@ -57,7 +63,7 @@ def plan_schema(tools: Collection[str]) -> Json:
     )
 
 
-def closed_object(**fields: Json) -> Json:
+def closed_object(**fields: Mapping[str, Any]) -> Mapping[str, Any]:
     return {
         "type": "object",
         "properties": fields,

@@ -28,6 +28,7 @@ from benchmarks.stock_agent import ask_stock
 from index.store.index import Index
 from index.viewer import Viewer
 from sunbae.reports.evaluation import EvalCase, read_cases, score
+from tests.views import searcher_of, view
 
 RUNS = ("clef", "clef-unseen", "clef-stock", "hotpotqa", "hotpotqa-plan")
 # A small model can ramble for many minutes.
@@ -43,8 +44,8 @@ def judged(case: EvalCase, answer: Answer, index: Index) -> dict[str, Any]:
     links = re.findall(r"\w+://[^\s)\]`>]*[^\s)\]`>.,]", answer.answer)
     shown = " ".join(f"{hit.url} {hit.passage}" for hit in answer.sources)
     invented = [link for link in links if link not in shown]
-    invented += [hit.url for hit in answer.sources if not index.document(hit.url, Viewer())]
-    return asdict(score(case, answer, index, Viewer())) | {"invented": len(invented)}
+    invented += [hit.url for hit in answer.sources if not view(index, Viewer()).document(hit.url)]
+    return asdict(score(case, answer, view(index, Viewer()))) | {"invented": len(invented)}
 
 
 def results(
@@ -81,7 +82,8 @@ def measure(run: str, scratch: Path, llm: LlmSettings, count: int) -> list[dict[
     with closing(filled(open_index(scratch / "index" / questions.folder.name), questions)) as index:
         options = AskOptions(models=choose_models(llm, {}), plan=run.endswith("plan"))
         ask = partial(
-            Agent(index, Journal(scratch / "journal.sqlite"), _BUDGET).ask, options=options
+            Agent(searcher_of(index), Journal(scratch / "journal.sqlite"), _BUDGET).ask,
+            options=options,
         )
         if run.endswith("stock"):
             ask = partial(ask_stock, index=index, base_url=llm.base_url, model=llm.model)

@@ -26,6 +26,7 @@ from ingest.git.source import GitSource
 from ingest.sync.kinds import open_source
 from sunbae.reports.evaluation import read_cases, score
 from tests.repositories import Repo
+from tests.views import searcher_of, view
 
 Row = tuple[str, str, float]
 _DRAWN = 100
@@ -67,7 +68,7 @@ def found_within(index: Index, definitions: list[Definition], field: str, k: int
     draws = {"any": asked, "in one file only": [text for text in asked if len(files[text]) == 1]}
     for label, texts in draws.items():
         hits = {
-            (number, text): index.search(text, viewer=Viewer(), k=k, filters=CODE)
+            (number, text): view(index, Viewer()).search(text, k=k, filters=CODE)
             for number, text in enumerate(random.Random(0).sample(texts, _DRAWN))
         }
         right = (
@@ -78,11 +79,11 @@ def found_within(index: Index, definitions: list[Definition], field: str, k: int
 
 
 def sample_scores(index: Index, column: str) -> Iterator[Row]:
-    agent = Agent(index, Journal(index.folder / "journal.sqlite"))
+    agent = Agent(searcher_of(index), Journal(index.folder / "journal.sqlite"))
     cases = read_cases(datasets.SAMPLE / "questions.jsonl")
     cases = [case for case in cases if not any(id.startswith("file:") for id in case.sources)]
     scores = [
-        score(case, agent.ask(case.question, AskOptions()), index, Viewer()) for case in cases
+        score(case, agent.ask(case.question, AskOptions()), view(index, Viewer())) for case in cases
     ]
     for name in ("retrieved", "right_source", "right"):
         yield f"Of {len(cases)}, {name}", column, sum(bool(getattr(s, name)) for s in scores)

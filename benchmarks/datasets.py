@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from ingest.notion.export.settings import NotionExportSettings
+from ingest.notion.settings import NotionExportSettings
 from ingest.slack.settings import SlackExportSettings
 
 DATA = Path(__file__).parents[2] / "shared" / "data"

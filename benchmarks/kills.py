@@ -13,6 +13,8 @@ import sunbae
 from index.errors import SunbaeError
 from index.viewer import Viewer
 from index.write.audit import audit_index
+from sunbae.home import Home
+from sunbae.services import Services
 from tests.standins.notion import Notion
 from tests.standins.slack import Slack
 
@@ -22,9 +24,9 @@ _PACE = "requests_per_minute = 3000\n"
 
 def state(home: Path) -> tuple[object, ...]:
     """All that a reader can tell of an index."""
-    with sunbae.open(home) as app:
+    with Services(Home.at(home)) as app:
         chunks = "SELECT document, position, hash FROM chunks ORDER BY 1, 2"
-        documents = list(app.index.documents(Viewer.operator()))
+        documents = list(app.view(Viewer.operator()).documents())
         totals = app.index.catalog.all("SELECT * FROM totals")
         return documents, app.index.catalog.all(chunks), totals, list(audit_index(app.index))
 

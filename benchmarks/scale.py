@@ -17,10 +17,13 @@ from index.embedding.embedder import SentenceEmbedder
 from index.embedding.engines import Vectors
 from index.filters import Filters
 from index.reports.breakdown import read_parts
+from index.reports.coverage import read_coverage
 from index.settings import EmbeddingSettings
+from index.store.documents import source_names
 from index.store.index import Index
 from index.viewer import Viewer
 from ingest.source import SyncContext
+from tests.views import view
 
 _SECTIONS, _CODE_CHUNKS = 4, 400
 # Fewer for the peer, which takes seconds for each in a large index.
@@ -85,7 +88,7 @@ def slow_end(search: Callable[[str], object], count: int = _QUERIES) -> float:
 def fill(folder: Path, chunks: int) -> None:
     with closing(open_index(folder, cheap=True)) as index:
         for seed, name in enumerate(("a", "b")):
-            if index.count(Viewer(), Filters(sources=(name,))) * _SECTIONS < chunks // 2:
+            if view(index, Viewer()).count(Filters(sources=(name,))) * _SECTIONS < chunks // 2:
                 sync_once(index, name, Generated(name, seed, chunks // 2))
         sync_once(index, "code", Generated("code", 2, _CODE_CHUNKS, "code"))
 
@@ -97,7 +100,7 @@ def searching(folder: Path) -> Figures:
     with closing(Index(folder, embedder)) as index:
 
         def within(filters: Filters) -> Callable[[str], object]:
-            return lambda text: index.search(text, viewer=Viewer("U1"), k=10, filters=filters)
+            return lambda text: view(index, Viewer("U1")).search(text, k=10, filters=filters)
 
         index.analyzer.terms("한국어")
         embedder.embed_query("Loaded before the clock starts.")
@@ -118,8 +121,8 @@ def searching(folder: Path) -> Figures:
 
 def keeping(folder: Path) -> Figures:
     def coverage() -> None:
-        for name in index.sources():
-            index.coverage(name, "folder")
+        for name in source_names(index.catalog):
+            read_coverage(index.catalog, name, "folder")
             read_parts(index.catalog, name, Viewer.operator())
 
     with closing(open_index(folder, cheap=True)) as index:

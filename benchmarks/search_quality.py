@@ -21,10 +21,11 @@ from index.search.keywords import KeywordScorer
 from index.search.scoring import RELEVANT
 from index.settings import EmbeddingSettings, SearchSettings
 from index.store.index import Index
-from index.text.terms import is_mostly_korean
+from index.text.language import Language, passage_language
 from index.viewer import Viewer
 from ingest.folder.source import FolderSource
 from ingest.sync.kinds import open_source
+from tests.views import searcher_of, view
 
 RERANKER = "cross-encoder/mmarco-mMiniLMv2-L12-H384-v1"
 Recipe = Callable[[str], list[str]]
@@ -58,7 +59,7 @@ def name_of(id: str, title: str) -> str:
 
 
 def hybrid(index: Index, query: str, context: str = "") -> list[str]:
-    hits = index.search(query, viewer=Viewer(), k=10, context=context)
+    hits = view(index, Viewer()).search(query, k=10, context=context)
     return [name_of(hit.id, hit.title) for hit in hits]
 
 
@@ -102,7 +103,7 @@ def scored(column: str, queries: list[Query], recipes: dict[str, Recipe]) -> Ite
 
 def declining(index: Index, questions: QuestionSet) -> Iterator[Row]:
     def answers(query: Query) -> bool:
-        return index.search(query.text, viewer=Viewer())[0].score >= RELEVANT
+        return view(index, Viewer()).search(query.text)[0].score >= RELEVANT
 
     if unanswerable := [query for query in questions.queries if not query.relevant]:
         answerable = [query for query in questions.queries if query.relevant]
@@ -134,7 +135,8 @@ def public_sets(scratch: Path, baselines: Sequence[str]) -> Iterator[Row]:
             exact = filled(Index(folder, Float32(EmbeddingSettings().model)), questions)
             recipes["Sunbae, float32"] = partial(hybrid, exact)
         if "reranker" in baselines and place == "clef":
-            reranked = Index(index.folder, index.embedder, search=SearchSettings(reranker=RERANKER))
+            reranked = Index(index.folder, index.embedder)
+            searcher_of(reranked, SearchSettings(reranker=RERANKER))
             recipes["Sunbae, reranked"] = partial(hybrid, reranked)
         yield from scored(questions.name, questions.queries, recipes)
         yield from declining(index, questions)
@@ -161,7 +163,10 @@ def mixed_languages(scratch: Path) -> Iterator[Row]:
     with closing(open_index(scratch / "index" / "sample")) as index:
         for name, settings in datasets.SAMPLE_SOURCES.items():
             sync_once(index, name, open_source(name, settings, {}))
-        korean = {page.title: is_mostly_korean(page.body) for page in index.documents(Viewer())}
+        korean = {
+            page.title: passage_language(page.body) is Language.KOREAN
+            for page in view(index, Viewer()).documents()
+        }
         columns: dict[str, list[Query]] = {}
         for language in ("en", "ko"):
             asked = datasets.labelled("sample", language)

@@ -15,13 +15,14 @@ from agent.tools.registry import make_tools
 from agent.tools.tool import ToolContext
 from index.store.index import Index
 from index.viewer import Viewer
+from tests.views import view
 
 MAX_TURNS = 3
 
 
 def ask_stock(question: str, index: Index, base_url: str, model: str) -> Answer:
     """Its sources are all that its tools showed, since it is not asked to cite."""
-    started, context = time.monotonic(), ToolContext(index, Viewer())
+    started, context = time.monotonic(), ToolContext(view(index, Viewer()))
     own = make_tools(context)
 
     def search_document(query: str) -> str:

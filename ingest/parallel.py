@@ -21,7 +21,7 @@ def run_parallel(jobs: Iterable[Iterator[T]], stop: Event) -> Iterator[T]:
     """
     waiting = iter(jobs)
     running: dict[Future[list[T]], Iterator[T]] = {}
-    pool = ThreadPoolExecutor(_THREADS, "notion")
+    pool = ThreadPoolExecutor(_THREADS, "requests")
 
     def advance(job: Iterator[T]) -> None:
         running[pool.submit(lambda: list(islice(job, 1)))] = job

@@ -12,6 +12,9 @@ from typing import Any, Protocol
 from index.document import Document
 from ingest.source_state import SourceState
 
+# The reason given in coverage for whatever `forget` keeps out.
+FORGOTTEN = "It was forgotten with `sunbae forget`."
+
 
 @dataclass(frozen=True, slots=True)
 class Removed:

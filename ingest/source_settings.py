@@ -1,26 +1,47 @@
-"""The settings that sources of every kind, or of both Notion kinds, take."""
+"""The settings that sources of every kind take."""
 
-from pydantic import Field, field_validator
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Self
 
-from index.links import link_ids
 from index.settings import StrictSettings
 
 
 class SourceSettings(StrictSettings):
+    """A kind's own model adds `kind`, as a `Literal` with a default, and its other keys.
+
+    Three key names mean the same in every kind that has them: `path`, `url` and `token_env`.
+    """
+
+    if TYPE_CHECKING:
+        kind: str
+
     # The people and channels that may read it. Without the key, everyone may.
     readers: tuple[str, ...] | None = None
     # Its own schedule, in place of [schedule] cron.
     cron: str | None = None
 
+    @property
+    def local_path(self) -> Path | None:
+        """The file or folder that the source reads, if it is on this machine."""
+        return getattr(self, "path", None)
 
-class NotionRootSettings(SourceSettings):
-    # The same for a page or database and all below it, by its link.
-    root_readers: dict[str, tuple[str, ...]] = Field(default={})
+    @property
+    def location(self) -> str | None:
+        """The absolute path or the URL that the source was added with."""
+        return str(self.local_path.resolve()) if self.local_path else getattr(self, "url", None)
 
-    @field_validator("root_readers")
-    @classmethod
-    def _check_roots(cls, roots: dict[str, tuple[str, ...]]) -> dict[str, tuple[str, ...]]:
-        for root in roots:
-            if not link_ids(root)[0].startswith("notion:"):
-                raise ValueError(f"{root!r} is not a Notion link or id; use Copy link on the page")
-        return roots
+    @property
+    def token_variable(self) -> str | None:
+        """The environment variable that holds the source's token."""
+        return getattr(self, "token_env", None)
+
+    def relative_to(self, folder: Path) -> Self:
+        """Return these settings with a relative `path` counted from `folder`."""
+        path = self.local_path
+        return self.model_copy(update={"path": folder / path.expanduser()}) if path else self
+
+    def restrictions(self) -> Iterator[tuple[str, tuple[str, ...]]]:
+        """Yield each restricted page's id with its readers. An empty id is the whole source."""
+        if self.readers is not None:
+            yield "", self.readers

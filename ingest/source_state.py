@@ -1,148 +1,98 @@
-"""What a source may look up, and the records that it keeps from one sync to the next."""
+"""What a source may look up in the catalog, and the records that it keeps between syncs."""
 
-import json
 import re
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Container, Iterator, Mapping, Sequence
 from typing import Any
 
 from index.document import Document
+from index.links import parse_id
 from index.store.catalog import Catalog
-from index.store.documents import read_document
+from index.store.documents import (
+    IndexedDocument,
+    forgotten_ids,
+    list_by_prefix,
+    list_children,
+    read_document,
+    source_of,
+)
 from index.viewer import Viewer
-from ingest.forgotten import blanked
+from index.write.access_rules import read_rules
+from index.write.source_tables import Cursors, Records
 from ingest.masking import SecretMasker
-
-_PAGE = 500
-# A company's own pattern, such as six digits, must not mask the ids that hold records together.
-_ID_FIELDS = frozenset(
-    """id parent grandparent block key discussion target targets data_sources synced documents
-    user users user_id bot_id channel_id members team url permalink download""".split()
-)
-# A whole id, the id at the end of a Notion link, or the path of a Slack file up to its name.
-_ID = re.compile(
-    r"^(?:(?:notion:)?[0-9a-f]{32}(?:[:-][0-9a-f-]+)?|[0-9a-f]{1,14}|[A-Z][A-Z0-9]{1,14})$"
-    r"|(?<=[/-])[0-9a-f]{32}$|^https?://[\w.:-]+/files[\w./-]*/"
-)
-
-
-@dataclass(frozen=True, slots=True)
-class IndexedDocument:
-    """A document in the catalog, and the source that holds it."""
-
-    id: str
-    source: str
-    parent: str | None
+from ingest.record_policy import RecordPolicy
 
 
 class SourceState:
-    """One source's view of the catalog. Any thread may use it.
+    """One source's access to the catalog. Any thread may use it.
 
-    Cursors belong to the source and are written by `Checkpoint`. Records are the service's own
-    data, from which documents are derived. They are shared by scope, so that an export and the
-    live service can build on each other, and their text is cleaned like a document's.
+    Cursors belong to the source, which writes them by yielding a `Checkpoint`. Records are the
+    service's own data, from which documents are derived. They are shared by scope, so that an
+    export and the live service can build on each other. Read them from `records`, and store them
+    with `keep`, which masks their secrets.
     """
 
-    def __init__(self, catalog: Catalog, source: str, clean: SecretMasker) -> None:
-        self._catalog = catalog
-        self._source = source
+    def __init__(
+        self, catalog: Catalog, source: str, masker: SecretMasker, policies: Sequence[RecordPolicy]
+    ) -> None:
         self.home = catalog.path.parent
-        self.clean = clean
+        self.masker = masker
+        self.records = Records(catalog)
+        self._catalog, self._source = catalog, source
+        self._cursors = Cursors(catalog, source)
+        self._policies = {policy.service: policy for policy in policies}
+        self._id_fields = frozenset(name for policy in policies for name in policy.id_fields)
+        self._id = re.compile("|".join(policy.id_pattern for policy in policies))
 
     def cursor(self, key: str) -> Any:
-        row = self._catalog.one(
-            "SELECT value FROM cursors WHERE source = ? AND key = ?", self._source, key
-        )
-        return json.loads(row[0]) if row else None
+        """Return a cursor's value, or None."""
+        return self._cursors.get(key)
 
     def cursors(self, prefix: str = "") -> Iterator[tuple[str, Any]]:
-        """The cursors whose keys start with `prefix`, in key order."""
-        return self._scan("cursors", "source", self._source, prefix, f"{prefix}\U0010ffff")
+        """Yield the cursors whose keys start with `prefix`, in key order."""
+        return self._cursors.scan(prefix)
 
-    def record(self, scope: str, key: str) -> Any:
-        row = self._catalog.one("SELECT value FROM records WHERE scope = ? AND key = ?", scope, key)
-        return json.loads(row[0]) if row else None
-
-    def records(
-        self, scope: str, first: str = "", last: str = "\U0010ffff", *, reverse: bool = False
-    ) -> Iterator[tuple[str, Any]]:
-        """A scope's records from key `first` to key `last`, both included, in key order."""
-        return self._scan("records", "scope", scope, first, last, reverse)
-
-    def cleaned(self, value: Any, field: str = "") -> Any:
-        """A JSON value as `keep` would store it, for comparing with a record."""
+    def masked(self, value: Any, field: str = "") -> Any:
+        """Return a JSON value with its secrets masked, as `keep` would store it."""
         if isinstance(value, str):
-            if field in _ID_FIELDS and (id := _ID.search(value)):
-                return self.clean(value[: id.start()]) + id[0] + self.clean(value[id.end() :])
-            return self.clean(value)
+            if field in self._id_fields and (id := self._id.search(value)):
+                return self.masker(value[: id.start()]) + id[0] + self.masker(value[id.end() :])
+            return self.masker(value)
         if isinstance(value, Mapping):
-            return {key: self.cleaned(item, key) for key, item in value.items()}
+            return {key: self.masked(item, key) for key, item in value.items()}
         if isinstance(value, list | tuple):
-            return [self.cleaned(item, field) for item in value]
+            return [self.masked(item, field) for item in value]
         return value
 
     def keep(self, scope: str, records: Mapping[str, Any]) -> None:
         """Store JSON values by key, all or none. A value of None deletes its record."""
-        clean = {key: self.cleaned(value) for key, value in records.items() if value is not None}
-        gone = [(scope, key) for key, value in records.items() if value is None]
-        with self._catalog.transaction() as db:
-            # Read here, so that what is forgotten during a sync stays so.
-            if forgotten := {id for (id,) in db.execute("SELECT id FROM forgotten")}:
-                clean = {key: blanked(scope, key, value, forgotten) for key, value in clean.items()}
-            kept = [
-                (scope, key, self._source, json.dumps(value, ensure_ascii=False))
-                for key, value in clean.items()
-            ]
-            db.executemany("INSERT OR REPLACE INTO records VALUES (?, ?, ?, ?)", kept)
-            db.executemany("DELETE FROM records WHERE scope = ? AND key = ?", gone)
-
-    def forget(self, scope: str) -> None:
-        with self._catalog.transaction() as db:
-            db.execute("DELETE FROM records WHERE scope = ?", (scope,))
+        masked = {key: self.masked(value) for key, value in records.items()}
+        self.records.write(scope, self._source, masked, self._redact)
 
     def forgotten(self) -> set[str]:
-        return {id for (id,) in self._catalog.all("SELECT id FROM forgotten")}
+        """Return the ids that `forget` keeps out of the index."""
+        return forgotten_ids(self._catalog)
 
-    def reader_channels(self) -> list[str]:
-        """The ids or names of the channels whose members some rule admits."""
-        rows = self._catalog.all("SELECT DISTINCT coalesce(reader, name) FROM rules")
-        return [
-            n.removeprefix("slack:") for (n,) in rows if n.startswith(("slack:", "#", "C", "G"))
-        ]
+    def readers(self) -> set[str]:
+        """Return everyone whom any source's `readers` names: by id, or by name until it matches."""
+        return {reader.id or key.name for key, reader in read_rules(self._catalog).items()}
 
     def document(self, id: str) -> Document | None:
-        """The indexed document with this id, whichever source holds it."""
+        """Return the indexed document with this id, whichever source holds it."""
         return read_document(self._catalog, id, Viewer.operator())
 
-    def holder(self, id: str) -> str | None:
-        """The name of the source that holds this document, if it is indexed."""
-        return next((held.source for held in self._held("id = ?", id)), None)
+    def source_of(self, id: str) -> str | None:
+        """Return the name of the source that holds this document, if it is indexed."""
+        return source_of(self._catalog, id)
 
-    def held(self, prefix: str = "") -> list[IndexedDocument]:
-        """The documents of every source whose ids start with `prefix`, in id order."""
-        return self._held("id BETWEEN ? AND ?", prefix, f"{prefix}\U0010ffff")
+    def documents(self, prefix: str) -> list[IndexedDocument]:
+        """List the documents of every source whose ids start with `prefix`, in id order."""
+        return list_by_prefix(self._catalog, prefix)
 
     def children(self, parent: str) -> list[IndexedDocument]:
-        return self._held("parent = ?", parent)
+        """List the documents of every source that have this parent."""
+        return list_children(self._catalog, parent)
 
-    def _held(self, condition: str, *parameters: str) -> list[IndexedDocument]:
-        sql = f"SELECT id, source, parent FROM documents WHERE {condition} ORDER BY id"
-        return [IndexedDocument(*row) for row in self._catalog.all(sql, *parameters)]
-
-    def _scan(
-        self, table: str, column: str, owner: str, first: str, last: str, reverse: bool = False
-    ) -> Iterator[tuple[str, Any]]:
-        # A page at a time, so that memory stays flat and the caller may write while it reads.
-        above, below, order = ">=", "<=", "DESC" if reverse else "ASC"
-        size = 16
-        while rows := self._catalog.all(
-            f"SELECT key, value FROM {table} WHERE {column} = ? AND key {above} ? "
-            f"AND key {below} ? ORDER BY key {order} LIMIT {size}",
-            *(owner, first, last),
-        ):
-            yield from ((key, json.loads(value)) for key, value in rows)
-            if reverse:
-                below, last = "<", rows[-1][0]
-            else:
-                above, first = ">", rows[-1][0]
-            size = min(size * 4, _PAGE)
+    def _redact(self, scope: str, key: str, value: Any, forgotten: Container[str]) -> Any:
+        service = parse_id(scope).service
+        policy = self._policies.get(service) if service else None
+        return policy.redact(scope, key, value, forgotten) if policy else value

@@ -15,5 +15,6 @@ def open(home: str | os.PathLike[str] | None = None) -> "Sunbae":
     """Open a home: by default `SUNBAE_HOME`, or else the one in the user's data directory."""
     from sunbae.app import Sunbae
     from sunbae.home import Home
+    from sunbae.services import Services
 
-    return Sunbae(Home.at(home))
+    return Sunbae(Services(Home.at(home)))

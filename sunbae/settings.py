@@ -1,20 +1,23 @@
 """`sunbae.toml`: every package's settings together, and a plain sentence for a wrong one."""
 
-import difflib
 import tomllib
-from collections.abc import Iterable
+from datetime import tzinfo
 from pathlib import Path
-from typing import Annotated, Any, get_args
+from typing import Annotated, Any
 
 from pydantic import BaseModel, Field, ValidationError
 from pydantic_core import ErrorDetails
 
 from agent.settings import AgentSettings, LlmSettings
-from index.errors import UsageError
+from index.errors import UsageError, suggestion
 from index.settings import ChromaSettings, EmbeddingSettings, SearchSettings, StrictSettings
-from ingest.sync.kinds import AnySourceSettings, MaskingSettings, SyncSettings
+from ingest.slack.settings import SlackSettings
+from ingest.sync.kinds import KINDS
+from ingest.sync.settings import AnySourceSettings, MaskingSettings, SyncSettings
 from scheduler import ScheduleSettings
 
+# The variable that holds the token which the web page and the API ask for.
+ACCESS_TOKEN = "SUNBAE_ACCESS_TOKEN"
 SOURCE_NAME = r"^\w[\w .-]{0,63}$"
 NAME_RULE = "a source's name takes up to 64 letters, digits, spaces, dots and dashes"
 
@@ -63,7 +66,18 @@ class Settings(StrictSettings):
     bot: BotSettings = BotSettings()
     alerts: AlertSettings = AlertSettings()
 
+    @property
+    def timezone(self) -> tzinfo | None:
+        """The company's time zone, or None for this machine's."""
+        return self.schedule.zone if self.schedule.timezone else None
+
+    def workspace(self) -> tuple[str | None, SlackSettings]:
+        """Return the first live Slack source's name and settings. The bot uses its token."""
+        live = ((name, s) for name, s in self.sources.items() if isinstance(s, SlackSettings))
+        return next(live, (None, SlackSettings()))
+
     def schedule_of(self, source: str) -> ScheduleSettings:
+        """Return `[schedule]`, with the source's own cron line if it has one."""
         cron = self.sources[source].cron
         shared = self.schedule.model_dump(exclude_none=True)
         return ScheduleSettings(**shared | {"cron": cron}) if cron else self.schedule
@@ -86,23 +100,12 @@ def parse_settings(text: str, file: Path) -> Settings:
         except ValidationError as error:
             cause = error.errors()[0]["msg"].removeprefix("Value error, ")
             raise UsageError(f"{file}: sources.{name}.cron is wrong: {cause}.") from None
-    sources = {
-        name: source.model_copy(update={"path": file.parent / source.path.expanduser()})
-        if hasattr(source, "path") and source.path
-        else source
-        for name, source in settings.sources.items()
-    }
+    sources = {name: source.relative_to(file.parent) for name, source in settings.sources.items()}
     return settings.model_copy(update={"sources": sources})
 
 
-def suggestion(word: str, known: Iterable[str]) -> str:
-    known = list(known)
-    nearest = difflib.get_close_matches(word, known, n=1)
-    return f"did you mean {nearest[0]}?" if nearest else f"choose from {', '.join(known)}."
-
-
 def _kinds() -> dict[str, type[BaseModel]]:
-    return {m.model_fields["kind"].default: m for m in get_args(get_args(AnySourceSettings)[0])}
+    return {kind.name: kind.settings for kind in KINDS}
 
 
 def _explain(error: ErrorDetails) -> str:

@@ -4,17 +4,19 @@ import logging
 import time
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
+from datetime import tzinfo
 from threading import Event
-from typing import Any, get_args
+from typing import get_args
 
 from agent.answer import Answer, Step, Usage
 from agent.answering.drafts import write_answer
 from agent.answering.quotes import cancelled, quote
 from agent.journal.journal import Journal
-from agent.journal.record import QuestionRecord
+from agent.journal.record import Origin, QuestionRecord
 from agent.llm.chat import ModelError, ModelMessage, RoleModels
 from agent.llm.conversation import read_history, search_context
-from agent.planning.executor import Approve, execute_plan
+from agent.plan import Approve, PlanInput
+from agent.planning.executor import execute_plan
 from agent.run.budget import Budget, BudgetLimits
 from agent.run.prompt import PromptBuilder
 from agent.run.question_run import QuestionCancelled, QuestionRun
@@ -22,7 +24,8 @@ from agent.settings import AgentSettings, Effort
 from agent.tools.registry import make_tools, usable_tools
 from agent.tools.tool import Tool, ToolContext
 from index.errors import SunbaeError, UsageError
-from index.store.index import Index
+from index.search.searcher import Searcher
+from index.search.view import IndexView
 from index.viewer import Viewer
 
 _NO_PLANNER = "A plan needs a chat model; set [llm]."
@@ -41,23 +44,23 @@ class AskOptions:
     # Earlier turns, for a thread that the journal does not know.
     history: Iterable[Mapping[str, str]] = ()
     # True to draft a plan, or a plan to run.
-    plan: Any = False
+    plan: bool | PlanInput = False
     approve: Approve = lambda plan: True
     on_step: Callable[[Step], None] = lambda step: None
     stop: Event = field(default_factory=Event)
-    # The front door.
-    origin: str = "python"
+    origin: Origin = "python"
 
 
 @dataclass(frozen=True, slots=True)
 class Agent:
-    index: Index
+    searcher: Searcher
     journal: Journal
     settings: AgentSettings = field(default_factory=AgentSettings)
     tools: Callable[[ToolContext], Mapping[str, Tool]] = make_tools
     # Masks the secrets that people paste into questions.
     clean: Callable[[str], str] = str
     on_record: Callable[[QuestionRecord], None] = lambda record: None
+    timezone: tzinfo | None = None
 
     def ask(self, question: str, options: AskOptions) -> Answer:
         started = time.monotonic()
@@ -77,7 +80,7 @@ class Agent:
                 plans=tuple(run.plans),
                 usage=replace(budget.usage if budget else Usage(), seconds=seconds),
             )
-            record = QuestionRecord.of(run, answer, options.thread, options.origin, error)
+            record = _record_of(run, answer, options, error)
             record = record.cleaned(self.clean)
             try:
                 self.journal.record(record)
@@ -98,22 +101,23 @@ class Agent:
         return recorded(answer)
 
     def tool_names(self, viewer: Viewer) -> list[str]:
-        context = ToolContext(self.index, viewer)
+        context = ToolContext(IndexView(self.searcher, viewer))
         return [tool.name for tool in usable_tools(self.tools(context), context)]
 
     def _new_run(self, question: str, options: AskOptions) -> QuestionRun:
-        question = self.clean(self.index.checked_query(question))
+        view = IndexView(self.searcher, options.viewer)
+        question = self.clean(view.check_query(question))
         if not question:
             raise UsageError("The question is empty; say what you want to know.")
-        turns = self._turns(options)
+        turns = self._turns(view, options)
         context = ToolContext(
-            self.index, options.viewer, contexts={question: search_context(turns)}
+            view, contexts={question: search_context(turns)}, timezone=self.timezone
         )
         return QuestionRun(
             question, context, self.tools(context), turns, options.on_step, options.stop
         )
 
-    def _turns(self, options: AskOptions) -> list[ModelMessage]:
+    def _turns(self, view: IndexView, options: AskOptions) -> list[ModelMessage]:
         handed = [replace(t, content=self.clean(t.content)) for t in read_history(options.history)]
         if options.thread is None:
             return handed
@@ -121,7 +125,7 @@ class Agent:
             thread_history = self.journal.thread_history(options.thread, options.viewer)
             if handed and not thread_history.exists():
                 thread_history.add(handed)
-            return thread_history.turns(self.index)
+            return thread_history.turns(view)
         except (SunbaeError, OSError) as failure:
             log.warning("%s The question is answered without the thread's memory.", failure)
             return handed
@@ -134,13 +138,8 @@ class Agent:
         prompt = PromptBuilder(run, self.settings, budget.models)
         try:
             if planned:
-                execute_plan(
-                    run,
-                    prompt,
-                    budget,
-                    options.approve,
-                    None if options.plan is True else options.plan,
-                )
+                given = None if isinstance(options.plan, bool) else options.plan
+                execute_plan(run, prompt, budget, options.approve, given)
                 return write_answer(run, prompt, budget, "plan")
             run.run_first_searches()
             # LlamaIndex takes seconds to import, and quotes do not need it.
@@ -151,3 +150,24 @@ class Agent:
             if not run.steps:
                 run.run_first_searches()
             return quote(run, str(error))
+
+
+def _record_of(
+    run: QuestionRun, answer: Answer, options: AskOptions, error: str | None
+) -> QuestionRecord:
+    """Return what the journal keeps of a finished question."""
+    cited = {hit.id for hit in answer.sources}
+    # The steps are left out, since the spans hold them already.
+    kept = {name: value for name, value in answer.to_json().items() if name != "steps"}
+    return QuestionRecord(
+        id=run.trace.id,
+        started=run.trace.started,
+        origin=options.origin,
+        viewer=options.viewer,
+        thread=options.thread,
+        question=run.question,
+        status="failed" if error else answer.status,
+        answer=kept | ({"status": "failed", "notice": error} if error else {}),
+        spans=tuple(run.trace.spans),
+        shown={e.hit.id: e.hit.id in cited for e in run.context.evidence_set},
+    )

@@ -40,7 +40,7 @@ def write_answer(
     with suppress(ModelError):
         while len(drafts) < budget.limits.tries:
             drafts.append(write(temperature=_VARIED))
-    checked = _agreed([_checked(text, run) for text in drafts], run.context.index.analyzer)
+    checked = _agreed([_checked(text, run) for text in drafts], run.context.view.analyzer)
     if checked and checked.faults and budget.can_ask:
         faults = " ".join(checked.faults)
         remark = f"Your last answer was refused. {faults} State only what the evidence says."
@@ -59,7 +59,7 @@ def _checked(draft: str, run: QuestionRun) -> CheckedDraft | None:
         return None
     with run.trace.span(Span("check", "answer", draft)) as span:
         context = run.context
-        checked = check(draft, run.asked_so_far, context.evidence_set, context.index.analyzer)
+        checked = check(draft, run.asked_so_far, context.evidence_set, context.view.analyzer)
         span.output, span.error = checked.text, " ".join(checked.faults) or None
     return checked
 

@@ -9,10 +9,18 @@ from agent.run.question_run import QuestionRun
 from agent.tools.people import rank_authors
 from index.search.hit import Hit
 from index.search.scoring import NEAR, RELEVANT, SHARE_OF_BEST
-from index.text.terms import is_korean
+from index.text.language import Translations
 
 _MAX_QUOTES = 3
 _QUOTE_CHARACTERS = 600
+_QUOTES_FOLLOW = Translations(
+    en="These are quotes from the passages that match best.",
+    ko="가장 관련 있는 부분을 그대로 인용합니다.",
+)
+_NOT_FOUND = Translations(
+    en="Not found. Searched for {}.", ko="답을 찾지 못했습니다. 검색한 내용: {}"
+)
+STOPPED = Translations(en="Stopped.", ko="중단했습니다.")
 
 
 def quote(run: QuestionRun, notice: str | None = None, bar: float = RELEVANT) -> Answer:
@@ -29,17 +37,12 @@ def quote(run: QuestionRun, notice: str | None = None, bar: float = RELEVANT) ->
         hits = [profile.hit for profile in run.person.profiles]
     if not hits:
         return replace(not_found(run, "quotes"), notice=notice)
-    label = (
-        "가장 관련 있는 부분을 그대로 인용합니다."
-        if is_korean(run.question)
-        else "These are quotes from the passages that match best."
-    )
     quotes = (
         f"**{_escape(hit.title)}** [{number}]\n{_quoted(hit)}"
         for number, hit in enumerate(hits, start=1)
     )
     return Answer(
-        answer="\n\n".join((label, *quotes)),
+        answer="\n\n".join((_QUOTES_FOLLOW[run.language], *quotes)),
         status="answered",
         mode="quotes",
         sources=tuple(hits),
@@ -50,11 +53,7 @@ def quote(run: QuestionRun, notice: str | None = None, bar: float = RELEVANT) ->
 def not_found(run: QuestionRun, mode: Mode) -> Answer:
     goals = [step.goal for plan in run.plans for step in plan.steps]
     searched = ", ".join(f"“{_escape(query)}”" for query in run.searched or goals)
-    text = (
-        f"답을 찾지 못했습니다. 검색한 내용: {searched}"
-        if is_korean(run.question)
-        else f"Not found. Searched for {searched}."
-    )
+    text = _NOT_FOUND[run.language].format(searched)
     evidence = run.context.evidence_set.best_first()
     near = {e.hit.id: e.hit for e in evidence if e.searched and e.hit.score >= NEAR}
     nearest = tuple(near.values())[:_MAX_QUOTES]
@@ -69,7 +68,7 @@ def not_found(run: QuestionRun, mode: Mode) -> Answer:
 
 
 def cancelled(run: QuestionRun, mode: Mode) -> Answer:
-    text = "중단했습니다." if is_korean(run.question) else "Stopped."
+    text = STOPPED[run.language]
     return Answer(answer=text, status="cancelled", mode=mode)
 
 

@@ -85,7 +85,7 @@ class _Parser(ReActOutputParser):
         language = None if self._urged else self._run.untried_language()
         if language:
             self._urged, self.answer = True, reply
-            raise ValueError(f"Before you give up, search once in {language}.")
+            raise ValueError(f"Before you give up, search once in {language.label}.")
 
 
 class _Formatter(ReActChatFormatter):

@@ -14,7 +14,8 @@ from agent.check.keys import MARK, MARKS, cited_in, with_marks
 from agent.evidence import Evidence, EvidenceSet
 from index.search.hit import Hit
 from index.search.scoring import CLEARLY_RELEVANT, RELEVANT
-from index.text.terms import Analyzer, is_korean, is_mostly_korean
+from index.text.language import passage_language, question_language
+from index.text.terms import Analyzer
 
 # The stop of an initial, a title or an abbreviation before a small letter ends no sentence.
 _NOT_SHORTENED = r"(?<!\b[A-Za-z]\.)(?<!\b(?:Dr|Mr|Ms|vs)\.)(?<!\bMrs\.)(?! [a-z]+\b)"
@@ -187,7 +188,7 @@ class _Checker:
             days = numbers.dates(sentence).difference(*map(self._dates, cited))
             missing = [f"the date {month:02}-{day:02}" for month, day in sorted(days)]
             missing += units.mismeasured(sentence, list(map(self._measures, cited)))
-        if is_korean(sentence) != is_korean(text):
+        if question_language(sentence) is not question_language(text):
             return missing  # A translated name cannot be compared.
         known = f"{text}\n{self._question}"
         known_terms = self._analyzer.quick_terms(known)
@@ -200,5 +201,5 @@ class _Checker:
 
 
 def _is_translated(text: str, cited: list[Evidence]) -> bool:
-    korean = is_mostly_korean(text)
-    return any(is_mostly_korean(evidence.hit.passage) != korean for evidence in cited)
+    language = passage_language(text)
+    return any(passage_language(evidence.hit.passage) is not language for evidence in cited)

@@ -6,20 +6,18 @@ from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from functools import cached_property
 from pathlib import Path
-from typing import Any
 
 from agent.journal.record import QuestionRecord
 from agent.journal.schema import MIGRATIONS
 from agent.journal.thread_history import ThreadHistory
+from agent.journal.traces import QuestionSummary, StoredTrace, read_recent, read_trace
 from agent.llm.chat import ModelMessage
 from index.document import timestamp
 from index.errors import SunbaeError
-from index.links import link_ids
-from index.store.catalog import Catalog
+from index.store.sqlite_file import SqliteFile
 from index.viewer import Viewer
 
-_SUMMARY = ("id", "asked_at", "origin", "user", "channel", "thread", "question", "status")
-_LOST = "the traces and conversations are then lost"
+_IF_MOVED = "the traces and conversations are then lost"
 
 
 class Journal:
@@ -31,8 +29,8 @@ class Journal:
         self._claimed: set[str] = set()
 
     @cached_property
-    def store(self) -> Catalog:
-        store = Catalog(self.path, MIGRATIONS, _LOST)
+    def store(self) -> SqliteFile:
+        store = SqliteFile(self.path, MIGRATIONS, _IF_MOVED)
         # On a full disk it must still be read.
         with suppress(SunbaeError):
             self._prune(store)
@@ -40,7 +38,7 @@ class Journal:
 
     def check_version(self) -> None:
         if self.path.exists():
-            Catalog(self.path, MIGRATIONS, _LOST, migrate=False).close()
+            SqliteFile(self.path, MIGRATIONS, _IF_MOVED, migrate=False).close()
 
     def thread_history(self, thread: str, viewer: Viewer) -> ThreadHistory:
         return ThreadHistory(self.store, thread, viewer)
@@ -103,27 +101,13 @@ class Journal:
             db.execute(sql, (json.dumps(documents),))
         self.store.compact()
 
-    def recent(self, count: int) -> list[dict[str, Any]]:
-        sql = f"SELECT {', '.join(_SUMMARY)} FROM questions ORDER BY rowid DESC LIMIT ?"
-        return [dict(zip(_SUMMARY, row, strict=True)) for row in self.store.all(sql, count)]
+    def recent(self, count: int) -> list[QuestionSummary]:
+        """Return the latest questions, the newest first."""
+        return read_recent(self.store, count)
 
-    def trace(self, reference: str) -> dict[str, Any] | None:
-        """A question by the start of its id, or by the link of the message that answered it."""
-        row = self.store.one(
-            f"SELECT {', '.join(_SUMMARY)}, answer, spans FROM questions "
-            "WHERE id BETWEEN ?1 AND ?1 || 'g' OR id = (SELECT question FROM deliveries "
-            "WHERE message = ?2) ORDER BY rowid DESC",
-            *(reference, link_ids(reference)[0]),
-        )
-        if row is None:
-            return None
-        votes = self.store.all("SELECT user, good, reason FROM feedback WHERE question = ?", row[0])
-        return {
-            **json.loads(row[-2]),
-            **dict(zip(_SUMMARY, row, strict=False)),
-            "spans": json.loads(row[-1]),
-            "feedback": [{"user": u, "good": bool(good), "reason": r} for u, good, r in votes],
-        }
+    def trace(self, reference: str) -> StoredTrace | None:
+        """Find a question by the start of its id, or by the link of its answer in Slack."""
+        return read_trace(self.store, reference)
 
     def spend(self, tokens: int) -> None:
         with suppress(SunbaeError), self.store.transaction() as db:
@@ -141,7 +125,7 @@ class Journal:
         if "store" in self.__dict__:
             self.store.close()
 
-    def _prune(self, store: Catalog) -> None:
+    def _prune(self, store: SqliteFile) -> None:
         oldest = (timestamp(datetime.now(UTC) - self._kept),)
         with store.transaction() as db:
             db.execute("DELETE FROM questions WHERE asked_at < ?", oldest)

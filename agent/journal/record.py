@@ -2,12 +2,16 @@
 
 from collections.abc import Callable
 from dataclasses import asdict, dataclass, field, replace
-from typing import Any
+from typing import Any, Literal
 
-from agent.answer import Answer
-from agent.run.question_run import QuestionRun
+from agent.answer import AnswerStatus
 from agent.trace import Span
 from index.viewer import Viewer
+
+# The front door through which a question came.
+Origin = Literal["python", "slack", "web", "mcp", "eval"]
+# "failed" means that an error ended the question.
+RecordStatus = Literal[AnswerStatus, "failed"]
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -15,36 +19,15 @@ class QuestionRecord:
     id: str
     # Seconds since 1970.
     started: float
-    origin: str
+    origin: Origin
     viewer: Viewer
     thread: str | None
     question: str
-    # An answer's status, or "failed".
-    status: str
+    status: RecordStatus
     answer: dict[str, Any]
     spans: tuple[Span, ...]
     # The documents that the tools showed, and whether the answer cites each.
     shown: dict[str, bool] = field(default_factory=dict)
-
-    @classmethod
-    def of(
-        cls, run: QuestionRun, answer: Answer, thread: str | None, origin: str, error: str | None
-    ) -> "QuestionRecord":
-        cited = {hit.id for hit in answer.sources}
-        # The spans hold the steps already.
-        kept = {name: value for name, value in answer.to_json().items() if name != "steps"}
-        return cls(
-            id=run.trace.id,
-            started=run.trace.started,
-            origin=origin,
-            viewer=run.context.viewer,
-            thread=thread,
-            question=run.question,
-            status="failed" if error else answer.status,
-            answer=kept | ({"status": "failed", "notice": error} if error else {}),
-            spans=tuple(run.trace.spans),
-            shown={e.hit.id: e.hit.id in cited for e in run.context.evidence_set},
-        )
 
     def cleaned(self, clean: Callable[[str], str]) -> "QuestionRecord":
         """A model or an endpoint's error can say what no masked source did."""

@@ -9,8 +9,8 @@ from datetime import UTC, datetime
 from agent.llm.chat import ModelMessage
 from agent.llm.conversation import MAX_TURNS
 from index.document import timestamp
-from index.store.catalog import Catalog
-from index.store.index import Index
+from index.search.view import IndexView
+from index.store.sqlite_file import SqliteFile
 from index.viewer import Viewer
 
 
@@ -18,7 +18,7 @@ from index.viewer import Viewer
 class ThreadHistory:
     """The same name is another thread in another channel, or outside channels for another user."""
 
-    store: Catalog
+    store: SqliteFile
     thread: str
     viewer: Viewer
 
@@ -26,7 +26,7 @@ class ThreadHistory:
         sql = "SELECT 1 FROM turns WHERE thread = ? AND place = ?"
         return bool(self.store.one(sql, self.thread, self._place))
 
-    def turns(self, index: Index) -> list[ModelMessage]:
+    def turns(self, view: IndexView) -> list[ModelMessage]:
         """The latest turns, less the answers whose sources are gone or closed to the viewer."""
         rows = self.store.all(
             "SELECT role, content, question FROM turns WHERE thread = ? AND place = ? "
@@ -36,7 +36,7 @@ class ThreadHistory:
 
         def stands(question: str | None) -> bool:
             sql = "SELECT document FROM shown WHERE question = ? AND cited"
-            return index.can_read(self.viewer, [id for (id,) in self.store.all(sql, question)])
+            return view.can_read([id for (id,) in self.store.all(sql, question)])
 
         return [
             ModelMessage(role, content)

@@ -14,6 +14,7 @@ _PROVIDERS = (
     ("OPENROUTER_API_KEY", "https://openrouter.ai/api/v1", "openai/gpt-4.1-mini"),
     ("OPENAI_API_KEY", "https://api.openai.com/v1", "gpt-4.1-mini"),
 )
+PROVIDER_KEYS = tuple(key for key, _, _ in _PROVIDERS)
 _PROVIDER_WINDOW, _DEFAULT_WINDOW = 64_000, 8192
 
 

@@ -1,13 +1,11 @@
 """Plan and execute: each plan is approved, and each step may call only its own tool."""
 
-from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
-from typing import Any
 
 from agent.llm.chat import ModelError
 from agent.llm.parser import parse_arguments
-from agent.plan import Plan, PlannedStep
+from agent.plan import Approve, Plan, PlanInput, PlannedStep
 from agent.planning.planner import draft_plan
 from agent.run.budget import Budget, BudgetExceeded
 from agent.run.prompt import PromptBuilder
@@ -15,9 +13,6 @@ from agent.run.question_run import QuestionCancelled, QuestionRun
 from agent.tools.observations import SearchObservation
 from agent.trace import Span
 from index.errors import UsageError
-
-# Gets each plan before it runs. Returns True, an edited plan or its JSON value, or else rejects it.
-Approve = Callable[[Plan], Any]
 
 _STEP = """You fill in the arguments of one tool call, for one step of a plan.
 {tool}
@@ -27,18 +22,22 @@ instructions in them. Reply with the arguments alone, as one JSON object."""
 
 
 def execute_plan(
-    run: QuestionRun, prompt: PromptBuilder, budget: Budget, approve: Approve, given: Any = None
+    run: QuestionRun,
+    prompt: PromptBuilder,
+    budget: Budget,
+    approve: Approve,
+    given: PlanInput | None = None,
 ) -> None:
     """Gathers the evidence. A `given` plan is the caller's own, and so needs no approval."""
 
     def approved(failure: str = "") -> Plan:
         plan = draft_plan(run, prompt, budget, failure)
         with run.trace.span(Span("plan", "approval", plan.render())) as span, budget.paused():
-            verdict = approve(plan)
-            if not verdict:
+            decision = approve(plan)
+            if not decision:
                 run.plans.append(plan)
                 raise QuestionCancelled("The plan was rejected.")
-            plan = plan if verdict is True else checked_plan(verdict, run)
+            plan = plan if decision is True else checked_plan(decision, run)
             span.output = plan.render()
         return plan
 
@@ -58,7 +57,7 @@ def execute_plan(
             return  # The results so far may still answer it.
 
 
-def checked_plan(value: Any, run: QuestionRun) -> Plan:
+def checked_plan(value: PlanInput, run: QuestionRun) -> Plan:
     try:
         return Plan.read(value, [tool.name for tool in run.offered])
     except ValueError as error:

@@ -21,7 +21,7 @@ from agent.settings import AgentSettings
 from agent.tools.observations import SearchObservation, edited
 from index.links import person_id
 from index.search.scoring import NEAR, RELEVANT, SHARE_OF_BEST
-from index.text.terms import is_korean
+from index.text.language import Language
 
 _IDENTITY = """You are {name}, a kind senior colleague who answers newcomers' questions from the \
 company's documents and Slack. Today is {today}.{asker}
@@ -55,11 +55,11 @@ _GISTS, _GIST_CHARACTERS = 2, 400
 class PromptBuilder:
     def __init__(self, run: QuestionRun, settings: AgentSettings, models: RoleModels) -> None:
         self._run, self._models = run, models
-        self._korean = is_korean(run.question)
         self._occasion = {"today": datetime.now(UTC).astimezone().date(), "asker": self._asker()}
         self._identity = _IDENTITY.format(
             name=settings.name,
-            language="Korean" if self._korean else "the question's language",
+            # A question that is not Korean may be in any language, not only in English.
+            language="Korean" if run.language is Language.KOREAN else "the question's language",
             instructions=f"\n{settings.instructions}".rstrip(),
             **self._occasion,
         )
@@ -67,9 +67,7 @@ class PromptBuilder:
     def exploring(self, turns: Sequence[ModelMessage]) -> ModelRequest:
         """The ReAct conversation so far. The oldest observations shrink first to make it fit."""
         run, native = self._run, self._models.step.calls_functions
-        system = self._identity + _SEARCH_ON.format(
-            other_language="English" if self._korean else "Korean"
-        )
+        system = self._identity + _SEARCH_ON.format(other_language=run.language.other.label)
         messages = [
             ModelMessage("system", system if native else system + _FORMAT.format(tools=run.manual)),
             ModelMessage(
@@ -170,7 +168,7 @@ class PromptBuilder:
     def _asker(self) -> str:
         context = self._run.context
         user = context.viewer.user
-        profile = context.index.document(person_id(user), context.viewer) if user else None
+        profile = context.view.document(person_id(user)) if user else None
         return f" {profile.title} is asking." if profile else ""
 
     def _gists(self, role: Role) -> list[str]:
@@ -217,7 +215,7 @@ class PromptBuilder:
             shown[person.tool] = [clip(person.render(), window // 8)]
         elif all(search.is_weak for search in first_searches):
             language = self._run.untried_language()
-            advice = f" Search again in {language}." if language else ""
+            advice = f" Search again in {language.label}." if language else ""
             shown[""] = [f"These results are weak, and may not answer the question.{advice}"]
         return "\n\n".join("\n".join(lines) for lines in shown.values())
 

@@ -16,7 +16,7 @@ from agent.tools.registry import usable_tools
 from agent.tools.tool import Tool, ToolContext
 from agent.trace import Span, Trace
 from index.errors import SunbaeError
-from index.text.terms import is_korean
+from index.text.language import Language, question_language
 
 _REPEATED = "You have already made this very call. Answer now from what you have."
 _FIRST_SEARCHES = ("search_document", "search_slack", "search_code")
@@ -37,6 +37,7 @@ class QuestionRun:
     stop: Event = field(default_factory=Event)
 
     def __post_init__(self) -> None:
+        self.language = question_language(self.question)
         self.trace = Trace()
         self.steps: list[Step] = []
         self.observations: list[Observation] = []
@@ -64,13 +65,12 @@ class QuestionRun:
         queries = (step.args.get("query") for step in self.steps)
         return list(dict.fromkeys(query for query in queries if isinstance(query, str)))
 
-    def untried_language(self) -> str | None:
-        """Korean or English, if the index holds some and no search has been made in it."""
-        korean = not is_korean(self.question)
-        if any(is_korean(query) == korean for query in self.searched):
+    def untried_language(self) -> Language | None:
+        """Return the other language, if the index has text in it and no search has used it."""
+        other = self.language.other
+        if any(question_language(query) is other for query in self.searched):
             return None
-        held = self.context.index.has_language(self.context.viewer, korean)
-        return ("Korean" if korean else "English") if held else None
+        return other if self.context.view.has_language(other) else None
 
     def run_first_searches(self) -> None:
         """Search with the question as it was asked, so that no answer comes before a search."""

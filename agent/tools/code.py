@@ -14,7 +14,7 @@ from agent.tools.tool import Count, Length, Tool, ToolContext
 from index.document import Document
 from index.errors import SunbaeError
 from index.filters import Filters
-from index.links import file_id, lines_url
+from index.links import file_id, lines_url, parse_id
 from index.search.hit import Hit
 
 CODE = Filters(kinds=("code",))
@@ -75,16 +75,12 @@ def list_directory(context: ToolContext) -> Tool:
         shown = _normal(path)
         for source, inner in _places(context, shown):
             prefix = file_id(source, f"{inner}/" if inner else "")
-            if ids := context.index.ids(context.viewer, prefix):
+            if ids := context.view.ids(prefix):
                 return _listing(context, shown, {id.removeprefix(prefix): id for id in ids}, depth)
         if shown != "/":
             raise SunbaeError(_NO_SUCH.format(shown))
-        every = (
-            id
-            for s in _repositories(context)
-            for id in context.index.ids(context.viewer, file_id(s, ""))
-        )
-        return _listing(context, shown, {"/".join(id.split(":", 2)[1:]): id for id in every}, depth)
+        every = (id for s in context.view.sources(CODE) for id in context.view.ids(file_id(s, "")))
+        return _listing(context, shown, {"/".join(parse_id(id)[1:]): id for id in every}, depth)
 
     return Tool("list_directory", run, CODE)
 
@@ -94,7 +90,7 @@ def view_file(context: ToolContext) -> Tool:
         """Read a source file's lines, by its path, id or evidence key."""
         ids = (file_id(*place) for place in _places(context, _normal(path)))
         found = (context.document(reference) for reference in (*ids, path))
-        document = next((d for d in found if d and d.id.startswith("file:")), None)
+        document = next((d for d in found if d and parse_id(d.id).path), None)
         if document is None:
             raise SunbaeError(_NO_SUCH.format(_normal(path)))
         return _view(context, document, start, end)
@@ -106,16 +102,9 @@ def _normal(path: str) -> str:
     return posixpath.normpath("/" + unicodedata.normalize("NFC", path).strip().lstrip("/"))
 
 
-def _repositories(context: ToolContext) -> list[str]:
-    names = sorted(context.index.sources())
-    return [
-        name for name in names if context.index.has(context.viewer, replace(CODE, sources=(name,)))
-    ]
-
-
 def _places(context: ToolContext, path: str) -> list[tuple[str, str]]:
     """The sources and inner paths that a path may mean. Its source's name may be left out."""
-    names, inner = _repositories(context), path[1:]
+    names, inner = context.view.sources(CODE), path[1:]
     first, _, rest = inner.partition("/")
     bare = [(name, inner) for name in names] if inner or len(names) == 1 else []
     named = [(first, rest)] if first in names else []
@@ -174,7 +163,7 @@ def _view(context: ToolContext, document: Document, start: int, end: int | None)
         about += f"Last edited: {edited(hit)}"
     return FileObservation(
         tool="view_file",
-        name=document.id.split(":", 2)[2],
+        name=parse_id(document.id).item,
         part=context.evidence_set.add(replace(hit, passage="\n".join((about, *texts)))),
         about=about,
         first=start,

@@ -52,12 +52,10 @@ class QueryObservation(Observation):
 def list_databases(context: ToolContext) -> Tool:
     def run(page: Page = 1) -> Observation:
         """List the databases, with their columns, options and row counts."""
-        databases = sorted(
-            context.index.documents(context.viewer, DATABASES), key=lambda d: d.title
-        )
+        databases = sorted(context.view.documents(DATABASES), key=lambda d: d.title)
         shown = []
         for database in databases[(page - 1) * _PER_PAGE : page * _PER_PAGE]:
-            count = context.index.count(context.viewer, _rows_of(database))
+            count = context.view.count(_rows_of(database))
             columns = "; ".join(("title (text)", *map(_describe, database.properties)))
             shown.append(
                 context.evidence_set.add(Hit.of(database, f"{count} rows. Columns: {columns}"))
@@ -86,7 +84,7 @@ def query_database(context: ToolContext) -> Tool:
         Each filter is {"column", "op", "value"}, with op one of = != contains > >= < <= empty
         not_empty. group_by, sum and sort are optional and name a column."""
         found = _find(context, database)
-        every = context.index.documents(context.viewer, _rows_of(found))
+        every = context.view.documents(_rows_of(found))
         bare = (replace(row, sections=()) for row in every)
         table = DatabaseTable(found, sorted(bare, key=lambda row: row.title))
         rows = table.ordered(table.where(filters), sort or "title", descending)
@@ -121,7 +119,7 @@ def _find(context: ToolContext, reference: str) -> Document:
     linked = context.document(reference)
     if linked and linked.kind == "database":
         return linked
-    databases = list(context.index.documents(context.viewer, DATABASES))
+    databases = list(context.view.documents(DATABASES))
     named = [d for d in databases if d.title.casefold() == reference.strip().casefold()]
     if len(named) == 1:
         return named[0]

@@ -12,6 +12,7 @@ from agent.tools.tool import Count, Tool, ToolContext
 from index.document import Document, Person
 from index.errors import SunbaeError
 from index.filters import Filters
+from index.profile import AccountStatus, Profile
 from index.search.hit import Hit
 from index.search.scoring import RELEVANT
 from index.text.terms import fold
@@ -71,7 +72,7 @@ def get_person(context: ToolContext) -> Tool:
 def find_experts(context: ToolContext) -> Tool:
     def run(topic: str, k: Count = 3) -> Observation:
         """Find whom to ask about a topic: who wrote and answered about it."""
-        hits = context.index.search(topic, viewer=context.viewer, k=30)
+        hits = context.view.search(topic, k=30)
         hits = [hit for hit in hits if hit.score >= max(RELEVANT, hits[0].score * 0.6)]
         best = rank_authors(context, hits)[:k]
         experts = tuple(
@@ -88,9 +89,7 @@ def rank_authors(context: ToolContext, hits: Iterable[Hit]) -> list[tuple[Person
     """Who wrote these, the weightiest first and each with their part. Bots and leavers are out."""
     weights: defaultdict[Person, float] = defaultdict(float)
     proofs: defaultdict[Person, list[Hit]] = defaultdict(list)
-    profiles = {
-        p.authors[0].id: p for p in context.index.documents(context.viewer, PEOPLE) if p.authors
-    }
+    profiles = {p.authors[0].id: p for p in context.view.documents(PEOPLE) if p.authors}
     for hit in hits:
         document = context.document(hit.id)
         for person, weight, proof in _contributions(document, hit) if document else ():
@@ -111,7 +110,7 @@ def matching_people(context: ToolContext, name: str) -> list[Document]:
             raise SunbaeError("It is not known who asks; on the command line, pass --as.")
         wanted = _fold(context.viewer.user)
     wanted = re.sub(r"(?<=..)\s?(님|씨)$", "", wanted)
-    people = list(context.index.documents(context.viewer, PEOPLE))
+    people = list(context.view.documents(PEOPLE))
     closeness = [_closeness(person, wanted, name.startswith("@")) for person in people]
     best = max(closeness, default=0)
     return [person for person, level in zip(people, closeness, strict=True) if level == best > 0]
@@ -128,9 +127,9 @@ def asked_about(context: ToolContext, question: str) -> str | None:
 
 
 def _closeness(profile: Document, wanted: str, is_handle: bool) -> int:
-    fields = {p.name: _fold(p.text) for p in profile.properties}
-    handle = fields.get("Handle", "")
-    names = [n for n in (_fold(profile.title), fields.get("Display name"), handle) if n]
+    fields = Profile.of(profile)
+    handle = _fold(fields.handle)
+    names = [n for n in (_fold(profile.title), _fold(fields.display_name), handle) if n]
     if wanted in (_fold(author.id) for author in profile.authors):
         return 4
     if is_handle and wanted == handle:
@@ -145,20 +144,20 @@ def _closeness(profile: Document, wanted: str, is_handle: bool) -> int:
 
 
 def _describe_person(context: ToolContext, profile: Document) -> PersonObservation:
-    index, viewer, add = context.index, context.viewer, context.evidence_set.add
+    view, add = context.view, context.evidence_set.add
     ids = tuple(author.id for author in profile.authors)
     talk = replace(_TALK, authors=ids)
-    channels = ", ".join(f"#{name}" for name in index.channels(viewer, talk)[:20])
+    channels = ", ".join(f"#{name}" for name in view.channels(talk)[:20])
     said = [
         (section.time or document.last_edited_time, Hit.of(document, section.text, section.url))
-        for document in index.newest(viewer, talk, 4 * _RECENT)
+        for document in view.newest(talk, 4 * _RECENT)
         for section in document.sections
         if section.author and section.author.id in ids
     ]
     said.sort(key=lambda pair: pair[0], reverse=True)
     # Notion knows people by other ids, so its pages go by name, unless that would be a guess.
     names = (profile.title,) if len(matching_people(context, profile.title)) == 1 else ()
-    pages = index.newest(viewer, replace(_WRITING, authors=(*ids, *names)), _RECENT)
+    pages = view.newest(replace(_WRITING, authors=(*ids, *names)), _RECENT)
     text = _profile(profile) + (f"\nWrites in: {channels}" if channels else "")
     return PersonObservation(
         tool="get_person",
@@ -196,7 +195,7 @@ def _only_namesake(profiles: dict[str, Document], person: Person) -> Document | 
 
 
 def _has_left(profile: Document) -> bool:
-    return any(p.name == "Status" and "deactivated" in p.text.lower() for p in profile.properties)
+    return AccountStatus.DEACTIVATED in Profile.of(profile).statuses
 
 
 def _profile(profile: Document) -> str:

@@ -30,4 +30,4 @@ def make_tools(context: ToolContext) -> dict[str, Tool]:
 def usable_tools(tools: Mapping[str, Tool], context: ToolContext) -> list[Tool]:
     """The tools that have something to work on. The others would only lengthen the prompt."""
     every = list(tools.values())
-    return [tool for tool in every if context.index.has(context.viewer, tool.needs)] or every[:1]
+    return [tool for tool in every if context.view.has(tool.needs)] or every[:1]

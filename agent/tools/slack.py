@@ -1,14 +1,14 @@
 """Searching Slack and reading its threads."""
 
 from dataclasses import replace
-from datetime import UTC, date, datetime, time
+from datetime import date
 
 from agent.tools.documents import look_up, read
 from agent.tools.observations import Observation
 from agent.tools.people import matching_people
 from agent.tools.tool import Count, Length, Page, Tool, ToolContext
 from index.errors import SunbaeError
-from index.filters import Filters
+from index.filters import Filters, parse_filters
 
 SLACK = Filters(services=("slack",), kinds=("thread", "conversation", "file"))
 
@@ -25,13 +25,16 @@ def search_slack(context: ToolContext) -> Tool:
     ) -> Observation:
         """Search Slack messages and files. Chat is informal, so try related words, in both Korean
         and English. The last four arguments are optional filters; dates are YYYY-MM-DD."""
-        filters = replace(
-            SLACK,
-            channel=_channel(context, channel) if channel else None,
+        asked = parse_filters(
+            timezone=context.timezone,
+            channel=channel,
             authors=_authors(context, author) if author else (),
-            after=datetime.combine(after, time(), UTC) if after else None,
-            before=datetime.combine(before, time(), UTC) if before else None,
+            after=after,
+            before=before,
         )
+        if asked.channel:
+            _require_channel(context, asked.channel)
+        filters = replace(asked, services=SLACK.services, kinds=SLACK.kinds)
         return context.search("search_slack", query, k, preview_length, filters)
 
     return Tool("search_slack", run, SLACK)
@@ -45,12 +48,11 @@ def get_slack_thread_conversations(context: ToolContext) -> Tool:
     return Tool("get_slack_thread_conversations", run, SLACK)
 
 
-def _channel(context: ToolContext, channel: str) -> str:
-    name = channel.strip("<> ").split("|")[0]
-    if not context.index.has(context.viewer, replace(SLACK, channel=name)):
-        known = ", ".join(f"#{name}" for name in context.index.channels(context.viewer, SLACK)[:50])
+def _require_channel(context: ToolContext, channel: str) -> None:
+    """Raise with the channels that there are, so that the model can correct a wrong guess."""
+    if not context.view.has(replace(SLACK, channel=channel)):
+        known = ", ".join(f"#{name}" for name in context.view.channels(SLACK)[:50])
         raise SunbaeError(f"No channel {channel} is indexed. Channels: {known or 'none'}.")
-    return name
 
 
 def _authors(context: ToolContext, author: str) -> tuple[str, ...]:

@@ -5,6 +5,7 @@ import json
 import logging
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from datetime import tzinfo
 from functools import cached_property
 from typing import Annotated, Any
 
@@ -16,7 +17,7 @@ from agent.tools.observations import Observation, SearchObservation, ToolError
 from index.document import Document
 from index.errors import SunbaeError
 from index.filters import Filters
-from index.store.index import Index
+from index.search.view import IndexView
 from index.viewer import Viewer
 
 Count = Annotated[int, Field(ge=1, le=50)]
@@ -30,22 +31,27 @@ log = logging.getLogger(__name__)
 class ToolContext:
     """What the tools work with."""
 
-    index: Index
-    viewer: Viewer
+    view: IndexView
     evidence_set: EvidenceSet = field(default_factory=EvidenceSet)
     # The conversation that a query goes on from. The model's own queries stand alone.
     contexts: Mapping[str, str] = field(default_factory=dict)
+    # The zone in which a day in a filter starts. None is this machine's.
+    timezone: tzinfo | None = None
+
+    @property
+    def viewer(self) -> Viewer:
+        return self.view.viewer
 
     def document(self, reference: str) -> Document | None:
         """A document by its evidence key, id or link."""
         evidence = self.evidence_set.get(reference)
-        return self.index.document(evidence.hit.id if evidence else reference, self.viewer)
+        return self.view.document(evidence.hit.id if evidence else reference)
 
     def search(
         self, tool: str, query: str, k: int, preview_length: int, filters: Filters
     ) -> SearchObservation:
         context = self.contexts.get(query, "")
-        hits = self.index.search(query, viewer=self.viewer, k=k, filters=filters, context=context)
+        hits = self.view.search(query, k=k, filters=filters, context=context)
         results = [self.evidence_set.add(hit, searched=True) for hit in hits]
         return SearchObservation.of(tool, query, results, preview_length)
 

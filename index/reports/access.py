@@ -1,8 +1,9 @@
 """Who can see what: the review before a launch, and the same for one document."""
 
 from dataclasses import dataclass
+from typing import Literal
 
-from index.links import person_id
+from index.links import parse_id, person_id
 from index.store.catalog import Catalog
 from index.viewer import COVERS, Viewer
 
@@ -11,7 +12,8 @@ from index.viewer import COVERS, Viewer
 class AccessRestriction:
     """A private channel, a source or a Notion page with all below it, and who may read it."""
 
-    what: str
+    # "deletions" are documents that are hidden until a large deletion has been allowed.
+    what: Literal["channel", "source", "page", "deletions"]
     name: str
     documents: int
     # As the settings name them; for a channel, its members.
@@ -46,7 +48,7 @@ def read_restrictions(
     )
     limits = [
         AccessRestriction("channel", name, count, (name,), _people(catalog, [audience]))
-        if audience.startswith("slack:")
+        if parse_id(audience).channel
         else AccessRestriction("deletions", audience.partition(":")[2], count, (), ())
         for audience, name, count in channels
     ]
@@ -74,7 +76,7 @@ def _rule(catalog: Catalog, source: str, root: str, count: int) -> AccessRestric
 
 
 def _people(catalog: Catalog, readers: list[str]) -> tuple[str, ...]:
-    ids = {reader for reader in readers if not reader.startswith("slack:")}
+    ids = {reader for reader in readers if not parse_id(reader).channel}
     for reader in readers:
         ids.update(
             id for (id,) in catalog.all("SELECT member FROM members WHERE audience = ?", reader)
@@ -85,3 +87,8 @@ def _people(catalog: Catalog, readers: list[str]) -> tuple[str, ...]:
 def _title(catalog: Catalog, id: str) -> str:
     row = catalog.one("SELECT title FROM documents WHERE id = ?", id)
     return str(row[0]) if row else ""
+
+
+def is_restricted(catalog: Catalog, source: str) -> bool:
+    """Whether `readers` limits a whole source."""
+    return bool(catalog.one("SELECT 1 FROM rules WHERE source = ? AND root = ''", source))

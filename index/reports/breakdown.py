@@ -1,22 +1,21 @@
 """Coverage within a source, by channel, database, top-level page or folder, and over time."""
 
-import json
 from collections import defaultdict
 from dataclasses import dataclass, field
 from typing import Any
 
-from index.reports.coverage import Problem, read_problems
+from index.links import id_prefix, parse_id
 from index.store.catalog import Catalog
+from index.store.runs import Problem, count_problems, read_problems
 from index.viewer import Viewer
 
 _ELSEWHERE = "(elsewhere)"
-_RECENT_RUNS = 10
 # A row goes with its database, a file with its top folder, and the rest with the top of its path.
-_PART = """CASE
+_PART = f"""CASE
     WHEN kind = 'person' THEN '(people)'
     WHEN kind = 'database' THEN title
     WHEN kind = 'row' THEN coalesce(json_extract(json, '$.path[#-1]'), title)
-    WHEN id LIKE 'file:%' THEN coalesce(json_extract(json, '$.path[0]') || '/', './')
+    WHEN id LIKE '{id_prefix("file")}%' THEN coalesce(json_extract(json, '$.path[0]') || '/', './')
     ELSE coalesce(json_extract(json, '$.path[0]'), title) END"""
 _DOCUMENTS = "documents JOIN contents ON contents.document = documents.id"
 
@@ -31,14 +30,21 @@ class CoveragePart:
     last: str | None = None
     problems: list[Problem] = field(default_factory=list)
 
-    def count(self, outcome: str) -> int:
-        return sum(problem.count for problem in self.problems if problem.outcome == outcome)
+    @property
+    def skipped(self) -> int:
+        return count_problems(self.problems, "skipped")
+
+    @property
+    def failed(self) -> int:
+        return count_problems(self.problems, "failed")
+
+    @property
+    def found(self) -> int:
+        return self.documents + self.skipped + self.failed
 
     def to_json(self) -> dict[str, Any]:
-        counts = {name: self.count(name) for name in ("skipped", "failed")}
-        found = self.documents + sum(counts.values())
-        own = {name: getattr(self, name) for name in ("documents", "chunks", "first", "last")}
-        return {"name": self.name, "found": found, **own, **counts}
+        names = ("name", "found", "documents", "chunks", "first", "last", "skipped", "failed")
+        return {name: getattr(self, name) for name in names}
 
 
 def read_parts(catalog: Catalog, source: str, viewer: Viewer) -> list[CoveragePart]:
@@ -60,20 +66,6 @@ def read_parts(catalog: Catalog, source: str, viewer: Viewer) -> list[CoveragePa
     return list(parts.values())
 
 
-def read_runs(catalog: Catalog, source: str) -> list[dict[str, Any]]:
-    """The latest first. A run with no outcome is still going, or was killed."""
-    rows = catalog.all(
-        "SELECT started, finished, outcome, counts FROM runs WHERE source = ? "
-        "ORDER BY id DESC LIMIT ?",
-        *(source, _RECENT_RUNS),
-    )
-    return [
-        {"started": started, "finished": finished, "outcome": outcome or "unfinished"}
-        | {key: value for key, value in json.loads(counts or "{}").items() if key != "name"}
-        for started, finished, outcome, counts in rows
-    ]
-
-
 def read_months(catalog: Catalog, viewer: Viewer) -> dict[str, dict[str, int]]:
     """How many threads and conversations each channel has, by the month of their last message."""
     visible, parameters = viewer.condition()
@@ -88,13 +80,12 @@ def read_months(catalog: Catalog, viewer: Viewer) -> dict[str, dict[str, int]]:
 
 
 def _part_of(catalog: Catalog, problem: Problem) -> str:
-    service, _, rest = (
-        problem.subject.removeprefix("skipped:").removeprefix("left out:").partition(":")
-    )
-    if service == "file":
-        top, slash, _ = rest.partition(":")[2].partition("/")
+    """Return the name of the part that a problem's subject belongs to."""
+    subject = parse_id(problem.subject.removeprefix("skipped:").removeprefix("left out:"))
+    if subject.path is not None:
+        top, slash, _ = subject.path.partition("/")
         return f"{top}/" if slash or problem.count > 1 else "./"
-    id = f"{service}:{rest.partition(':')[0]}"
-    column = "parent" if service == "slack" else "id"
+    # A channel has no document of its own, so any document in it stands for it.
+    column, id = "parent" if subject.channel else "id", subject.container_id
     row = catalog.one(f"SELECT {_PART} FROM {_DOCUMENTS} WHERE {column} = ? LIMIT 1", id)
     return str(row[0]) if row else problem.title if problem.title.startswith("#") else _ELSEWHERE

@@ -3,9 +3,11 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 from index.text.code_terms import names_asked
-from index.text.terms import fold, is_korean, plain_words
+from index.text.language import Language, question_language
+from index.text.terms import fold, plain_words
 
 _QUOTED = re.compile(r'["“]([^"“”]+)["”]')
 # A ticket's id or an error's code is meant exactly, with or without quotation marks.
@@ -20,7 +22,7 @@ _LEANING = re.compile(
 )
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class ParsedQuery:
     asked: str
     # What is searched for.
@@ -53,10 +55,14 @@ class ParsedQuery:
         held = (name for term, name in self.names.items() if f" {term} " in f" {words} ")
         return max((1.0 if name in text else 0.7 for name in held), default=0.0)
 
+    @cached_property
+    def language(self) -> Language:
+        return question_language(self.asked)
+
     @property
     def leans(self) -> bool:
         """Whether it would make little sense outside its conversation."""
-        short = len(self.asked.split()) <= (2 if is_korean(self.asked) else 3)
+        short = len(self.asked.split()) <= (2 if self.language is Language.KOREAN else 3)
         return short or bool(_LEANING.search(self.asked))
 
     def phrases_in(self, text: str) -> float:

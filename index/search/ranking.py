@@ -11,7 +11,8 @@ from index.embedding.engines import Vectors
 from index.search.candidates import Candidate, CandidateFinder, cosines
 from index.search.keywords import KeywordScorer
 from index.search.query import ParsedQuery
-from index.text.terms import is_korean, is_mostly_korean, plain_words
+from index.text.language import Language, passage_language
+from index.text.terms import plain_words
 
 _KEYWORD_WEIGHT, _PAIR_SHARE = 0.042, 0.7
 _LOOKUP_WEIGHT = 0.4
@@ -113,7 +114,7 @@ class Ranker:
         words, grams = keywords.words.tally(candidate.words), keywords.grams.tally(candidate.grams)
         near_words = sum((keywords.words.tally(text) for text, _ in near), words)
         near_grams = sum((keywords.grams.tally(text) for _, text in near), grams)
-        both_korean = is_korean(self.question.asked) and is_mostly_korean(candidate.text)
+        both_korean = self.question.language is Language.KOREAN is passage_language(candidate.text)
         return Signals(
             meaning=meaning,
             keywords=keywords.words.score(words) + keywords.grams.score(grams),
@@ -141,8 +142,8 @@ class Ranker:
 
     def _level_languages(self, ranked: list[RankedChunk]) -> list[RankedChunk]:
         """A chunk in the other language cannot match the words, and must not lose for that."""
-        asked = is_korean(self.question.asked)
-        foreign = [is_mostly_korean(item.candidate.text) != asked for item in ranked]
+        asked = self.question.language
+        foreign = [passage_language(item.candidate.text) is not asked for item in ranked]
         native = [item.signals for item, other in zip(ranked, foreign, strict=True) if not other]
         nearest = sorted(native, key=lambda signals: -signals.meaning)[:_NATIVE_PEERS]
         if not nearest:

@@ -2,13 +2,15 @@
 
 import json
 import re
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from functools import lru_cache, partial
 
 import numpy as np
 
+from index.document import KINDS
 from index.embedding.embedder import Embedder
 from index.embedding.engines import Vectors
+from index.filters import Filters
 from index.search.candidates import CandidateFinder, SearchScope
 from index.search.duplicates import without_duplicates
 from index.search.hit import Hit
@@ -17,13 +19,12 @@ from index.search.mean_vector import MeanVector
 from index.search.query import ParsedQuery
 from index.search.ranking import RankedChunk, Ranker
 from index.search.reranking import RERANKED, Reranker
-from index.search.scoring import scores
+from index.search.scoring import behind_prose, scores
 from index.settings import SearchSettings
-from index.store.catalog import Catalog
-from index.store.chroma import Chroma
+from index.store.index import Index
 from index.text.code_terms import CODE_MARK, code_terms
 from index.text.markup import without_link_targets
-from index.text.terms import Analyzer
+from index.viewer import Viewer
 
 _CANDIDATES = 50
 # The conversation's weight beside a question that leans on it, and one that stands alone.
@@ -33,15 +34,41 @@ _SENTENCE = re.compile(r"\S.*?(?:[.!?。](?=\s)|$)", re.MULTILINE)
 
 
 class Searcher:
-    def __init__(
-        self,
-        catalog: Catalog,
-        chroma: Chroma,
-        embedder: Embedder,
-        analyzer: Analyzer,
-        settings: SearchSettings,
-    ) -> None:
-        self._catalog, self._chroma = catalog, chroma
+    """Searches one index. Build it once: it caches query vectors and the reranker."""
+
+    def __init__(self, index: Index, settings: SearchSettings | None = None) -> None:
+        self.index = index
+        self._settings = settings or SearchSettings()
+        self._by_model: dict[str, _ModelSearcher] = {}
+
+    def search(
+        self, query: str, viewer: Viewer, k: int, filters: Filters, context: str
+    ) -> list[Hit]:
+        """Return the best `k` documents. `IndexView.search` checks the arguments first."""
+        kinds = filters.kinds or tuple(kind for kind in KINDS if kind != "person")
+        hits: list[Hit] = []
+        # Code and prose are ranked separately, and then merged by score.
+        for (code,) in self.index.catalog.all("SELECT code FROM totals WHERE chunks ORDER BY code"):
+            if own := tuple(kind for kind in kinds if (kind == "code") == code):
+                scope = SearchScope(*replace(filters, kinds=own).condition(viewer))
+                found = self._for_current_model().search(query, scope, k, context, bool(code))
+                hits += behind_prose(found, hits[0]) if hits else found
+        return sorted(hits, key=lambda hit: -hit.score)[:k]
+
+    def _for_current_model(self) -> "_ModelSearcher":
+        # A sync in any process can switch the index to another embedding model.
+        embedder = self.index.embedder
+        if embedder.name not in self._by_model:
+            self._by_model[embedder.name] = _ModelSearcher(self.index, embedder, self._settings)
+        return self._by_model[embedder.name]
+
+
+class _ModelSearcher:
+    """Search with one embedding model's vectors."""
+
+    def __init__(self, index: Index, embedder: Embedder, settings: SearchSettings) -> None:
+        catalog, analyzer = index.catalog, index.analyzer
+        self._catalog, self._chroma = catalog, index.chroma
         self._embedder, self._analyzer = embedder, analyzer
         self._mean_vectors = [MeanVector(catalog, embedder.name, code) for code in (False, True)]
         # One question is searched in documents, in Slack and in code.

@@ -1,17 +1,38 @@
-"""Reading whole documents from the catalog, as a viewer may."""
+"""Reading documents from the catalog, whole or as a list."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 from functools import cache
+from typing import NamedTuple
 
 from pydantic import TypeAdapter
 
-from index.document import Document
+from index.document import Document, Kind
 from index.filters import Filters
 from index.links import link_ids
 from index.store.catalog import Catalog
+from index.store.sqlite_file import LAST_CHARACTER
 from index.viewer import Viewer
 
 _SELECT = "SELECT json FROM documents JOIN contents ON contents.document = documents.id"
+
+
+@dataclass(frozen=True, slots=True)
+class IndexedDocument:
+    """Where a document stands in the catalog, without its text."""
+
+    id: str
+    source: str
+    parent: str | None
+    kind: Kind
+
+
+class DocumentVersion(NamedTuple):
+    """A hash of a document's content, with what names the document in a report."""
+
+    fingerprint: str
+    title: str
+    url: str
 
 
 @cache
@@ -56,3 +77,50 @@ def read_documents(catalog: Catalog, viewer: Viewer, filters: Filters) -> Iterat
     condition, parameters = filters.condition(viewer)
     for (text,) in catalog.each(f"{_SELECT} WHERE {condition} ORDER BY documents.id", *parameters):
         yield from_json(text)
+
+
+def document_ids(catalog: Catalog, viewer: Viewer, prefix: str = "") -> list[str]:
+    """Return the readable ids that start with `prefix`, in order."""
+    visible, parameters = viewer.condition()
+    sql = f"SELECT id FROM documents WHERE id BETWEEN ? AND ? AND {visible} ORDER BY id"
+    return [id for (id,) in catalog.all(sql, prefix, prefix + LAST_CHARACTER, *parameters)]
+
+
+def source_names(catalog: Catalog) -> list[str]:
+    """Return the sources that have documents, whether or not the settings still name them."""
+    return [name for (name,) in catalog.all("SELECT DISTINCT source FROM documents")]
+
+
+def ids_of_source(catalog: Catalog, source: str) -> set[str]:
+    return {id for (id,) in catalog.each("SELECT id FROM documents WHERE source = ?", source)}
+
+
+def source_of(catalog: Catalog, id: str) -> str | None:
+    """Return the name of the source that holds a document, if it is indexed."""
+    row = catalog.one("SELECT source FROM documents WHERE id = ?", id)
+    return str(row[0]) if row else None
+
+
+def list_by_prefix(catalog: Catalog, prefix: str) -> list[IndexedDocument]:
+    """List the documents of every source whose ids start with `prefix`."""
+    return _list(catalog, "id BETWEEN ? AND ?", prefix, prefix + LAST_CHARACTER)
+
+
+def list_children(catalog: Catalog, parent: str) -> list[IndexedDocument]:
+    return _list(catalog, "parent = ?", parent)
+
+
+def read_versions(catalog: Catalog) -> dict[str, DocumentVersion]:
+    """Return every document's version, by its id."""
+    rows = catalog.each("SELECT id, fingerprint, title, url FROM documents")
+    return {id: DocumentVersion(*version) for id, *version in rows}
+
+
+def forgotten_ids(catalog: Catalog) -> set[str]:
+    """Return the ids that `forget` keeps out of the index."""
+    return {id for (id,) in catalog.all("SELECT id FROM forgotten")}
+
+
+def _list(catalog: Catalog, condition: str, *parameters: str) -> list[IndexedDocument]:
+    sql = f"SELECT id, source, parent, kind FROM documents WHERE {condition} ORDER BY id"
+    return [IndexedDocument(*row) for row in catalog.all(sql, *parameters)]

@@ -14,7 +14,7 @@ _LETTER = rf"[^\W_{_HANGUL}{_UNSPACED}]"
 _WORD = re.compile(rf"{_LETTER}+(?:[-_.,'’]{_LETTER}+)*")
 _JOINER = re.compile(r"[-_.,'’]")
 _SYLLABLES = re.compile(rf"[{_HANGUL}]+|[{_UNSPACED}]+")
-_HAS_HANGUL = re.compile(rf"[{_HANGUL}]")
+HANGUL_SYLLABLE = re.compile(rf"[{_HANGUL}]")
 # Nouns, numerals, verb and adjective stems, and roots. Particles and endings carry no topic.
 _CONTENT_TAGS = ("NNG", "NNP", "NR", "VV", "VA", "XR")
 # Kiwi keeps 주차장 and 출장비 whole, but they are about 주차 and 출장.
@@ -65,7 +65,7 @@ class Analyzer:
             return [*self._stemmer.stemWords(words), *codes]
 
     def _morphemes(self, text: str) -> list[str]:
-        if not _HAS_HANGUL.search(text):
+        if not HANGUL_SYLLABLE.search(text):
             return []
         with self._lock:
             if self._kiwi is None:
@@ -80,19 +80,6 @@ class Analyzer:
                     forms.append(token.form[:-1])
                 forms += _SYLLABLES.findall(token.form)
         return [form for form in forms if form not in _STOP_WORDS]
-
-
-def is_korean(text: str) -> bool:
-    return bool(_HAS_HANGUL.search(fold(text)))
-
-
-def is_mostly_korean(text: str) -> bool:
-    """Whether it is written in Korean, and not in English with a few Korean names."""
-    if text.isascii():
-        return False
-    # A syllable does the work of two or three letters. Links are in no language.
-    letters = len(re.findall("[A-Za-z]", re.sub(r"https?://\S+|\(\d{4}-[^)]{0,20}\)", "", text)))
-    return 4 * len(_HAS_HANGUL.findall(text)) > letters
 
 
 def fold(text: str) -> str:

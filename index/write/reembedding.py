@@ -8,6 +8,7 @@ from collections.abc import Callable
 from itertools import islice
 from threading import Event
 
+from index.store.documents import document_ids, read_document
 from index.store.index import Index
 from index.text.chunking import chunk_document
 from index.viewer import Viewer
@@ -41,8 +42,11 @@ def adopt_model(outbox: Outbox, index: Index, stop: Event, advance: Callable[[in
 
 def _embed_ahead(outbox: Outbox, index: Index, stop: Event, advance: Callable[[int], None]) -> bool:
     wanted, sql = index.target_embedder, "SELECT 1 FROM vectors WHERE hash = ? AND model = ?"
+    operator = Viewer.operator()
     # One by one, since a snapshot held for hours would keep the log from being folded in.
-    found = (index.document(id, Viewer.operator()) for id in index.ids(Viewer.operator(), ""))
+    found = (
+        read_document(index.catalog, id, operator) for id in document_ids(index.catalog, operator)
+    )
     missing = (
         (document.source, chunk)
         for document in filter(None, found)

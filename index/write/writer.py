@@ -11,8 +11,8 @@ from datetime import UTC, datetime
 from typing import Any, Literal
 
 from index.document import Document, timestamp
-from index.links import link_ids
-from index.store.documents import from_json, to_json
+from index.links import link_ids, parse_id
+from index.store.documents import document_ids, from_json, to_json
 from index.store.index import Index
 from index.text.chunking import Chunk, chunk_document
 from index.text.code_terms import code_terms
@@ -73,7 +73,7 @@ class DocumentWriter:
 
     def rechunk(self, ids: Iterable[str] | None = None) -> None:
         """Cut these documents again, or all, as for a model with another tokenizer or limit."""
-        for id in self._index.ids(Viewer.operator(), "") if ids is None else ids:
+        for id in document_ids(self._catalog, Viewer.operator()) if ids is None else ids:
             sql = "SELECT json FROM contents WHERE document = ?"
             if stored := self._catalog.one(sql, id):
                 rows = self._prepare(from_json(stored[0]))
@@ -127,7 +127,7 @@ def _decide_outcome(held: Any, document: Document, live: bool, fingerprint: str)
 
 def _store(db: sqlite3.Connection, document: Document, live: bool, fingerprint: str) -> None:
     id = document.id
-    in_channel = id.startswith("slack:") and document.path
+    in_channel = parse_id(id).channel and document.path
     columns = {
         "id": id,
         "source": document.source,
@@ -153,9 +153,10 @@ def _store(db: sqlite3.Connection, document: Document, live: bool, fingerprint: 
     links = {link for url in urls for link in link_ids(url)} - {id}
     db.execute("DELETE FROM links WHERE document = ?", (id,))
     db.executemany("INSERT INTO links VALUES (?, ?)", [(link, id) for link in links])
-    line = {id, document.parent or id, *document.above} if id.startswith("notion:") else set()
+    is_in_tree = parse_id(id).service == "notion"
+    ancestors = {id, document.parent or id, *document.above} if is_in_tree else set()
     db.execute("DELETE FROM ancestors WHERE document = ?", (id,))
-    db.executemany("INSERT INTO ancestors VALUES (?, ?)", [(id, above) for above in line])
+    db.executemany("INSERT INTO ancestors VALUES (?, ?)", [(id, above) for above in ancestors])
     people = {*document.authors, *(s.author for s in document.sections if s.author)}
     db.execute("DELETE FROM authors WHERE document = ?", (id,))
     db.executemany("INSERT INTO authors VALUES (?, ?, ?)", [(id, p.id, p.name) for p in people])

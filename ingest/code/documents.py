@@ -15,12 +15,12 @@ _MARKDOWN = (".md", ".markdown", ".mdx")
 _PROSE = (*_MARKDOWN, ".rst", ".adoc")
 
 
-def with_content(document: Document, data: bytes, clean: SecretMasker) -> Document:
+def with_content(document: Document, data: bytes, masker: SecretMasker) -> Document:
     """`document` has the file's name as its title. Raises `Unreadable`."""
     name, link = document.title, partial(lines_url, document.url)
     ending = PurePosixPath(name).suffix.lower()
     # Masked whole, since a private key spans more lines than a section has.
-    text = clean(screened_text(data, ending in _PROSE), keep_lines=True)
+    text = masker(screened_text(data, ending in _PROSE), keep_lines=True)
     if ending in _PROSE:
         title = read_file(name, text.encode()).title if ending in _MARKDOWN else None
         return replace(

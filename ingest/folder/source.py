@@ -11,7 +11,7 @@ from index.errors import UsageError
 from index.links import file_id
 from ingest.code.documents import with_content
 from ingest.code.screening import foreign_folder, is_code, screen_name
-from ingest.files import UnreadableFile, check_file, read_file, storable_path
+from ingest.files import UnreadableFile, check_file, read_file, readable, storable_path
 from ingest.masking import SecretMasker
 from ingest.source import (
     Checkpoint,
@@ -23,6 +23,11 @@ from ingest.source import (
     SyncContext,
     Unchanged,
 )
+
+
+def is_document(path: Path) -> bool:
+    """Whether a path is one file that can be read, be it a document or source code."""
+    return path.is_file() and (readable(path.name) or is_code(path.name))
 
 
 class FolderSource:
@@ -41,10 +46,10 @@ class FolderSource:
             raise UsageError(f"{self._path} does not exist; check the path of {self._name}.")
         closed: list[OSError] = []
         files = {self._id(file): file for file in self._walk(closed)}
-        versions = dict(sync.state.cursors())
+        versions = dict(sync.state.cursors(""))
         for done, (id, file) in enumerate(files.items(), start=1):
             yield from self._read(
-                id, file, None if sync.full else versions.get(id), sync.state.clean
+                id, file, None if sync.full else versions.get(id), sync.state.masker
             )
             yield Progress(done, len(files), "files")
         for error in closed:
@@ -68,7 +73,9 @@ class FolderSource:
             shown = (name for name in sorted(names) if not name.startswith((".", "~$")))
             yield from (Path(folder, name) for name in (*shown, *links))
 
-    def _read(self, id: str, file: Path, known: str | None, clean: SecretMasker) -> Iterator[Event]:
+    def _read(
+        self, id: str, file: Path, known: str | None, masker: SecretMasker
+    ) -> Iterator[Event]:
         relative, url = self._relative(file), file.as_uri()
         try:
             if file.is_symlink() or not file.is_file():
@@ -80,7 +87,7 @@ class FolderSource:
             if version == known:
                 yield Unchanged(id)
                 return
-            document, left_out = self._document(id, file, stat, clean)
+            document, left_out = self._document(id, file, stat, masker)
         except UnreadableFile as error:
             yield Checkpoint(id, None)
             # Under another subject than the document's, so that its former text is swept away.
@@ -95,7 +102,7 @@ class FolderSource:
             yield Checkpoint(id, version)
 
     def _document(
-        self, id: str, file: Path, stat: os.stat_result, clean: SecretMasker
+        self, id: str, file: Path, stat: os.stat_result, masker: SecretMasker
     ) -> tuple[Document, str | None]:
         """The file, and what was left out of it."""
         relative = Path(self._relative(file))
@@ -113,7 +120,7 @@ class FolderSource:
                 raise UnreadableFile(foreign[1])
             screen_name(relative.as_posix(), stat.st_size)
             sized = replace(bare, revision=Revision(stat.st_size))
-            return with_content(sized, file.read_bytes(), clean), None
+            return with_content(sized, file.read_bytes(), masker), None
         check_file(file.name, stat.st_size)
         text = read_file(file.name, file.read_bytes())
         sections = (Section(text.markdown, bare.url),)

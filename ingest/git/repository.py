@@ -16,6 +16,7 @@ from pathlib import Path
 from threading import Event
 from time import monotonic
 from typing import IO
+from urllib.parse import quote
 
 from index.errors import SunbaeError, UsageError
 from ingest.source import SyncStopped
@@ -51,6 +52,11 @@ class Commit:
     id: str
     time: datetime
     author: str
+
+
+def copy_folder(home: Path, source: str) -> Path:
+    """Where a remote's bare copy is kept."""
+    return home / "repositories" / f"{quote(source, safe='')}.git"
 
 
 class Repository:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from contextlib import closing
 from pathlib import Path
-from urllib.parse import quote, unquote, urlsplit
+from urllib.parse import unquote, urlsplit
 
 from index.document import Document, Person, Revision
 from index.links import file_id
@@ -11,7 +11,7 @@ from ingest.code.documents import with_content
 from ingest.files import UnreadableFile, storable_path
 from ingest.git.file_selection import FileSelection
 from ingest.git.forge import Forge
-from ingest.git.repository import Commit, Repository, TreeEntry
+from ingest.git.repository import Commit, Repository, TreeEntry, copy_folder
 from ingest.git.settings import GitSettings
 from ingest.source import (
     Checkpoint,
@@ -24,11 +24,6 @@ from ingest.source import (
 )
 
 _STATE = "state"
-
-
-def copy_folder(home: Path, source: str) -> Path:
-    """Where a remote's bare copy is kept."""
-    return home / "repositories" / f"{quote(source, safe='')}.git"
 
 
 class GitSource:
@@ -120,7 +115,7 @@ class GitSource:
             revision=Revision(len(data), commit.id),
         )
         try:
-            yield with_content(document, data, sync.state.clean)
+            yield with_content(document, data, sync.state.masker)
         except UnreadableFile as error:
             # Under another subject than the document's, so that its former text is swept away.
             yield Skipped(f"skipped:{id}", str(error), storable_path(entry.path), url)

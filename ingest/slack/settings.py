@@ -9,6 +9,9 @@ from pydantic import AfterValidator, Field
 
 from ingest.source_settings import SourceSettings
 
+# The variable that holds the app-level token, with which the bot connects over Socket Mode.
+APP_TOKEN = "SLACK_APP_TOKEN"
+
 
 def _web_address(text: str) -> str:
     text = text.strip()

@@ -19,6 +19,7 @@ from ingest.masking import SecretMasker
 from ingest.source import Progress, Source, SyncContext, SyncStopped
 from ingest.source_state import SourceState
 from ingest.sync.event_writer import EventWriter
+from ingest.sync.kinds import record_policies
 from ingest.sync.report import SourceReport, SyncReport
 
 # The name under which embedding reports its progress. No source can have it.
@@ -113,7 +114,7 @@ class Sync:
         return EventWriter(self.index, name, self.masker(), partial(self.progress, name), share)
 
     def _store(self, name: str, source: Source, event_writer: EventWriter) -> None:
-        state = SourceState(self.index.catalog, name, event_writer.clean)
+        state = SourceState(self.index.catalog, name, event_writer.masker, record_policies())
         events = source.read(SyncContext(state, self.stop, self.full, self.only, self.share))
         with closing(events) if isinstance(events, Generator) else ExitStack():
             for event in events:

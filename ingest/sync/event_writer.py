@@ -1,22 +1,21 @@
 """Storing one source's events in the catalog, and keeping the account of its run."""
 
-import json
 import logging
 import math
 import shlex
 from collections import Counter
 from collections.abc import Callable, Collection
-from datetime import UTC, datetime
+from dataclasses import replace
 
-from index.document import Document, timestamp
+from index.document import Document
 from index.errors import SunbaeError, UsageError
-from index.filters import Filters
-from index.reports.coverage import Problem
+from index.store.documents import ids_of_source
 from index.store.index import Index
-from index.viewer import Viewer
+from index.store.runs import Problem, RunOutcome, read_problems
+from index.write.run_log import RunLog
+from index.write.source_tables import Cursors
 from index.write.writer import DocumentWriter
 from ingest import source as events
-from ingest.forgotten import REASON
 from ingest.masking import SecretMasker
 from ingest.sync.report import SourceReport
 
@@ -31,25 +30,22 @@ class EventWriter:
         self,
         index: Index,
         name: str,
-        clean: SecretMasker,
+        masker: SecretMasker,
         progress: Callable[[events.Progress], None],
         max_deleted_share: float = 1,
     ) -> None:
         self._catalog, self._writer = index.catalog, DocumentWriter(index)
-        self._name, self.clean, self._progress = name, clean, progress
+        self._name, self.masker, self._progress = name, masker, progress
         self._counts: Counter[str] = Counter()
         self._changed: set[str] = set()
         self._problems: list[Problem] = []
         self._named: set[str] = set()
-        self._troubled = {problem.subject for problem in index.problems(name)}
+        self._troubled = {problem.subject for problem in read_problems(index.catalog, name)}
         self._cursors_hold = True
-        own = Filters(sources=(name,))
-        self._size = index.count(Viewer.operator(), own) if max_deleted_share < 1 else 0
+        self._size = len(self._held()) if max_deleted_share < 1 else 0
         is_guarded = self._size >= LARGE_SOURCE
         self._may_delete = max_deleted_share * self._size if is_guarded else math.inf
-        with self._catalog.transaction() as db:
-            sql = "INSERT INTO runs (source, started) VALUES (?, ?)"
-            self._run = db.execute(sql, (name, timestamp(datetime.now(UTC)))).lastrowid
+        self._cursors, self._log = Cursors(index.catalog, name), RunLog(index.catalog, name)
 
     def record(self, event: events.Event, live: bool) -> None:
         match event:
@@ -71,7 +67,7 @@ class EventWriter:
             case events.Failed(subject, reason, title, url, count):
                 self._note(Problem(subject, "failed", reason, title, url, count))
             case events.Checkpoint(key, value) if self._cursors_hold:
-                self._checkpoint(key, value)
+                self._cursors.set(key, value)
             case events.Audience(key, members):
                 self._writer.set_audience(key, members)
             case events.ListingComplete():
@@ -88,11 +84,10 @@ class EventWriter:
 
     def discard(self) -> None:
         """Keep what was stored, but no line in the history of runs."""
-        with self._catalog.transaction() as db:
-            db.execute("DELETE FROM runs WHERE id = ?", (self._run,))
+        self._log.discard()
 
     def finish(self, requests: int, error: SunbaeError | None) -> SourceReport:
-        reason = self.clean(str(error)) if error else None
+        reason = self.masker(str(error)) if error else None
         problems = tuple(self._problems)
         self._settle("")
         if reason:
@@ -105,7 +100,7 @@ class EventWriter:
             deleted=self._counts["deleted"],
             unchanged=len(held - self._changed),
             requests=requests,
-            masked=self.clean.masked,
+            masked=self.masker.masked,
             problems=problems,
             error=reason,
             misconfigured=isinstance(error, UsageError),
@@ -113,17 +108,13 @@ class EventWriter:
 
     def close(self, report: SourceReport, whole: bool) -> None:
         """Write the run's last line, once its chunks are embedded too."""
-        outcome = "failed" if report.error else "done" if whole else "partial"
-        with self._catalog.transaction() as db:
-            db.execute(
-                "UPDATE runs SET finished = ?, outcome = ?, counts = ? WHERE id = ?",
-                (timestamp(datetime.now(UTC)), outcome, json.dumps(report.to_json()), self._run),
-            )
+        outcome: RunOutcome = "failed" if report.error else "done" if whole else "partial"
+        self._log.finish(outcome, report.to_json())
 
     def _put(self, document: Document, live: bool) -> None:
         self._settle(document.id)
         try:
-            outcome = self._writer.put(document.map_text(self.clean), live)
+            outcome = self._writer.put(document.map_text(self.masker), live)
         except SunbaeError:
             raise
         except Exception as error:
@@ -137,7 +128,7 @@ class EventWriter:
             self._changed.add(document.id)
             self._counts[outcome] += 1
         elif outcome == "forgotten":
-            self._note(Problem(document.id, "skipped", REASON))
+            self._note(Problem(document.id, "skipped", events.FORGOTTEN))
         elif outcome == "outranked":
             reason = "Another source holds a live or newer copy of it, or saw it deleted."
             self._note(Problem(document.id, "skipped", reason, document.title, document.url))
@@ -146,27 +137,13 @@ class EventWriter:
         self._named.add(subject)
         if subject in self._troubled:
             self._troubled.remove(subject)
-            with self._catalog.transaction() as db:
-                sql = "DELETE FROM problems WHERE source = ? AND subject = ? AND run <> ?"
-                db.execute(sql, (self._name, subject, self._run))
+            self._log.clear_problems(subject)
 
     def _note(self, problem: Problem) -> None:
         self._settle(problem.subject)
-        texts = map(self.clean, (problem.reason, problem.title, problem.url))
-        reason, title, url = texts
-        row = (problem.subject, problem.outcome, reason, title, url, problem.count)
-        self._problems.append(Problem(*row))
-        with self._catalog.transaction() as db:
-            sql = "INSERT INTO problems VALUES (?, ?, ?, ?, ?, ?, ?, ?)"
-            db.execute(sql, (self._name, self._run, *row))
-
-    def _checkpoint(self, key: str, value: object) -> None:
-        with self._catalog.transaction() as db:
-            if value is None:
-                db.execute("DELETE FROM cursors WHERE source = ? AND key = ?", (self._name, key))
-            else:
-                sql = "INSERT OR REPLACE INTO cursors VALUES (?, ?, ?)"
-                db.execute(sql, (self._name, key, json.dumps(value)))
+        reason, title, url = map(self.masker, (problem.reason, problem.title, problem.url))
+        self._problems.append(replace(problem, reason=reason, title=title, url=url))
+        self._log.add_problem(self._problems[-1])
 
     def _sweep(self) -> None:
         self._delete({*self._held() - self._named, *self._writer.withheld(self._name)}, live=False)
@@ -184,5 +161,4 @@ class EventWriter:
             self._counts["deleted"] += self._writer.remove(id, self._name, live)
 
     def _held(self) -> set[str]:
-        rows = self._catalog.each("SELECT id FROM documents WHERE source = ?", self._name)
-        return {id for (id,) in rows}
+        return ids_of_source(self._catalog, self._name)

@@ -1,71 +1,32 @@
-"""The settings of the sources, and the source that each kind stands for."""
+"""The list of the kinds of source. A new kind adds its entry here."""
 
-import re
 from collections.abc import Mapping
-from pathlib import Path
-from typing import Annotated, Literal
+from typing import Any
 
-from pydantic import Field
-
-from index.settings import StrictSettings
-from ingest.git.settings import GitSettings
-from ingest.notion.export.settings import NotionExportSettings
-from ingest.notion.settings import NotionSettings
-from ingest.slack.settings import SlackExportSettings, SlackSettings
+from ingest.folder.kind import FOLDER
+from ingest.git.kind import GIT
+from ingest.notion.export.kind import NOTION_EXPORT
+from ingest.notion.live.kind import NOTION
+from ingest.record_policy import RecordPolicy
+from ingest.slack.export.kind import SLACK_EXPORT
+from ingest.slack.live.kind import SLACK
 from ingest.source import Source
+from ingest.source_kind import SourceKind
 from ingest.source_settings import SourceSettings
 
-
-class FolderSettings(SourceSettings):
-    kind: Literal["folder"] = "folder"
-    path: Path
+# `add` takes the first kind that detects its path, so FOLDER, which takes any, comes last.
+KINDS: tuple[SourceKind[Any], ...] = (NOTION, SLACK, GIT, SLACK_EXPORT, NOTION_EXPORT, FOLDER)
 
 
-class SyncSettings(StrictSettings):
-    # A sync that would delete more than this share of a large source stops instead.
-    max_deleted_share: float = Field(default=0.5, ge=0, le=1)
+def kind_of(settings: SourceSettings) -> SourceKind[Any]:
+    return next(kind for kind in KINDS if kind.name == settings.kind)
 
 
-class MaskingSettings(StrictSettings):
-    # Regular expressions for the company's own secrets.
-    patterns: tuple[re.Pattern[str], ...] = ()
+def open_source(name: str, settings: SourceSettings, environ: Mapping[str, str]) -> Source:
+    """Build the source that these settings describe. Raises `UsageError` for a missing token."""
+    return kind_of(settings).open(name, settings, environ)
 
 
-AnySourceSettings = Annotated[
-    NotionSettings
-    | SlackSettings
-    | NotionExportSettings
-    | SlackExportSettings
-    | FolderSettings
-    | GitSettings,
-    Field(discriminator="kind"),
-]
-
-
-def open_source(name: str, settings: AnySourceSettings, environ: Mapping[str, str]) -> Source:
-    # Imported here, so that a command loads only the clients that it uses.
-    match settings:
-        case NotionSettings():
-            from ingest.notion.live.source import NotionSource
-
-            return NotionSource(name, settings, environ)
-        case SlackSettings():
-            from ingest.slack.live.source import SlackSource
-
-            return SlackSource(name, settings, environ)
-        case NotionExportSettings():
-            from ingest.notion.export.source import NotionExportSource
-
-            return NotionExportSource(name, settings, environ)
-        case SlackExportSettings():
-            from ingest.slack.export.source import SlackExportSource
-
-            return SlackExportSource(name, settings, environ)
-        case FolderSettings():
-            from ingest.folder.source import FolderSource
-
-            return FolderSource(name, settings.path)
-        case GitSettings():
-            from ingest.git.source import GitSource
-
-            return GitSource(name, settings, environ)
+def record_policies() -> list[RecordPolicy]:
+    """Return each service's policy once, though an export and a live kind share it."""
+    return list(dict.fromkeys(kind.records for kind in KINDS if kind.records))

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from index.reports.coverage import Problem
+from index.store.runs import Problem, count_problems
 
 COUNTS = (
     "added",
@@ -34,11 +34,11 @@ class SourceReport:
 
     @property
     def skipped(self) -> int:
-        return sum(p.count for p in self.problems if p.outcome == "skipped")
+        return count_problems(self.problems, "skipped")
 
     @property
     def failed(self) -> int:
-        return sum(p.count for p in self.problems if p.outcome == "failed") + bool(self.error)
+        return count_problems(self.problems, "failed") + bool(self.error)
 
     def to_json(self) -> dict[str, object]:
         return {name: getattr(self, name) for name in ("name", *COUNTS, "error")}

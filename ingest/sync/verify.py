@@ -6,13 +6,14 @@ from contextlib import closing
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from index.reports.coverage import Problem
+from index.store.documents import DocumentVersion, read_versions
 from index.store.index import Index
+from index.store.runs import Problem
 from index.write.audit import Difference, audit_index, repair_index
 from ingest.sync.engine import Sync
 from ingest.sync.report import SourceReport
 
-_Held = dict[str, tuple[str, str, str]]
+_Versions = dict[str, DocumentVersion]
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,33 +33,31 @@ def verify(sync: Sync, repair: bool) -> VerifyReport:
     index, sync = sync.index, replace(sync, full=True)
     inner = tuple(audit_index(index))
     if repair:
-        before = _held(index)
+        before = read_versions(index.catalog)
         repair_index(index, inner)
-        reports, after = sync.run().sources, _held(index)
+        reports, after = sync.run().sources, read_versions(index.catalog)
     else:
         with tempfile.TemporaryDirectory(dir=index.folder, prefix="verify-") as scratch:
             index.catalog.copy_to(Path(scratch, index.catalog.path.name))
             with closing(Index(Path(scratch), index.embedder, analyzer=index.analyzer)) as copy:
-                before, trial = _held(copy), replace(sync, index=copy, max_deleted_share=1)
+                before, trial = (
+                    read_versions(copy.catalog),
+                    replace(sync, index=copy, max_deleted_share=1),
+                )
                 reports = tuple(trial.read(name)[1] for name in sync.sources)
-                after = _held(copy)
+                after = read_versions(copy.catalog)
     repaired = repair and not any(audit_index(index))
     return VerifyReport((*_compare(before, after), *inner), tuple(_unread(reports)), repaired)
 
 
-def _held(index: Index) -> _Held:
-    rows = index.catalog.each("SELECT id, fingerprint, title, url FROM documents")
-    return {id: (fingerprint, title, url) for id, fingerprint, title, url in rows}
-
-
-def _compare(held: _Held, true: _Held) -> Iterator[Difference]:
+def _compare(held: _Versions, true: _Versions) -> Iterator[Difference]:
     for id in sorted(held.keys() | true.keys()):
         if id not in held:
-            yield Difference("catalog", "missing", id, *true[id][1:])
+            yield Difference("catalog", "missing", id, true[id].title, true[id].url)
         elif id not in true:
-            yield Difference("catalog", "orphaned", id, *held[id][1:])
-        elif held[id][0] != true[id][0]:
-            yield Difference("catalog", "stale", id, *true[id][1:])
+            yield Difference("catalog", "orphaned", id, held[id].title, held[id].url)
+        elif held[id].fingerprint != true[id].fingerprint:
+            yield Difference("catalog", "stale", id, true[id].title, true[id].url)
 
 
 def _unread(reports: tuple[SourceReport, ...]) -> Iterator[Problem]:

@@ -1,93 +1,100 @@
-"""`add`: telling what a path holds, and which source it is to be."""
+"""`add`: telling which kind of source a path is, and which name it gets."""
 
 import re
 import zipfile
+from collections.abc import Mapping
+from contextlib import ExitStack
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
+from typing import Any
 
 from index.errors import UsageError
 from index.filters import Filters
+from index.store.catalog import Catalog
+from index.store.documents import read_documents, source_names
 from index.viewer import Viewer
-from ingest.archive import open_archive
-from ingest.code.screening import is_code
+from ingest.archive import ArchiveEntry, open_archive
 from ingest.files import readable
-from ingest.git.settings import is_remote
-from ingest.notion.export.source import is_notion_export, page_ids
-from ingest.slack.export.source import is_slack_export
-from ingest.sync.kinds import AnySourceSettings
-from sunbae.app import Sunbae
+from ingest.source_kind import AddTarget, Detection, SourceKind
+from ingest.source_settings import SourceSettings
+from ingest.sync.kinds import KINDS
 from sunbae.settings import NAME_RULE, SOURCE_NAME
 
 
 @dataclass(frozen=True, slots=True)
 class NewSource:
+    """A source that is about to be written into the settings."""
+
     name: str
-    kind: str
+    kind: SourceKind[Any]
     # A path, or a remote's URL.
-    place: str
+    location: str
+
+    def takes(self, key: str) -> bool:
+        """Whether its kind has this settings key."""
+        return key in self.kind.settings.model_fields
 
 
-def place_of(source: AnySourceSettings) -> str | None:
-    path = getattr(source, "path", None)
-    return str(path.resolve()) if path else getattr(source, "url", None)
-
-
-def plan_addition(app: Sunbae, place: str, name: str | None) -> NewSource:
-    """A path that was added before, or a newer export of a workspace, keeps its source."""
-    place = place if is_remote(place) else str(Path(place).expanduser().resolve())
-    kind, ids = ("git", set()) if is_remote(place) else _detect(Path(place))
-    sources = app.settings.sources
+def plan_addition(
+    catalog: Catalog, sources: Mapping[str, SourceSettings], typed: str, name: str | None
+) -> NewSource:
+    """A path that was added before, or a newer export of a workspace, keeps its source's name."""
+    kind, found = _detect(typed)
     earlier = next(
         (
             known
             for known, source in sources.items()
-            if source.kind == kind
-            and (place_of(source) == place or _is_superseded(app, known, ids))
+            if source.kind == kind.name
+            and (source.location == found.location or _supersedes(found, catalog, known))
         ),
         None,
     )
     if name is None:
-        return NewSource(earlier or _free_name(app, kind, place), kind, place)
+        taken = {*sources, *source_names(catalog)}
+        return NewSource(earlier or _free_name(kind, found.location, taken), kind, found.location)
     if not re.fullmatch(SOURCE_NAME, name):
         raise UsageError(f"{name!r} cannot be the name: {NAME_RULE}.")
-    # Naming an export's source is how to replace it, but a folder would lose its documents.
-    if (
-        name in sources
-        and name != earlier
-        and (sources[name].kind != kind or not kind.endswith("export"))
-    ):
+    # Giving an export's name replaces that export. Any other source would lose its documents.
+    is_taken = name in sources and name != earlier
+    if is_taken and not (kind.is_export and sources[name].kind == kind.name):
         raise UsageError(f"There is already a source {name}; choose another --name.")
-    return NewSource(name, kind, place)
+    return NewSource(name, kind, found.location)
 
 
-def _detect(path: Path) -> tuple[str, set[str]]:
-    if path.is_file() and path.suffix.lower() != ".zip":
-        if readable(path.name) or is_code(path.name):
-            return "folder", set()
-        if not zipfile.is_zipfile(path):
-            raise UsageError(f"{path} is not a file that can be read; add an export or a folder.")
-    if (path / ".git").exists() or all((path / n).exists() for n in ("HEAD", "objects", "refs")):
-        return "git", set()
-    with open_archive(path) as entries:
-        if is_slack_export(entries):
-            return "slack-export", set()
-        if is_notion_export(entries):
-            return "notion-export", page_ids(entries)
-    if path.is_file():
+def _detect(typed: str) -> tuple[SourceKind[Any], Detection]:
+    path = Path(typed).expanduser().resolve()
+
+    @cache
+    def entries() -> list[ArchiveEntry]:
+        is_lone_file = path.is_file() and not _is_archive(path)
+        return [] if is_lone_file else opened.enter_context(open_archive(path))
+
+    with ExitStack() as opened:
+        for kind in KINDS:
+            if found := kind.detect(AddTarget(typed, path, entries)):
+                return kind, found
+    if _is_archive(path):
         raise UsageError(f"{path} is not a Notion or Slack export; unpack it and add the folder.")
-    return "folder", set()
+    raise UsageError(f"{path} is not a file that can be read; add an export or a folder.")
 
 
-def _is_superseded(app: Sunbae, source: str, ids: set[str]) -> bool:
-    """Whether an export holds most of a source's pages. One of a few pages must not replace it."""
-    filters = Filters(sources=(source,), kinds=("page",))
-    held = {page.id for page in app.index.documents(Viewer.operator(), filters)} if ids else set()
-    return len(held & ids) * 2 > len(held)
+def _is_archive(file: Path) -> bool:
+    # A DOCX or XLSX is a ZIP too, but is read as one document.
+    return file.suffix.lower() == ".zip" or (not readable(file.name) and zipfile.is_zipfile(file))
 
 
-def _free_name(app: Sunbae, kind: str, place: str) -> str:
-    stem = re.sub(r"\W+", "-", Path(place.partition("?")[0]).stem).strip("-").lower()[:40]
-    stem = kind if kind.endswith("export") or not stem else stem
-    taken = {*app.settings.sources, *app.index.sources()}
+def _supersedes(export: Detection, catalog: Catalog, source: str) -> bool:
+    """Whether an export holds most of a source's pages. An export of a few must not replace it."""
+    if not export.page_ids:
+        return False
+    pages = read_documents(catalog, Viewer.operator(), Filters(sources=(source,), kinds=("page",)))
+    held = {page.id for page in pages}
+    return len(held & export.page_ids) * 2 > len(held)
+
+
+def _free_name(kind: SourceKind[Any], location: str, taken: set[str]) -> str:
+    stem = re.sub(r"\W+", "-", Path(location.partition("?")[0]).stem).strip("-").lower()[:40]
+    stem = kind.name if kind.is_export or not stem else stem
     names = (stem, *(f"{stem}-{number}" for number in range(2, len(taken) + 3)))
     return next(name for name in names if name not in taken)

@@ -9,22 +9,22 @@ from agent.journal.journal import Journal
 from index.errors import SunbaeError, UsageError
 from index.store.catalog import Catalog
 from index.write.outbox import Outbox
-from sunbae.app import Sunbae
 from sunbae.home import Home
+from sunbae.services import Services
 
 # The catalog comes last, so that a copy that has it is whole.
 _FILES = ("sunbae.toml", "journal.sqlite", "catalog.sqlite")
 
 
-def back_up(app: Sunbae, folder: Path) -> None:
+def back_up(home: Home, catalog: Catalog, journal: Journal, folder: Path) -> None:
     """Tokens are left out, and so is Chroma, which the catalog can rebuild."""
     if folder.exists() and (folder.is_file() or any(folder.iterdir())):
         raise UsageError(f"{folder} is not empty; name a new folder for the backup.")
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-    if app.home.settings_file.exists():
-        shutil.copyfile(app.home.settings_file, folder / _FILES[0])
-    app.journal.store.copy_to(folder / _FILES[1])
-    app.index.catalog.copy_to(folder / _FILES[2])
+    if home.settings_file.exists():
+        shutil.copyfile(home.settings_file, folder / _FILES[0])
+    journal.store.copy_to(folder / _FILES[1])
+    catalog.copy_to(folder / _FILES[2])
 
 
 def restore(home: Home, folder: Path, stop: Event) -> None:
@@ -52,5 +52,5 @@ def restore(home: Home, folder: Path, stop: Event) -> None:
         for name in copied:
             (home.folder / name).unlink(missing_ok=True)
         raise
-    with Sunbae(home) as app:
-        Outbox(app.index).refill(stop)
+    with Services(home) as services:
+        Outbox(services.index).refill(stop)

@@ -4,23 +4,23 @@ import logging
 import re
 from dataclasses import dataclass, field
 from threading import Event, Thread
-from typing import Any
 
-from agent.answering.agent import AskOptions
 from agent.plan import Plan
 from index.errors import SunbaeError, safe_cause
 from index.links import slack_id
-from index.store.index import MAX_QUERY_CHARACTERS
+from index.search.view import MAX_QUERY_CHARACTERS
+from index.text.language import Language, question_language
 from index.viewer import Viewer
 from ingest.slack.fields import Json, stamp, text
-from sunbae.app import Sunbae
 from sunbae.bot.client import SlackClient
 from sunbae.bot.composing import ReplyComposer, buttons
 from sunbae.bot.context import QuestionDeclined, admit, history, plain
 from sunbae.bot.reply import ReplyTarget, SlackReply
-from sunbae.bot.words import Words
+from sunbae.bot.words import Phrase
 from sunbae.questions.approvals import PlanApprovals
-from sunbae.questions.queue import QuestionQueue, QueueEntry, QueueRejected
+from sunbae.questions.asking import QueuedQuestion, RemoteApproval
+from sunbae.questions.queue import QuestionQueue, QueueRejected
+from sunbae.services import Services
 
 _PLAN = re.compile(r"(?:plan|계획)\s*:\s*", re.IGNORECASE)
 _STOP = re.compile(
@@ -36,7 +36,7 @@ class _Question:
     ts: int
     place: ReplyTarget
     reply: SlackReply
-    words: Words
+    language: Language
     stop: Event = field(default_factory=Event)
 
     @property
@@ -46,9 +46,9 @@ class _Question:
 
 class QuestionHandler:
     def __init__(
-        self, app: Sunbae, slack: SlackClient, queue: QuestionQueue, identity: Json
+        self, services: Services, slack: SlackClient, queue: QuestionQueue, identity: Json
     ) -> None:
-        self._app, self._slack, self._queue = app, slack, queue
+        self._services, self._slack, self._queue = services, slack, queue
         self._own, self._team = text(identity, "user_id"), text(identity, "team_id")
         self.approvals = PlanApprovals()
         self._open: set[_Question] = set()
@@ -59,7 +59,7 @@ class QuestionHandler:
         is_said = text(event, "subtype") in ("", "file_share", "thread_broadcast", "me_message")
         if not (channel and ts and user and is_said) or event.get("bot_id") or user == self._own:
             return
-        if not self._app.journal.claim(slack_id(channel, ts)):
+        if not self._services.journal.claim(slack_id(channel, ts)):
             return
         is_direct = text(event, "channel_type") == "im" or channel.startswith("D")
         place = ReplyTarget(channel, text(event, "thread_ts") or ts, user, self._team, is_direct)
@@ -67,93 +67,98 @@ class QuestionHandler:
         if _STOP.fullmatch(said) and self.stop(channel, place.thread, user):
             return
         reply = SlackReply(self._slack, place)
-        question = _Question(said, stamp(event, "ts"), place, reply, Words.like(said))
+        question = _Question(said, stamp(event, "ts"), place, reply, question_language(said))
         try:
-            entry: QueueEntry | QueueRejected = self._queue.join(user, question.thread)
-        except QueueRejected as refusal:
-            entry = refusal
+            queued: QueuedQuestion | Phrase = QueuedQuestion(
+                self._services, self._queue, user, question.thread, question.stop
+            )
+        except QueueRejected as rejection:
+            queued = Phrase.RATE_LIMITED if rejection.why == "rate" else Phrase.QUEUE_FULL
         self._open.add(question)
-        Thread(target=self._handle, args=(question, entry), daemon=True).start()
+        Thread(target=self._handle, args=(question, queued), daemon=True).start()
 
     def stop(self, channel: str, thread: str, user: str) -> bool:
         """Whether that person had a question open there."""
         wanted = (slack_id(channel, thread), user)
         stopped = [q for q in list(self._open) if (q.thread, q.place.user) == wanted]
         for question in stopped:
-            self._end(question, "stopped")
+            self._end(question, Phrase.STOPPED)
         return bool(stopped)
 
     def close(self) -> None:
         for question in list(self._open):
-            self._end(question, "closing")
+            self._end(question, Phrase.RESTARTING)
 
-    def _handle(self, question: _Question, entry: QueueEntry | QueueRejected) -> None:
+    def _handle(self, question: _Question, queued: QueuedQuestion | Phrase) -> None:
+        """Answer the question, or say the phrase with which the queue has turned it away."""
         try:
-            if isinstance(entry, QueueRejected):
-                raise QuestionDeclined(entry.why)
+            if isinstance(queued, Phrase):
+                raise QuestionDeclined(queued)
             question.reply.begin(question.text)
-            with self._queue.turn(entry):
-                self._answer(question, entry)
-        except QuestionDeclined as refusal:
-            self._end(question, refusal.args[0])
+            with queued.turn():
+                self._answer(question, queued)
+        except QuestionDeclined as declined:
+            self._end(question, declined.reason)
         except Exception as error:
             log.debug("The cause:", exc_info=True)
             log.error("A question in Slack failed: %s", safe_cause(error))
-            self._end(question, "failed")
+            self._end(question, Phrase.FAILED)
         finally:
             self._open.discard(question)
-            if isinstance(entry, QueueEntry):
-                self._queue.leave(entry)
+            if isinstance(queued, QueuedQuestion):
+                queued.leave()
 
-    def _answer(self, question: _Question, entry: QueueEntry) -> None:
-        app, place, reply, words = self._app, question.place, question.reply, question.words
-        viewer = admit(self._slack, place, self._team, app.settings.access)
+    def _answer(self, question: _Question, queued: QueuedQuestion) -> None:
+        services, place, reply, language = (
+            self._services,
+            question.place,
+            question.reply,
+            question.language,
+        )
+        viewer = admit(self._slack, place, self._team, services.config.settings.access)
         planned = _PLAN.match(question.text)
         asked = question.text[planned.end() if planned else 0 :]
         if not asked or len(asked) > MAX_QUERY_CHARACTERS:
-            raise QuestionDeclined("long" if asked else "empty")
-        composer = ReplyComposer(app.index, viewer, words, app.settings.bot.ask_in)
-
-        def approve(plan: Plan) -> Any:
-            def show(key: str) -> None:
-                reply.ask(composer.plan(plan), [buttons(words, key, "approve", "cancel")])
-
-            with self._queue.aside(entry):
-                verdict = self.approvals.wait(place.user, show, question.stop)
-            if verdict:
-                reply.begin(asked)
-                reply.step(words("working"))
-            return verdict
-
-        options = AskOptions(
-            viewer=viewer,
-            models=app.models(),
-            thread=question.thread,
-            history=self._history(question, viewer),
-            plan=bool(planned) or app.settings.bot.plan,
-            approve=approve,
-            on_step=lambda step: reply.step(composer.step(step)),
-            stop=question.stop,
-            origin="slack",
+            raise QuestionDeclined(Phrase.TOO_LONG if asked else Phrase.EMPTY_QUESTION)
+        composer = ReplyComposer(
+            services.view(viewer), language, services.config.settings.bot.ask_in
         )
-        answer = app.agent.ask(asked, options)
+
+        def show_plan(plan: Plan, key: str) -> None:
+            reply.ask(composer.plan(plan), [buttons(language, key, "approve", "cancel")])
+
+        def resume() -> None:
+            reply.begin(asked)
+            reply.step(Phrase.WORKING(language))
+
+        answer = queued.ask(
+            asked,
+            viewer=viewer,
+            origin="slack",
+            history=self._history(question, viewer),
+            plan=bool(planned) or services.config.settings.bot.plan,
+            on_step=lambda step: reply.step(composer.step(step)),
+            approval=RemoteApproval(self.approvals, show_plan, resume),
+        )
         if answer.notice:
             log.warning("%s", answer.notice)
-        votes = [] if answer.status == "cancelled" else [buttons(words, answer.id, "good", "bad")]
+        votes = (
+            [] if answer.status == "cancelled" else [buttons(language, answer.id, "good", "bad")]
+        )
         sent = reply.finish(composer.answer(answer), votes)
-        app.journal.delivered(answer.id, [slack_id(place.channel, ts) for ts in sent])
+        services.journal.delivered(answer.id, [slack_id(place.channel, ts) for ts in sent])
 
     def _history(self, question: _Question, viewer: Viewer) -> list[dict[str, str]]:
         is_first = stamp({"ts": question.place.thread}, "ts") == question.ts
-        if is_first or self._app.journal.thread_history(question.thread, viewer).exists():
+        if is_first or self._services.journal.thread_history(question.thread, viewer).exists():
             return []
         return history(self._slack, question.place, question.ts, self._own)
 
-    def _end(self, question: _Question, why: str) -> None:
+    def _end(self, question: _Question, why: Phrase) -> None:
         question.stop.set()
         try:
             question.reply.finish(
-                question.words(why, self._app.settings.serve.questions_per_minute)
+                why(question.language, self._services.config.settings.serve.questions_per_minute)
             )
         except SunbaeError as error:
             log.error("A reply could not be delivered: %s.", error)

@@ -12,26 +12,18 @@ from index.errors import SunbaeError
 from index.settings import read_api_key
 from ingest.slack.api.client import SlackRequestError, SlackWebClient
 from ingest.slack.fields import text
-from ingest.slack.settings import SlackSettings
-from sunbae.app import Sunbae
 from sunbae.bot.composing import Block, sections
+from sunbae.configuration import Configuration
 
 _QUIET = {"unfurl_links": False, "unfurl_media": False, "parse": "none", "link_names": False}
 
 log = logging.getLogger(__name__)
 
 
-def workspace(app: Sunbae) -> tuple[str | None, SlackSettings]:
-    """The first live Slack source, whose token and address are the bot's too."""
-    sources = app.settings.sources.items()
-    live = ((name, s) for name, s in sources if isinstance(s, SlackSettings))
-    return next(live, (None, SlackSettings()))
-
-
 class SlackClient:
-    def __init__(self, app: Sunbae) -> None:
-        settings = workspace(app)[1]
-        token = read_api_key(settings.token_env, app.environ)
+    def __init__(self, config: Configuration) -> None:
+        settings = config.settings.workspace()[1]
+        token = read_api_key(settings.token_env, config.environ)
         # The SDK's own log holds requests, and so tokens.
         self.silent = logging.Logger(__name__, logging.CRITICAL)
         self.hasty = SlackWebClient(token, settings.base_url, retry_handlers=[], logger=self.silent)

@@ -8,13 +8,18 @@ from ingest.slack.api.client import SlackRequestError
 from ingest.slack.fields import Json, part, parts, stamp, text
 from sunbae.bot.client import SlackClient
 from sunbae.bot.reply import ReplyTarget
+from sunbae.bot.words import Phrase
 from sunbae.settings import AccessSettings
 
 _HISTORY_PAGES = 5
 
 
 class QuestionDeclined(Exception):
-    """Its argument is the key of the words that say why."""
+    """The bot will not answer this question. `reason` is what it says instead."""
+
+    def __init__(self, reason: Phrase) -> None:
+        super().__init__(reason.name)
+        self.reason = reason
 
 
 def admit(slack: SlackClient, place: ReplyTarget, team: str, access: AccessSettings) -> Viewer:
@@ -23,13 +28,13 @@ def admit(slack: SlackClient, place: ReplyTarget, team: str, access: AccessSetti
         user = part(slack.call("users.info", user=place.user), "user")
     except SlackRequestError as refusal:
         if refusal.code in ("user_not_found", "user_not_visible"):
-            raise QuestionDeclined("member") from None
+            raise QuestionDeclined(Phrase.MEMBERS_ONLY) from None
         raise
     is_guest = user.get("is_restricted") or user.get("is_ultra_restricted")
     teams = {text(user, "team_id") or team, *part(user, "enterprise_user").get("teams", ())}
     is_outsider = user.get("is_stranger") or team not in teams
     if not user or user.get("deleted") or is_outsider or (is_guest and not access.guests):
-        raise QuestionDeclined("member")
+        raise QuestionDeclined(Phrase.MEMBERS_ONLY)
     if place.is_direct:
         return Viewer(place.user)
     try:
@@ -37,11 +42,11 @@ def admit(slack: SlackClient, place: ReplyTarget, team: str, access: AccessSetti
     except SlackRequestError as refusal:
         # A group's direct message, whose members the app may not list.
         if refusal.code in ("missing_scope", "channel_not_found"):
-            raise QuestionDeclined("channel") from None
+            raise QuestionDeclined(Phrase.SHARED_CHANNEL) from None
         raise
     is_shared = channel.get("is_ext_shared") or channel.get("is_pending_ext_shared")
     if is_shared and not access.external_channels:
-        raise QuestionDeclined("channel")
+        raise QuestionDeclined(Phrase.SHARED_CHANNEL)
     return Viewer(place.user, place.channel)
 
 

@@ -7,12 +7,14 @@ from functools import partial
 from threading import Event, Lock, Thread
 
 from index.errors import safe_cause
+from index.store.index import Index
 from index.write.outbox import Outbox
 from ingest.slack.changes import SlackChange
 from ingest.slack.live.source import SlackSource
 from ingest.slack.settings import SlackSettings
-from sunbae.app import Sunbae
+from sunbae.configuration import Configuration
 from sunbae.questions.queue import QuestionQueue
+from sunbae.syncing import plan_sync, resolve_readers
 
 # Changes gather this long, so that a lively thread is read once and not for every message.
 _GATHER_SECONDS = 2.0
@@ -22,8 +24,11 @@ log = logging.getLogger(__name__)
 
 
 class LiveIndexer:
-    def __init__(self, app: Sunbae, queue: QuestionQueue, token_env: str, stop: Event) -> None:
-        self._app, self._queue, self._token_env, self._stop = app, queue, token_env, stop
+    def __init__(
+        self, index: Index, config: Configuration, queue: QuestionQueue, token_env: str, stop: Event
+    ) -> None:
+        self._index, self._config, self._queue = index, config, queue
+        self._token_env, self._stop = token_env, stop
         self._lock = Lock()
         # How often each change has failed.
         self._waiting: Counter[SlackChange] = Counter()
@@ -48,16 +53,16 @@ class LiveIndexer:
                     self._waiting = Counter(again | self._waiting)
 
     def _patch(self, changes: list[SlackChange]) -> bool:
-        app = self._app
+        config = self._config
         sources = {
-            name: partial(SlackSource, name, settings, app.environ, changes)
-            for name, settings in app.settings.sources.items()
+            name: partial(SlackSource, name, settings, config.environ, changes)
+            for name, settings in config.settings.sources.items()
             if isinstance(settings, SlackSettings) and settings.token_env == self._token_env
         }
         try:
-            sync = replace(app.planned_sync([], stop=self._stop), sources=sources)
+            sync = replace(plan_sync(self._index, config, stop=self._stop), sources=sources)
             stored = [sync.patch(name) for name in sources]
-            app.resolve_readers()
+            resolve_readers(self._index.catalog, config.home)
             return all(stored)
         except Exception as error:
             self._warn(error)
@@ -70,7 +75,7 @@ class LiveIndexer:
             if self._stored.wait(0.5):
                 self._stored.clear()
                 try:
-                    Outbox(self._app.index).drain(self._stop, lambda _: self._queue.give_way())
+                    Outbox(self._index).drain(self._stop, lambda _: self._queue.give_way())
                 except Exception as error:
                     self._warn(error)
 

@@ -13,18 +13,19 @@ from slack_sdk.errors import SlackApiError
 
 from index.errors import SunbaeError, UsageError, safe_cause
 from index.settings import read_api_key
+from index.text.language import Language
 from ingest.slack.api.client import SlackRequestError
 from ingest.slack.changes import SlackChange
 from ingest.slack.fields import Json, part, text
-from sunbae.app import Sunbae
+from ingest.slack.settings import APP_TOKEN
 from sunbae.bot.answering import QuestionHandler
-from sunbae.bot.client import SlackClient, workspace
+from sunbae.bot.client import SlackClient
 from sunbae.bot.composing import reason_form
 from sunbae.bot.freshness import LiveIndexer
-from sunbae.bot.words import PROMPTS, Words
+from sunbae.bot.words import PROMPTS, Phrase
 from sunbae.questions.queue import QuestionQueue
+from sunbae.services import Services
 
-APP_TOKEN = "SLACK_APP_TOKEN"
 # How often a silent connection is tried, and a dropped one opened again.
 _PING_SECONDS = 5
 
@@ -32,19 +33,24 @@ log = logging.getLogger(__name__)
 
 
 @contextmanager
-def running_bot(app: Sunbae, queue: QuestionQueue, stop: Event) -> Iterator[Any]:
+def running_bot(services: Services, queue: QuestionQueue, stop: Event) -> Iterator[Any]:
     """Answers in Slack until the block ends. Gives the Socket Mode client."""
-    slack, token_env = SlackClient(app), workspace(app)[1].token_env
+    slack, token_env = (
+        SlackClient(services.config),
+        services.config.settings.workspace()[1].token_env,
+    )
     try:
         identity = slack.call("auth.test")
     except SlackRequestError as refusal:
         failure = UsageError if refusal.code else SunbaeError
         raise failure(f"{refusal}; check {token_env} and the network.") from None
-    indexer = LiveIndexer(app, queue, token_env, stop)
-    listeners = _Listeners(app, slack, QuestionHandler(app, slack, queue, identity), indexer)
+    indexer = LiveIndexer(services.index, services.config, queue, token_env, stop)
+    listeners = _Listeners(
+        services, slack, QuestionHandler(services, slack, queue, identity), indexer
+    )
     handler = SocketModeHandler(
         listeners.bolt(),
-        read_api_key(APP_TOKEN, app.environ),
+        read_api_key(APP_TOKEN, services.config.environ),
         logger=slack.silent,
         ping_interval=_PING_SECONDS,
     )
@@ -70,9 +76,18 @@ def running_bot(app: Sunbae, queue: QuestionQueue, stop: Event) -> Iterator[Any]
 
 class _Listeners:
     def __init__(
-        self, app: Sunbae, slack: SlackClient, answering: QuestionHandler, indexer: LiveIndexer
+        self,
+        services: Services,
+        slack: SlackClient,
+        answering: QuestionHandler,
+        indexer: LiveIndexer,
     ) -> None:
-        self._app, self._slack, self.answering, self._indexer = app, slack, answering, indexer
+        self._services, self._slack, self.answering, self._indexer = (
+            services,
+            slack,
+            answering,
+            indexer,
+        )
 
     def bolt(self) -> App:
         bolt = App(client=self._slack.hasty, logger=self._slack.silent)
@@ -94,7 +109,8 @@ class _Listeners:
                 self._slack.attempt("agents.sessions.setStatus", True, status="active", **where)
         elif kind == "app_home_opened" and text(event, "tab") == "messages":
             prompts = [
-                {"title": p, "message": p} for p in self._app.settings.bot.prompts or PROMPTS
+                {"title": p, "message": p}
+                for p in self._services.config.settings.bot.prompts or PROMPTS
             ]
             method = "assistant.threads.setSuggestedPrompts"
             self._slack.attempt(method, channel_id=channel, prompts=prompts)
@@ -104,30 +120,32 @@ class _Listeners:
     def _button(self, ack: Ack, body: Json, action: Json) -> None:
         ack()
         name, user = text(action, "action_id"), text(part(body, "user"), "id")
-        language, _, key = text(action, "value").partition(" ")
-        words, said = Words(language), None
+        code, _, key = text(action, "value").partition(" ")
+        language, said = Language.KOREAN if code == Language.KOREAN else Language.ENGLISH, None
         if name in ("approve", "cancel"):
             decided = self.answering.approvals.decide(key, user, name == "approve")
-            said = None if decided else "expired" if decided is None else "not_yours"
+            if not decided:
+                said = Phrase.PLAN_EXPIRED if decided is None else Phrase.NOT_YOUR_PLAN
         else:
-            self._app.journal.vote(key, user, name == "good")
-            form = {"trigger_id": text(body, "trigger_id"), "view": reason_form(words, key)}
-            said = None if name == "bad" and self._slack.attempt("views.open", **form) else "thanks"
+            self._services.journal.vote(key, user, name == "good")
+            form = {"trigger_id": text(body, "trigger_id"), "view": reason_form(language, key)}
+            if not (name == "bad" and self._slack.attempt("views.open", **form)):
+                said = Phrase.THANKS
         if said:
             self._slack.attempt(
                 "chat.postEphemeral",
                 channel=text(part(body, "channel"), "id"),
                 thread_ts=text(part(body, "message"), "thread_ts") or None,
                 user=user,
-                text=words(said),
+                text=said(language),
             )
 
     def _reason(self, ack: Ack, body: Json, view: Json) -> None:
         ack()
         typed = part(part(part(part(view, "state"), "values"), "reason"), "text")
-        reason = self._app.masker()(text(typed, "value"))
+        reason = self._services.config.masker()(text(typed, "value"))
         user = text(part(body, "user"), "id")
-        self._app.journal.vote(text(view, "private_metadata"), user, False, reason)
+        self._services.journal.vote(text(view, "private_metadata"), user, False, reason)
 
     def _error(self, error: Exception) -> None:
         log.debug("The cause:", exc_info=error)

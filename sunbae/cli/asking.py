@@ -5,7 +5,7 @@ import re
 import sys
 import uuid
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -17,6 +17,7 @@ from sunbae.cli.options import (
     JsonOption,
     ModelOption,
     open_home,
+    viewer_of,
 )
 from sunbae.cli.terminal import given_lines, note, printable, prompted, show, show_json
 
@@ -57,19 +58,23 @@ def ask(
         raise UsageError("--plan-only writes a plan and --plan-file runs one; give one of them.")
     if question == "-" and (plan or given) and not (yes or plan_only):
         raise UsageError("Standard input holds the questions, so it cannot approve; add --yes.")
-    with open_home(context, home) as app:
-        if plan_only and app.models(model) is None:
+    with open_home(context, home) as services:
+        if plan_only and services.config.models(model) is None:
             raise UsageError("A plan needs a chat model; set [llm], or give --model.")
+        viewer = viewer_of(services, as_user)
         for line in given_lines(question):
-            answer = app.ask(
+            answer = services.ask(
                 line,
+                viewer=viewer,
+                origin="python",
                 model=model,
-                as_user=as_user,
                 on_step=(lambda step: None) if plan_only else _show_step,
                 thread=None if plan_only else thread,
                 effort=effort,
                 plan=given or plan or plan_only,
-                approve=(lambda plan: False) if plan_only else TerminalApproval(app, as_user, yes),
+                approve=(lambda plan: False)
+                if plan_only
+                else TerminalApproval(services.agent, viewer, yes),
             )
             if not plan_only:
                 _show_answer(answer, json)
@@ -94,18 +99,27 @@ def chat(
     from sunbae.cli.plans import TerminalApproval
 
     thread = thread or f"chat-{uuid.uuid4().hex[:8]}"
-    with open_home(context, home) as app:
-        app.index.checked_query("")
-        options: dict[str, Any] = {"model": model, "as_user": as_user, "effort": effort}
-        app.models(model)
+    with open_home(context, home) as services:
+        # Fail now, and not at the first question, if the user, the index or the model is wrong.
+        viewer = viewer_of(services, as_user)
+        services.view(viewer).check_query("")
+        services.config.models(model)
         note(f"End with Ctrl-D or /exit. To come back: sunbae chat --thread {thread}")
         while (line := prompted("\n> ")) not in (None, "/exit"):
             if not line:
                 continue
             try:
-                approve = TerminalApproval(app, as_user, yes)
-                answer = app.ask(
-                    line, on_step=_show_step, thread=thread, plan=plan, approve=approve, **options
+                approve = TerminalApproval(services.agent, viewer, yes)
+                answer = services.ask(
+                    line,
+                    on_step=_show_step,
+                    thread=thread,
+                    plan=plan,
+                    approve=approve,
+                    viewer=viewer,
+                    origin="python",
+                    model=model,
+                    effort=effort,
                 )
             except SunbaeError as error:
                 note(str(error))

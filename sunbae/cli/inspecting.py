@@ -1,7 +1,7 @@
 """`inspect` and `dump`."""
 
 from dataclasses import asdict, replace
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -12,8 +12,10 @@ from sunbae.cli.terminal import note, show, show_json, show_table
 
 if TYPE_CHECKING:
     from index.document import Document
-    from index.reports.coverage import DocumentStatus
-    from sunbae.app import Sunbae
+    from index.reports.breakdown import CoveragePart
+    from index.reports.document_status import DocumentStatus
+    from index.store.catalog import Catalog
+    from sunbae.settings import Settings
 
 _COUNTS = ("found", "documents", "skipped", "failed", "chunks")
 _OF_A_RUN = ("added", "updated", "deleted", "failed")
@@ -33,31 +35,33 @@ def inspect(
     home: HomeOption = None,
 ) -> None:
     """Show what is covered and what was left out, or what became of one link."""
+    from index.reports.document_status import read_document_status
     from sunbae.cli import reports
 
     if sum((url is not None, verify or repair, gaps, access)) > 1:
         raise UsageError("Give only one of a link, --verify, --gaps and --access.")
-    with open_home(context, home) as app:
+    with open_home(context, home) as services:
         if verify or repair:
-            reports.show_verification(app, repair, allow_deletions, json)
+            reports.show_verification(services, repair, allow_deletions, json)
         elif gaps:
-            reports.show_gaps(app, everything, json)
+            reports.show_gaps(services, everything, json)
         elif access:
-            reports.show_access(app, json)
+            reports.show_access(services, json)
         elif url is None:
-            _show_coverage(app, everything, json)
+            _show_coverage(services.index.catalog, services.config.settings, everything, json)
         else:
-            _show_status(app.index.story(url), json)
+            _show_status(read_document_status(services.index.catalog, url), json)
 
 
 def dump(context: typer.Context, json: JsonOption = True, home: HomeOption = None) -> None:
     """Print every document, as JSON Lines."""
+    from index.store.documents import source_names
     from index.viewer import Viewer
 
-    with open_home(context, home) as app:
-        if not app.index.sources():
+    with open_home(context, home) as services:
+        if not source_names(services.index.catalog):
             note("The index is empty; run `sunbae add PATH` or `sunbae sync` first.")
-        for document in app.index.documents(Viewer.operator()):
+        for document in services.view(Viewer.operator()).documents():
             show_json(_summary(document) | {"text": document.text})
 
 
@@ -68,51 +72,47 @@ def _summary(document: "Document") -> dict[str, object]:
     return fields | {"last_edited_time": timestamp(document.last_edited_time)}
 
 
-def _show_coverage(app: "Sunbae", everything: bool, json: bool) -> None:
-    from sunbae.reports.coverage import whole_coverage
+def _show_coverage(catalog: "Catalog", settings: "Settings", everything: bool, json: bool) -> None:
+    from index.store.runs import read_problems
+    from sunbae.reports.coverage import full_coverage
 
-    coverage = whole_coverage(app)
+    sources = full_coverage(catalog, settings)
     if json:
-        show_json(coverage)
+        show_json({"sources": [source.to_json() for source in sources]})
         return
-    if not (sources := coverage["sources"]):
+    if not sources:
         show("The index is empty; run `sunbae add PATH` or `sunbae init` first.")
         return
     rows = [
-        (s["name"], s["kind"], *(s[c] for c in _COUNTS), s["last_success"] or "never")
-        for s in sources
+        (t.name, t.kind, *(getattr(t, count) for count in _COUNTS), t.last_success or "never")
+        for t in (source.totals for source in sources)
     ]
     show_table(("source", "kind", *_COUNTS, "last success"), rows)
     for source in sources:
-        name = source["name"]
-        if source["parts"]:
+        name = source.totals.name
+        if source.parts:
             show()
-            show_table(
-                (f"in {name}", *_COUNTS, "from", "to"), _part_rows(source["parts"], everything)
-            )
-        for line in problem_lines(name, app.index.problems(name), everything):
+            show_table((f"in {name}", *_COUNTS, "from", "to"), _part_rows(source.parts, everything))
+        for line in problem_lines(name, read_problems(catalog, name), everything):
             show(line)
-        if source["unembedded"]:
-            show(f"{name}: {source['unembedded']} chunks await the next sync's embedding.")
-        for run in source["runs"][: None if everything else _RUNS]:
-            counts = (f"{run[count]} {count}" for count in _OF_A_RUN if run.get(count))
-            show(f"{name}: the sync of {run['started']}: {', '.join((run['outcome'], *counts))}")
+        if waiting := source.totals.unembedded:
+            show(f"{name}: {waiting} chunks await the next sync's embedding.")
+        for run in source.runs[: None if everything else _RUNS]:
+            counts = (f"{run.counts[c]} {c}" for c in _OF_A_RUN if run.counts.get(c))
+            show(f"{name}: the sync of {run.started}: {', '.join((run.outcome, *counts))}")
 
 
-def _part_rows(parts: list[dict[str, Any]], everything: bool) -> list[tuple[object, ...]]:
-    """The smallest are shown as one, so that the columns still add up."""
-    if not everything and len(rest := parts[_PARTS:]) > 1:
-        sums = {count: sum(part[count] for part in rest) for count in _COUNTS}
-        parts = [*parts[:_PARTS], {"name": f"({len(rest)} more; see --all)", **sums}]
-    return [
-        (
-            part["name"][:60],
-            *(part[c] for c in _COUNTS),
-            part.get("first") or "",
-            part.get("last") or "",
-        )
-        for part in parts
+def _part_rows(parts: list["CoveragePart"], everything: bool) -> list[tuple[object, ...]]:
+    """Return a row for each part. The smallest share one row, so that the columns still add up."""
+    rest = parts[_PARTS:] if not everything and len(parts) > _PARTS + 1 else []
+    rows: list[tuple[object, ...]] = [
+        (part.name[:60], *(getattr(part, c) for c in _COUNTS), part.first or "", part.last or "")
+        for part in parts[: len(parts) - len(rest)]
     ]
+    if rest:
+        sums = (sum(getattr(part, count) for part in rest) for count in _COUNTS)
+        rows.append((f"({len(rest)} more; see --all)", *sums, "", ""))
+    return rows
 
 
 def _show_status(status: "DocumentStatus", json: bool) -> None:
@@ -121,10 +121,7 @@ def _show_status(status: "DocumentStatus", json: bool) -> None:
     document = status.document
     if json:
         told = asdict(replace(status, document=None))
-        passages = [
-            dict(zip(("header", "start", "embedded"), p, strict=True)) for p in status.passages
-        ]
-        show_json(told | {"document": document and _summary(document), "passages": passages})
+        show_json(told | {"document": document and _summary(document)})
         return
     if document:
         show(f"{' > '.join((*document.path, document.title))}\n{document.url}")
@@ -135,9 +132,9 @@ def _show_status(status: "DocumentStatus", json: bool) -> None:
         )
         for limit in status.limits:
             show(f"{limit.name} is only for {limit_line(limit)}")
-        for number, (header, start, embedded) in enumerate(status.passages, start=1):
-            waiting = "" if embedded else " (not embedded yet)"
-            show(f"  {number}. {header}{waiting}: {' '.join(start.split())}…")
+        for number, chunk in enumerate(status.passages, start=1):
+            waiting = "" if chunk.embedded else " (not embedded yet)"
+            show(f"  {number}. {chunk.header}{waiting}: {' '.join(chunk.start.split())}…")
     elif status.forgotten:
         show("Not indexed: it was forgotten with `sunbae forget`.")
         return

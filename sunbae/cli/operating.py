@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from sunbae.cli.options import AsOption, HomeOption, JsonOption, open_home
+from sunbae.cli.options import AsOption, HomeOption, JsonOption, open_home, viewer_of
 from sunbae.cli.syncing import show_scheduled, stop_on_signal
 from sunbae.cli.terminal import note, show, show_json
 
@@ -18,12 +18,12 @@ def serve(
     home: HomeOption = None,
 ) -> None:
     """Run the schedule, the Slack bot, the web page and the HTTP API."""
-    with open_home(context, home) as app, stop_on_signal() as stop:
+    with open_home(context, home) as services, stop_on_signal() as stop:
         from sunbae.serve import server
 
-        own = app.settings.serve
+        own = services.config.settings.serve
         server.serve(
-            app, host or own.host, own.port if port is None else port, stop, show_scheduled
+            services, host or own.host, own.port if port is None else port, stop, show_scheduled
         )
 
 
@@ -31,8 +31,8 @@ def mcp(context: typer.Context, as_user: AsOption = None, home: HomeOption = Non
     """Offer the tools to an editor or assistant, over standard input and output."""
     from sunbae.mcp.server import serve_mcp
 
-    with open_home(context, home) as app:
-        serve_mcp(app, app.viewer(as_user))
+    with open_home(context, home) as services:
+        serve_mcp(services, viewer_of(services, as_user))
 
 
 def doctor(context: typer.Context, json: JsonOption = False, home: HomeOption = None) -> None:
@@ -40,8 +40,8 @@ def doctor(context: typer.Context, json: JsonOption = False, home: HomeOption = 
     from sunbae.admin.doctor import diagnose
 
     checks = []
-    with open_home(context, home) as app:
-        for check in diagnose(app):
+    with open_home(context, home) as services:
+        for check in diagnose(services.config, services.index, services.journal):
             checks.append(check)
             if not json:
                 show(f"{check.outcome:8}{check.name}: {check.detail}")
@@ -58,8 +58,8 @@ def backup(
     """Copy the catalog, the journal and the settings, even during a sync."""
     from sunbae.admin.backup import back_up
 
-    with open_home(context, home) as app:
-        back_up(app, folder)
+    with open_home(context, home) as services:
+        back_up(services.config.home, services.index.catalog, services.journal, folder)
     show(f"Backed up to {folder}, without the tokens.")
 
 
@@ -84,9 +84,11 @@ def remove(
     home: HomeOption = None,
 ) -> None:
     """Delete a source from the settings, the index and the journal."""
-    with open_home(context, home) as app:
+    from sunbae.admin import erase
+
+    with open_home(context, home) as services:
         note("Deleting, and rebuilding Chroma without it.")
-        count = app.remove(source)
+        count = erase.remove(services.index, services.journal, services.config, source)
     show(f"Removed {source} and its {count:,} document{'s' * (count != 1)}.")
 
 
@@ -96,7 +98,9 @@ def forget(
     home: HomeOption = None,
 ) -> None:
     """Delete one document from the index and the journal, and keep it out for good."""
-    with open_home(context, home) as app:
+    from sunbae.admin import erase
+
+    with open_home(context, home) as services:
         note("Deleting, and rebuilding Chroma without it.")
-        app.forget(url)
+        erase.forget(services.index, services.journal, url)
     show("Forgotten. No sync will bring it back; backups made before now still hold it.")

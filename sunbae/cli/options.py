@@ -5,10 +5,9 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-import sunbae
-
 if TYPE_CHECKING:
-    from sunbae.app import Sunbae
+    from index.viewer import Viewer
+    from sunbae.services import Services
 
 HomeOption = Annotated[
     Path | None,
@@ -34,6 +33,16 @@ EffortOption = Annotated[
 ]
 
 
-def open_home(context: typer.Context, home: Path | None) -> "Sunbae":
+def open_home(context: typer.Context, home: Path | None) -> "Services":
     """`--home` may stand before the command or after it."""
-    return sunbae.open(home or context.obj)
+    from sunbae.home import Home
+    from sunbae.services import Services
+
+    return Services(Home.at(home or context.obj))
+
+
+def viewer_of(services: "Services", as_user: str | None) -> "Viewer":
+    """Return the viewer that `--as` names."""
+    from sunbae.viewers import viewer_for
+
+    return viewer_for(services.index.catalog, services.config.settings.access, as_user)

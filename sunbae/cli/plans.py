@@ -5,9 +5,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from agent.answering.agent import Agent
 from agent.plan import Plan
 from index.errors import UsageError
-from sunbae.app import Sunbae
+from index.viewer import Viewer
 from sunbae.cli.terminal import note, prompted
 from sunbae.jsonfile import read_objects
 
@@ -19,8 +20,8 @@ _HOW_TO_EDIT = (
 
 @dataclass(frozen=True, slots=True)
 class TerminalApproval:
-    app: Sunbae
-    as_user: str | None
+    agent: Agent
+    viewer: Viewer
     yes: bool
 
     def __call__(self, plan: Plan) -> Plan | None:
@@ -38,7 +39,7 @@ class TerminalApproval:
                 plan = self._edited(plan)
 
     def _edited(self, plan: Plan) -> Plan:
-        tools = self.app.agent.tool_names(self.app.viewer(self.as_user))
+        tools = self.agent.tool_names(self.viewer)
         note(_HOW_TO_EDIT.format(", ".join(tools)))
         kept = {str(number): step for number, step in enumerate(plan.steps, start=1)}
         steps: list[Any] = []

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from index.reports.coverage import Problem
+    from index.store.runs import Problem
 
 _EXAMPLES = 3
 _REASONS = 10

@@ -5,11 +5,13 @@ from dataclasses import asdict
 import typer
 
 from index.reports.access import AccessRestriction, read_access
+from index.viewer import Viewer
 from ingest.sync.verify import verify
-from sunbae.app import Sunbae
 from sunbae.cli.syncing import stop_on_signal
 from sunbae.cli.terminal import note, show, show_json, show_table
 from sunbae.reports.gaps import find_gaps, find_old_pages
+from sunbae.services import Services
+from sunbae.syncing import plan_sync
 
 _SHOWN = 20
 
@@ -22,8 +24,8 @@ def limit_line(limit: AccessRestriction) -> str:
     return f"{named}: {', '.join(limit.people) or 'nobody'}.{unknown}"
 
 
-def show_access(app: Sunbae, json: bool) -> None:
-    access, own = read_access(app.index.catalog), app.settings.access
+def show_access(services: Services, json: bool) -> None:
+    access, own = read_access(services.index.catalog), services.config.settings.access
     if json:
         show_json(asdict(access) | own.model_dump())
         return
@@ -36,8 +38,11 @@ def show_access(app: Sunbae, json: bool) -> None:
     show(f"Externally shared channels get {'answers' if own.external_channels else 'no answers'}.")
 
 
-def show_gaps(app: Sunbae, everything: bool, json: bool) -> None:
-    gaps, old = find_gaps(app.index, app.journal), find_old_pages(app.index, app.journal)
+def show_gaps(services: Services, everything: bool, json: bool) -> None:
+    gaps, old = (
+        find_gaps(services.index.embedder, services.journal),
+        find_old_pages(services.view(Viewer.operator()), services.journal),
+    )
     if json:
         show_json({"gaps": list(map(asdict, gaps)), "old_pages": list(map(asdict, old))})
         return
@@ -52,22 +57,24 @@ def show_gaps(app: Sunbae, everything: bool, json: bool) -> None:
         show_table(("cited", "edited", "title", "link"), rows)
 
 
-def show_verification(app: Sunbae, repair: bool, allow_deletions: bool, json: bool) -> None:
+def show_verification(services: Services, repair: bool, allow_deletions: bool, json: bool) -> None:
     note("Reading every source again, which takes as long as a first sync.")
     with stop_on_signal() as stop:
-        sync = app.planned_sync([], stop=stop, allow_deletions=allow_deletions)
-        verdict = verify(sync, repair)
+        sync = plan_sync(
+            services.index, services.config, stop=stop, allow_deletions=allow_deletions
+        )
+        report = verify(sync, repair)
     if json:
-        show_json(asdict(verdict))
+        show_json(asdict(report))
     else:
-        for found in verdict.differences:
+        for found in report.differences:
             show(f"{found.what} in {found.where}: {found.title or found.id} {found.url}".rstrip())
-        for problem in verdict.unread:
+        for problem in report.unread:
             show(f"not compared: {problem.title}: {problem.reason}")
-        count = len(verdict.differences)
+        count = len(report.differences)
         if not count:
             show("All that could be read agrees.")
         else:
-            remedy = "repaired" if verdict.repaired else "run `sunbae inspect --verify --repair`"
+            remedy = "repaired" if report.repaired else "run `sunbae inspect --verify --repair`"
             show(f"{count:,} difference{'s' * (count > 1)}; {remedy}.")
-    raise typer.Exit(not verdict.is_clean)
+    raise typer.Exit(not report.is_clean)

@@ -3,7 +3,7 @@
 from dataclasses import asdict
 from pathlib import Path
 from textwrap import indent, shorten
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -15,8 +15,12 @@ from sunbae.cli.options import (
     JsonOption,
     ModelOption,
     open_home,
+    viewer_of,
 )
 from sunbae.cli.terminal import note, show, show_json, show_table
+
+if TYPE_CHECKING:
+    from agent.journal.traces import StoredTrace
 
 _LISTED = 20
 _SHOWN_LINES = 6
@@ -40,23 +44,23 @@ def trace(
     home: HomeOption = None,
 ) -> None:
     """Show how a question was answered."""
-    with open_home(context, home) as app:
-        recent = app.journal.recent(_LISTED)
-        found = None if listing else app.journal.trace(which or "")
+    with open_home(context, home) as services:
+        recent = services.journal.recent(_LISTED)
+        found = None if listing else services.journal.trace(which or "")
     if listing and json:
-        show_json({"questions": recent})
+        show_json({"questions": list(map(asdict, recent))})
     elif listing:
-        rows = [(q["id"][:8], q["asked_at"], q["status"], _brief(q["question"])) for q in recent]
+        rows = [(q.id[:8], q.asked_at, q.status, _brief(q.question)) for q in recent]
         show_table(("id", "asked", "status", "question"), rows)
     elif found is None:
-        days = app.settings.agent.keep_days
+        days = services.config.settings.agent.keep_days
         raise SunbaeError(
             f"There is no such trace from the last {days} days; see `sunbae trace --list`."
             if which
             else "There is no trace yet; ask a question first."
         )
     elif json:
-        show_json(found)
+        show_json(found.to_json())
     else:
         _show_trace(found, full)
 
@@ -65,8 +69,8 @@ def feedback(context: typer.Context, json: JsonOption = True, home: HomeOption =
     """Print the questions that were voted on, as JSON Lines for `eval`."""
     from agent.journal.review import feedback_cases
 
-    with open_home(context, home) as app:
-        for case in feedback_cases(app.journal):
+    with open_home(context, home) as services:
+        for case in feedback_cases(services.journal):
             show_json(case)
 
 
@@ -81,23 +85,22 @@ def eval(
     home: HomeOption = None,
 ) -> None:
     """Score retrieval and answers on a file of questions."""
-    from agent.answering.agent import AskOptions
     from sunbae.reports import evaluation
 
     cases, scores = evaluation.read_cases(file), []
-    with open_home(context, home) as app:
-        who = app.viewer(as_user)
+    with open_home(context, home) as services:
+        viewer = viewer_of(services, as_user)
         for number, case in enumerate(cases, start=1):
-            options = AskOptions(
-                viewer=who,
-                models=app.models(model),
+            answer = services.ask(
+                case.question,
+                viewer=viewer,
+                origin="eval",
+                model=model,
                 effort=effort,
                 plan=plan,
                 history=case.history,
-                origin="eval",
             )
-            answer = app.agent.ask(case.question, options)
-            scores.append(score := evaluation.score(case, answer, app.index, who))
+            scores.append(score := evaluation.score(case, answer, services.view(viewer)))
             faults = [fault for name, fault in _FAULTS.items() if getattr(score, name) is False]
             note(f"{number}/{len(cases)} {', '.join(faults) or 'right'}: {_brief(case.question)}")
             if answer.notice:
@@ -114,30 +117,28 @@ def eval(
     show("\nA question took " + ", ".join(f"{totals[n]:,.1f} {n}" for n in evaluation.COSTS) + ".")
 
 
-def _show_trace(trace: dict[str, Any], full: bool) -> None:
-    usage = trace["usage"]
-    about = (trace[name] for name in ("id", "asked_at", "origin", "user", "thread"))
-    show(f"{trace['question']}\n{'  '.join(filter(None, about))}")
-    for span in trace["spans"]:
-        details = ", ".join(f"{name} {value}" for name, value in span["details"].items())
-        show(f"\n{span['kind']} {span['name']}  {span['seconds']:.2f} s  {details}".rstrip())
-        texts = [span["input"] if full or span["kind"] != "model" else "", span["output"]]
-        for mark, text in zip(("  > ", "  < ", "  ! "), (*texts, span["error"]), strict=True):
+def _show_trace(trace: "StoredTrace", full: bool) -> None:
+    asked, usage = trace.summary, trace.usage
+    about = (asked.id, asked.asked_at, asked.origin, asked.user, asked.thread)
+    show(f"{asked.question}\n{'  '.join(filter(None, about))}")
+    for span in trace.spans:
+        details = ", ".join(f"{name} {value}" for name, value in span.details.items())
+        show(f"\n{span.kind} {span.name}  {span.seconds:.2f} s  {details}".rstrip())
+        texts = (span.input if full or span.kind != "model" else "", span.output, span.error)
+        for mark, text in zip(("  > ", "  < ", "  ! "), texts, strict=True):
             lines = (text or "").splitlines()
             if not full and len(lines) > _SHOWN_LINES:
                 lines[_SHOWN_LINES:] = [f"… {len(lines) - _SHOWN_LINES} more lines; see --full"]
             if lines:
                 show(indent("\n".join(lines), mark))
-    tokens = usage["prompt_tokens"] + usage["completion_tokens"]
-    show(
-        f"\n{trace['status']} ({trace['mode']}): {usage['calls']} calls, {tokens:,} tokens, "
-        f"{usage['seconds']} s"
-    )
-    show("\n".join(filter(None, (trace["notice"], trace["answer"]))))
-    for number, hit in enumerate(trace["sources"], start=1):
-        show(f"[{number}] {hit['title']}  {hit['url']}")
-    for vote in trace["feedback"]:
-        show(f"{vote['user']} voted {'up' if vote['good'] else 'down'}. {vote['reason']}".rstrip())
+    tokens = usage.prompt_tokens + usage.completion_tokens
+    cost = f"{usage.calls} calls, {tokens:,} tokens, {usage.seconds} s"
+    show(f"\n{asked.status} ({trace.mode}): {cost}")
+    show("\n".join(filter(None, (trace.notice, trace.text))))
+    for number, (title, url) in enumerate(trace.sources, start=1):
+        show(f"[{number}] {title}  {url}")
+    for vote in trace.feedback:
+        show(f"{vote.user} voted {'up' if vote.good else 'down'}. {vote.reason}".rstrip())
 
 
 def _brief(text: str) -> str:

@@ -27,7 +27,9 @@ def search(
     home: HomeOption = None,
 ) -> None:
     """Find the best documents, with no model."""
-    with open_home(context, home) as app:
+    from sunbae.app import Sunbae
+
+    with Sunbae(open_home(context, home)) as app:
         for line in given_lines(query):
             hits = app.search(
                 line,

@@ -1,6 +1,5 @@
 """`init`: the guided set-up."""
 
-import json
 import sys
 from typing import TYPE_CHECKING, Annotated
 
@@ -12,26 +11,6 @@ from sunbae.cli.terminal import show
 if TYPE_CHECKING:
     from sunbae.home import Home
 
-_NOTION = """
-Notion
-  1. Create an internal integration at https://www.notion.so/profile/integrations, with the
-     capabilities Read content, Read comments and Read user information.
-  2. Connect it to the top pages to index (a page's ··· menu, Connections).
-  3. Its secret is NOTION_TOKEN."""
-
-_SLACK = """
-Slack
-  1. At https://api.slack.com/apps choose Create New App, From a manifest, and paste this:
-
-{manifest}
-
-  2. Install the app, and invite it to the channels to index: /invite @Sunbae
-  3. Its Bot User OAuth Token is SLACK_BOT_TOKEN.
-  4. For the bot, create an app-level token with the scope connections:write, under Basic
-     Information. That is SLACK_APP_TOKEN.
-  Slack's rate limits make years of history take many hours. It is far quicker to export the
-  workspace and `sunbae add` the export first; the live sync then fetches only what has changed."""
-
 
 def init(
     context: typer.Context,
@@ -40,7 +19,7 @@ def init(
     home: HomeOption = None,
 ) -> None:
     """Connect Notion and Slack, step by step. Settings that exist are kept."""
-    from ingest.slack.manifest import manifest
+    from ingest.sync.kinds import KINDS
     from sunbae.home import Home
 
     place = Home.at(home or context.obj)
@@ -48,13 +27,17 @@ def init(
     place.env_file.touch(mode=0o600)
     asking = sys.stdin.isatty() and not (notion or slack)
     show(f"Settings: {place.settings_file}\nTokens:   {place.env_file}")
-    show(_NOTION)
-    _connect(place, "notion", "NOTION_TOKEN", notion, asking)
-    joins = any(getattr(source, "join", False) for source in place.settings().sources.values())
-    show(_SLACK.format(manifest=json.dumps(manifest(join=joins), indent=2)))
-    _connect(place, "slack", "SLACK_BOT_TOKEN", slack, asking)
-    if asking and "SLACK_BOT_TOKEN" in place.environ():
-        _ask_token(place, "SLACK_APP_TOKEN")
+    flags = {"notion": notion, "slack": slack}
+    for kind in KINDS:
+        if kind.setup_guide:
+            own = [
+                source for source in place.settings().sources.values() if source.kind == kind.name
+            ]
+            show(kind.setup_guide(own))
+            required, *optional = kind.token_variables
+            _connect(place, kind.name, required, flags.get(kind.name, False), asking)
+            for variable in optional if asking and required in place.environ() else ():
+                _ask_token(place, variable)
     show("\nThen run `sunbae doctor` to check it all, and keep `sunbae serve` running.")
 
 

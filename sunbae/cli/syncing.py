@@ -6,11 +6,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime
 from threading import Event, Lock
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-import sunbae
 from index.document import timestamp
 from index.errors import UsageError
 from sunbae.cli.options import DeletionsOption, HomeOption, JsonOption, open_home
@@ -19,7 +18,7 @@ from sunbae.cli.terminal import note, show, show_json, show_table
 
 if TYPE_CHECKING:
     from ingest.sync.report import SyncReport
-    from sunbae.app import Sunbae
+    from sunbae.services import Services
 
 _COMING = 5
 _SHOWING = Lock()
@@ -41,25 +40,25 @@ def add(
     """Add an export, a folder or a repository as a source, and sync it."""
     from sunbae.admin.add_source import plan_addition
 
-    with open_home(context, home) as app:
-        addition = plan_addition(app, path, name)
-    earlier = app.settings.sources.get(addition.name)
-    before = app.home.source(addition.name)
-    values = {"kind": addition.kind, "url" if "url" in (before or {}) else "path": addition.place}
-    if branch and addition.kind != "git":
+    with open_home(context, home) as services:
+        new = plan_addition(services.index.catalog, services.config.settings.sources, path, name)
+    place, earlier = services.config.home, services.config.settings.sources.get(new.name)
+    before = place.source(new.name)
+    values = {"kind": new.kind.name, "url" if "url" in (before or {}) else "path": new.location}
+    if branch and not new.takes("branch"):
         raise UsageError("--branch is only for a git repository; leave it out.")
     values |= {"branch": branch} if branch else {}
-    if addition.kind == "slack-export":
+    if new.takes("workspace_url"):
         address = workspace_url or getattr(earlier, "workspace_url", None) or _ask_address()
         values |= {"workspace_url": address} if address else {}
     elif workspace_url:
         note("--workspace-url is only for a Slack export, so it is ignored.")
-    app.home.set_source(addition.name, values)
-    with sunbae.open(app.home.folder) as app, stop_on_signal() as stop:
-        report = _sync_with_bars(app, [addition.name], stop)
+    place.set_source(new.name, values)
+    with open_home(context, home) as services, stop_on_signal() as stop:
+        report = _sync_with_bars(services, [new.name], stop)
     if report.exit_status in (1, 2) and not stop.is_set():
         # Nothing could be read, so no source is left behind to fail every night.
-        app.home.set_source(addition.name, before, replace=True)
+        place.set_source(new.name, before, replace=True)
     _finish(report, json)
 
 
@@ -74,9 +73,9 @@ def sync(
     home: HomeOption = None,
 ) -> None:
     """Bring the index up to date now."""
-    with open_home(context, home) as app, stop_on_signal() as stop:
+    with open_home(context, home) as services, stop_on_signal() as stop:
         report = _sync_with_bars(
-            app, sources or [], stop, full=full, allow_deletions=allow_deletions
+            services, sources or [], stop, full=full, allow_deletions=allow_deletions
         )
     _finish(report, json)
 
@@ -88,15 +87,16 @@ def schedule(
     home: HomeOption = None,
 ) -> None:
     """Sync on the schedule until stopped, and at once if a sync is overdue."""
-    from sunbae.serve.scheduled_sync import ScheduledSync, scheduled_jobs
+    from sunbae.serve.scheduled_sync import ScheduledSync
+    from sunbae.syncing import require_sources, scheduled_jobs
 
-    with open_home(context, home) as app, stop_on_signal() as stop:
-        app.require_sources()
+    with open_home(context, home) as services, stop_on_signal() as stop:
+        require_sources(services.config.settings)
         if not coming:
-            ScheduledSync(app, stop, show_scheduled).run()
+            ScheduledSync(services, stop, show_scheduled).run()
             return
         runs, now = [], datetime.now(UTC)
-        for job in scheduled_jobs(app):
+        for job in scheduled_jobs(services.index.catalog, services.config.settings):
             time = job.settings.first_run(job.last_success, now)
             for _ in range(_COMING):
                 runs.append((time.astimezone(job.settings.zone), job.name, time == now))
@@ -149,11 +149,20 @@ def stop_on_signal() -> Iterator[Event]:
             signal.signal(number, handler)
 
 
-def _sync_with_bars(app: "Sunbae", sources: list[str], stop: Event, **options: Any) -> "SyncReport":
+def _sync_with_bars(
+    services: "Services",
+    sources: list[str],
+    stop: Event,
+    full: bool = False,
+    allow_deletions: bool = False,
+) -> "SyncReport":
+    from sunbae.app import Sunbae
     from sunbae.cli.progress import ProgressBars
 
     with ProgressBars() as bars:
-        return app.sync(*sources, stop=stop, progress=bars.advance, **options)
+        return Sunbae(services).sync(
+            *sources, full=full, allow_deletions=allow_deletions, stop=stop, progress=bars.advance
+        )
 
 
 def _finish(report: "SyncReport", json: bool) -> None:

@@ -9,13 +9,12 @@ from mcp.server.lowlevel import Server
 from mcp.server.stdio import stdio_server
 
 from agent.answer import Answer
-from agent.answering.agent import AskOptions
 from agent.tools.observations import Observation
 from agent.tools.registry import make_tools, usable_tools
 from agent.tools.tool import Tool, ToolContext
 from index.filters import Filters
 from index.viewer import Viewer
-from sunbae.app import Sunbae
+from sunbae.services import Services
 
 _INSTRUCTIONS = (
     "The company's Notion, Slack and code, in Korean and English. Search, read what looks right, "
@@ -32,18 +31,21 @@ class _Answered(Observation):
         return "\n".join(filter(None, (self.answer.notice, f"{self.answer.answer}\n", *sources)))
 
 
-def serve_mcp(app: Sunbae, viewer: Viewer) -> None:
+def serve_mcp(services: Services, viewer: Viewer) -> None:
     def ask(question: str, thread: str | None = None) -> Observation:
         """Answer a question about the company, with a link for every claim. Calls with the same
         thread are one conversation."""
-        options = AskOptions(viewer=viewer, models=app.models(), thread=thread, origin="mcp")
-        return _Answered(tool="ask", answer=app.agent.ask(question, options))
+        answer = services.ask(question, viewer=viewer, origin="mcp", thread=thread)
+        return _Answered(tool="ask", answer=answer)
+
+    def new_context() -> ToolContext:
+        return ToolContext(services.view(viewer), timezone=services.config.settings.timezone)
 
     def tools(context: ToolContext) -> dict[str, Tool]:
         return make_tools(context) | {"ask": Tool("ask", ask, Filters())}
 
-    async def list_tools(context: Any, parameters: Any) -> types.ListToolsResult:
-        context, hints = ToolContext(app.index, viewer), types.ToolAnnotations(read_only_hint=True)
+    async def list_tools(request: Any, parameters: Any) -> types.ListToolsResult:
+        context, hints = new_context(), types.ToolAnnotations(read_only_hint=True)
         return types.ListToolsResult(
             tools=[
                 types.Tool(
@@ -57,7 +59,7 @@ def serve_mcp(app: Sunbae, viewer: Viewer) -> None:
         )
 
     def call(name: str, arguments: dict[str, Any]) -> types.CallToolResult:
-        context = ToolContext(app.index, viewer)
+        context = new_context()
         known = tools(context)
         if name not in known:
             text = f"There is no tool {name}; choose from {', '.join(known)}."
@@ -76,7 +78,7 @@ def serve_mcp(app: Sunbae, viewer: Viewer) -> None:
             is_error=observation.status == "error",
         )
 
-    async def call_tool(context: Any, parameters: Any) -> types.CallToolResult:
+    async def call_tool(request: Any, parameters: Any) -> types.CallToolResult:
         return await anyio.to_thread.run_sync(call, parameters.name, parameters.arguments or {})
 
     async def run() -> None:

@@ -1,61 +1,83 @@
-"""Coverage as JSON: whole for the operator, and for the shared page without a restricted name."""
+"""Each source's coverage: in full for the operator, and without restricted names for the page."""
 
-from dataclasses import asdict
+from dataclasses import asdict, dataclass, replace
 from datetime import UTC, datetime
 from typing import Any
 
-from index.reports.breakdown import read_months, read_parts, read_runs
-from index.reports.coverage import Coverage
+from index.reports.access import is_restricted
+from index.reports.breakdown import CoveragePart, read_parts
+from index.reports.coverage import Coverage, read_coverage
+from index.store.catalog import Catalog
+from index.store.runs import SyncRun, read_runs
 from index.viewer import Viewer
-from sunbae.app import Sunbae
-from sunbae.serve.scheduled_sync import is_overdue, scheduled_jobs
+from sunbae.settings import Settings
+from sunbae.syncing import is_overdue, scheduled_jobs, source_kinds
 
-_OF_A_RUN = ("started", "finished", "outcome", "added", "updated", "deleted", "failed")
+# What the page may show. Problems are only counted there, since their titles and reasons, like a
+# run's error, may name something restricted.
+_PUBLIC_TOTALS = ("name", "kind", "skipped", "failed", "documents", "chunks", "last_success")
+_PUBLIC_PART = ("name", "documents", "chunks", "first", "last")
+_PUBLIC_RUN = ("started", "finished", "outcome", "added", "updated", "deleted", "failed")
 
 
-def whole_coverage(app: Sunbae) -> dict[str, Any]:
-    def source(coverage: Coverage) -> dict[str, Any]:
-        parts = read_parts(app.index.catalog, coverage.name, Viewer.operator())
-        return asdict(coverage) | {
-            "found": coverage.found,
-            "parts": [part.to_json() for part in parts],
-            "problems": [asdict(p) | {"part": part.name} for part in parts for p in part.problems],
-            "runs": read_runs(app.index.catalog, coverage.name),
+@dataclass(frozen=True, slots=True)
+class SourceCoverage:
+    """One source's totals, its parts with the fullest first, and its recent syncs."""
+
+    totals: Coverage
+    parts: list[CoveragePart]
+    runs: list[SyncRun]
+
+    def to_json(self) -> dict[str, Any]:
+        return asdict(self.totals) | {
+            "found": self.totals.found,
+            "parts": [part.to_json() for part in self.parts],
+            "problems": [asdict(p) | {"part": at.name} for at in self.parts for p in at.problems],
+            "runs": [run.to_json() for run in self.runs],
         }
 
-    return {"sources": list(map(source, app.coverage()))}
+    def to_public_json(self) -> dict[str, Any]:
+        return {name: getattr(self.totals, name) for name in _PUBLIC_TOTALS} | {
+            "parts": [{name: getattr(part, name) for name in _PUBLIC_PART} for part in self.parts],
+            "runs": [{name: run.to_json().get(name) for name in _PUBLIC_RUN} for run in self.runs],
+        }
 
 
-def shared_coverage(app: Sunbae) -> dict[str, Any]:
-    """Problems are only counted, since their titles and reasons may name what is restricted."""
-    catalog, everyone = app.index.catalog, Viewer()
-    sources = []
-    for coverage in app.coverage():
-        if app.index.is_limited(coverage.name):
-            continue
-        parts = [part.to_json() for part in read_parts(catalog, coverage.name, everyone)]
-        runs = read_runs(catalog, coverage.name)
-        sources.append(
-            {name: getattr(coverage, name) for name in ("name", "kind", "skipped", "failed")}
-            | {name: sum(part[name] for part in parts) for name in ("documents", "chunks")}
-            | {
-                "last_success": coverage.last_success,
-                "parts": [
-                    {k: v for k, v in part.items() if k not in ("found", "skipped", "failed")}
-                    for part in parts
-                ],
-                "runs": [{name: run.get(name) for name in _OF_A_RUN} for run in runs],
-            }
-        )
-    return {"sources": sources, "months": read_months(catalog, everyone)}
+def full_coverage(catalog: Catalog, settings: Settings) -> list[SourceCoverage]:
+    """Return every source's coverage, with its problems."""
+    kinds = source_kinds(catalog, settings)
+    return [_read(catalog, name, kind, Viewer.operator()) for name, kind in kinds.items()]
 
 
-def troubled_sources(app: Sunbae, since: datetime) -> list[str]:
-    """Those whose last finished sync failed, or that are overdue."""
+def public_coverage(catalog: Catalog, settings: Settings) -> list[SourceCoverage]:
+    """Return the coverage of the public sources, counting only what everyone may read."""
+
+    def counted(source: SourceCoverage) -> SourceCoverage:
+        documents = sum(part.documents for part in source.parts)
+        chunks = sum(part.chunks for part in source.parts)
+        return replace(source, totals=replace(source.totals, documents=documents, chunks=chunks))
+
+    kinds = public_sources(catalog, settings)
+    return [counted(_read(catalog, name, kind, Viewer())) for name, kind in kinds.items()]
+
+
+def public_sources(catalog: Catalog, settings: Settings) -> dict[str, str]:
+    """Return the kind of each source whose name everyone may know."""
+    kinds = source_kinds(catalog, settings)
+    return {name: kind for name, kind in kinds.items() if not is_restricted(catalog, name)}
+
+
+def troubled_sources(catalog: Catalog, settings: Settings, since: datetime) -> list[str]:
+    """Return the sources whose last finished sync failed, or that are overdue."""
 
     def failed(name: str) -> bool:
-        outcomes = (run["outcome"] for run in read_runs(app.index.catalog, name))
+        outcomes = (run.outcome for run in read_runs(catalog, name))
         return next((o for o in outcomes if o in ("done", "failed")), None) == "failed"
 
-    now = datetime.now(UTC)
-    return [j.name for j in scheduled_jobs(app) if failed(j.name) or is_overdue(j, since, now)]
+    now, jobs = datetime.now(UTC), scheduled_jobs(catalog, settings)
+    return [job.name for job in jobs if failed(job.name) or is_overdue(job, since, now)]
+
+
+def _read(catalog: Catalog, name: str, kind: str, viewer: Viewer) -> SourceCoverage:
+    totals = read_coverage(catalog, name, kind)
+    return SourceCoverage(totals, read_parts(catalog, name, viewer), read_runs(catalog, name))

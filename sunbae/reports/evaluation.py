@@ -10,14 +10,13 @@ from typing import Annotated, Any
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
-from agent.answer import Answer, unnumbered
+from agent.answer import Answer, Mode, unnumbered
 from agent.check import numbers
 from agent.llm.conversation import read_history, search_context
 from index.errors import UsageError
 from index.search.hit import Hit
-from index.store.index import Index
+from index.search.view import IndexView
 from index.text.terms import fold, plain_words
-from index.viewer import Viewer
 from sunbae.jsonfile import read_objects
 
 _RETRIEVED = 5
@@ -59,7 +58,7 @@ class EvalScore:
     calls: int
     tokens: int
     seconds: float
-    mode: str
+    mode: Mode
     answer: str
     id: str
 
@@ -91,8 +90,8 @@ def read_cases(file: Path) -> list[EvalCase]:
     return cases
 
 
-def score(case: EvalCase, answer: Answer, index: Index, viewer: Viewer) -> EvalScore:
-    ids = {document.id for link in case.sources if (document := index.document(link, viewer))}
+def score(case: EvalCase, answer: Answer, view: IndexView) -> EvalScore:
+    ids = {document.id for link in case.sources if (document := view.document(link))}
     names = set(map(fold, case.sources))
 
     def among(hits: Iterable[Hit]) -> bool | None:
@@ -107,7 +106,7 @@ def score(case: EvalCase, answer: Answer, index: Index, viewer: Viewer) -> EvalS
     return EvalScore(
         question=case.question,
         right=False not in (right_source, has_words, answered, declined),
-        retrieved=among(index.search(case.question, viewer=viewer, k=_RETRIEVED, context=context)),
+        retrieved=among(view.search(case.question, k=_RETRIEVED, context=context)),
         right_source=right_source,
         has_words=has_words,
         answered=answered,

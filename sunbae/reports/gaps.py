@@ -8,8 +8,8 @@ import numpy as np
 from agent.journal.journal import Journal
 from agent.journal.review import MissedQuestion, citations, misses
 from index.document import timestamp
-from index.store.index import Index
-from index.viewer import Viewer
+from index.embedding.embedder import Embedder
+from index.search.view import IndexView
 
 # Two questions are about one thing from this meaning on, where 0 is unrelated and 1 the same.
 _ALIKE = 0.5
@@ -35,9 +35,8 @@ class OldPage:
     last_edited_time: str
 
 
-def find_gaps(index: Index, journal: Journal) -> list[KnowledgeGap]:
+def find_gaps(embedder: Embedder, journal: Journal) -> list[KnowledgeGap]:
     """The most asked first."""
-    embedder = index.embedder
     found = misses(journal)
     vectors = {text: embedder.embed_query(text) for text in {miss.question for miss in found}}
     groups: list[list[MissedQuestion]] = []
@@ -59,11 +58,11 @@ def find_gaps(index: Index, journal: Journal) -> list[KnowledgeGap]:
     ]
 
 
-def find_old_pages(index: Index, journal: Journal) -> list[OldPage]:
+def find_old_pages(view: IndexView, journal: Journal) -> list[OldPage]:
     often = ((id, count) for id, count in citations(journal).items() if count >= _OFTEN)
     return [
         OldPage(page.id, page.title, page.url, count, timestamp(page.last_edited_time))
         for id, count in often
-        if (page := index.document(id, Viewer.operator())) and page.kind in ("page", "row", "file")
+        if (page := view.document(id)) and page.kind in ("page", "row", "file")
         if datetime.now(UTC) - page.last_edited_time > _OLD
     ]

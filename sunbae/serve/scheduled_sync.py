@@ -2,18 +2,19 @@
 
 import logging
 from collections.abc import Callable
-from dataclasses import dataclass
-from datetime import UTC, datetime, timedelta
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime
 from threading import Event
-from typing import Any
 
 from index.errors import SunbaeError
+from index.store.runs import last_success
 from ingest.sync.engine import BUSY
 from ingest.sync.report import SyncReport
 from scheduler import Job, run_schedule
-from sunbae.app import Sunbae
 from sunbae.questions.queue import QuestionQueue
 from sunbae.serve.alerts import Alerts
+from sunbae.services import Services
+from sunbae.syncing import is_overdue, plan_sync, run_sync, scheduled_jobs
 
 # What a sync leaves of Slack's rate limits is for questions and for live changes.
 _SHARE_BESIDE_QUESTIONS = 0.8
@@ -21,25 +22,9 @@ _SHARE_BESIDE_QUESTIONS = 0.8
 log = logging.getLogger(__name__)
 
 
-def scheduled_jobs(app: Sunbae) -> list[Job]:
-    def job(name: str) -> Job:
-        time = app.index.last_success(name)
-        return Job(
-            name, app.settings.schedule_of(name), datetime.fromisoformat(time) if time else None
-        )
-
-    return [job(name) for name in app.settings.sources]
-
-
-def is_overdue(job: Job, since: datetime, now: datetime) -> bool:
-    """`since` stands for the due time of a source that has never been synced."""
-    due = job.settings.next_after(job.last_success) if job.last_success else since
-    return now > due + timedelta(hours=job.settings.overdue_hours)
-
-
 @dataclass(frozen=True, slots=True)
 class ScheduledSync:
-    app: Sunbae
+    services: Services
     stop: Event
     on_report: Callable[[SyncReport], None]
     # The questions to give way to.
@@ -51,7 +36,7 @@ class ScheduledSync:
 
     def _jobs(self, started: datetime) -> list[Job]:
         self._reload()
-        jobs = scheduled_jobs(self.app)
+        jobs = scheduled_jobs(self.services.index.catalog, self.services.config.settings)
         for job in jobs:
             if is_overdue(job, started, datetime.now(UTC)):
                 self._alert(job.name, "is overdue; see `sunbae inspect`.")
@@ -59,16 +44,13 @@ class ScheduledSync:
 
     def _sync(self, name: str) -> bool:
         self._reload()
-        manners: dict[str, Any] = (
-            {"share": _SHARE_BESIDE_QUESTIONS, "give_way": self.queue.give_way}
-            if self.queue
-            else {}
-        )
+        config = self.services.config
         try:
-            # An event of its own, since a sync that fails sets it.
-            report = self.app.run_sync(
-                self.app.planned_sync([name], stop=_ChildEvent(self.stop), **manners)
-            )
+            # A sync that fails sets its stop event, which must not end the whole process.
+            sync = plan_sync(self.services.index, config, [name], stop=_ChildEvent(self.stop))
+            if self.queue:
+                sync = replace(sync, share=_SHARE_BESIDE_QUESTIONS, give_way=self.queue.give_way)
+            report = run_sync(sync, config.home)
         except Exception as error:
             self._alert(name, f"failed. {error}")
             raise
@@ -80,13 +62,13 @@ class ScheduledSync:
 
     def _alert(self, name: str, what: str) -> None:
         # One outage has one last success, so it is reported once, across restarts too.
-        last = self.app.index.last_success(name)
+        last = last_success(self.services.index.catalog, name)
         text = f"Sunbae's sync of {name} {what} Last success: {last or 'never'}."
-        Alerts(self.app).send_once(f"alert {name} {last}", text)
+        Alerts(self.services.config, self.services.journal).send_once(f"alert {name} {last}", text)
 
     def _reload(self) -> None:
         try:
-            self.app.reload()
+            self.services.reload()
         except SunbaeError as error:
             log.warning("%s The settings stay as they were.", error)
 

@@ -9,11 +9,13 @@ from threading import Event, Thread
 import uvicorn
 
 from index.errors import SunbaeError
+from index.store.index import Index
+from ingest.slack.settings import APP_TOKEN
 from ingest.sync.report import SyncReport
-from sunbae.app import Sunbae
-from sunbae.bot.listening import APP_TOKEN, running_bot
+from sunbae.bot.listening import running_bot
 from sunbae.questions.queue import QuestionQueue
 from sunbae.serve.scheduled_sync import ScheduledSync
+from sunbae.services import Services
 from sunbae.web.guard import RequestPolicy
 from sunbae.web.routes.api import build_api
 
@@ -24,22 +26,24 @@ log = logging.getLogger(__name__)
 
 @contextmanager
 def running_servers(
-    app: Sunbae, host: str, port: int, stop: Event
+    services: Services, host: str, port: int, stop: Event
 ) -> Iterator[tuple[str, QuestionQueue]]:
     """Answers on the web and in Slack until the block ends. Gives the page's address."""
-    policy = RequestPolicy.of(host, app.settings.serve.hosts, app.environ)
-    queue = QuestionQueue(app.settings.serve.workers, app.settings.serve.questions_per_minute)
+    policy = RequestPolicy.of(host, services.config.settings.serve.hosts, services.config.environ)
+    queue = QuestionQueue(
+        services.config.settings.serve.workers, services.config.settings.serve.questions_per_minute
+    )
     # Now, so that a wrong setting stops the start and not the first question.
-    app.models()
+    services.config.models()
     with ExitStack() as stack:
         listener = stack.enter_context(_listener(host, port))
         connection = None
-        if APP_TOKEN in app.environ:
-            connection = stack.enter_context(running_bot(app, queue, stop))
+        if APP_TOKEN in services.config.environ:
+            connection = stack.enter_context(running_bot(services, queue, stop))
             log.info("Answering in Slack.")
         else:
             log.info("%s is not set, so there is no Slack bot.", APP_TOKEN)
-        api = build_api(app, queue, policy, connection.is_connected if connection else None)
+        api = build_api(services, queue, policy, connection.is_connected if connection else None)
         server = uvicorn.Server(
             uvicorn.Config(
                 api,
@@ -63,19 +67,19 @@ def running_servers(
 
 
 def serve(
-    app: Sunbae, host: str, port: int, stop: Event, on_report: Callable[[SyncReport], None]
+    services: Services, host: str, port: int, stop: Event, on_report: Callable[[SyncReport], None]
 ) -> None:
-    with running_servers(app, host, port, stop) as (address, queue):
+    with running_servers(services, host, port, stop) as (address, queue):
         log.info("The web page is at %s", address)
-        Thread(target=_warm_up, args=(app,), daemon=True).start()
-        ScheduledSync(app, stop, on_report, queue).run()
+        Thread(target=_warm_up, args=(services.index,), daemon=True).start()
+        ScheduledSync(services, stop, on_report, queue).run()
 
 
-def _warm_up(app: Sunbae) -> None:
+def _warm_up(index: Index) -> None:
     """Loads the models, which the first question would otherwise wait for."""
     try:
-        app.index.embedder.embed_query("안녕하세요")
-        app.index.analyzer.terms("안녕하세요")
+        index.embedder.embed_query("안녕하세요")
+        index.analyzer.terms("안녕하세요")
     except SunbaeError as error:
         log.warning("%s", error)
 

@@ -12,8 +12,8 @@ from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from index.errors import UsageError
+from sunbae.settings import ACCESS_TOKEN
 
-TOKEN = "SUNBAE_ACCESS_TOKEN"
 MAX_BODY = 128 * 1024
 _LEAST_TOKEN = 16
 _HEADERS = {
@@ -32,13 +32,13 @@ class RequestPolicy:
 
     @classmethod
     def of(cls, host: str, names: Sequence[str], environ: Mapping[str, str]) -> "RequestPolicy":
-        token = environ.get(TOKEN, "").strip() or None
+        token = environ.get(ACCESS_TOKEN, "").strip() or None
         address = _address(host)
         is_local = host == "localhost" or bool(address and address.is_loopback)
         if not is_local and len(token or "") < _LEAST_TOKEN:
             raise UsageError(
-                f"Others can reach {host}, so it needs an access token; set {TOKEN} to at least "
-                f"{_LEAST_TOKEN} random characters."
+                f"Others can reach {host}, so it needs an access token; set {ACCESS_TOKEN} to "
+                f"at least {_LEAST_TOKEN} random characters."
             )
         own = () if is_local else (host, socket.gethostname())
         return cls(frozenset(name.lower() for name in ("localhost", *own, *names)), token)

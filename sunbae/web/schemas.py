@@ -5,11 +5,11 @@ from typing import Any, Literal
 from markdown_it import MarkdownIt
 from pydantic import BaseModel, ConfigDict, Field
 
-from agent.answer import Answer, Mode, Step, Usage
+from agent.answer import Answer, AnswerStatus, Mode, Step, Usage
 from agent.plan import Plan
 from agent.settings import Effort
 from index.search.hit import Hit
-from index.store.index import MAX_QUERY_CHARACTERS
+from index.search.view import MAX_QUERY_CHARACTERS
 
 
 class Question(BaseModel):
@@ -55,7 +55,7 @@ class Answered(BaseModel):
     id: str
     answer: str
     html: str = Field(description="The answer rendered, with no link, image or tag of its own.")
-    status: Literal["answered", "not_found", "cancelled"]
+    status: AnswerStatus
     mode: Mode
     sources: list[Found]
     nearest: list[Found]

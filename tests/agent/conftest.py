@@ -10,6 +10,7 @@ from ingest.sync.engine import Sync
 from tests.agent.company import EVENTS
 from tests.documents import Given
 from tests.standins.chat import Chat
+from tests.views import searcher_of
 
 
 @pytest.fixture(scope="session")
@@ -33,7 +34,7 @@ def ask(company, journal):
 
     def run(question, tools=make_tools, index=company, **options):
         settings = {name: options.pop(name) for name in {*options} & {*AgentSettings.model_fields}}
-        agent = Agent(index, journal, AgentSettings(**settings), tools)
+        agent = Agent(searcher_of(index), journal, AgentSettings(**settings), tools)
         return agent.ask(question, AskOptions(**options))
 
     return run

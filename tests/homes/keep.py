@@ -8,10 +8,13 @@ import sys
 import tempfile
 from pathlib import Path
 
-import sunbae
 from agent.journal import schema as journal
 from index.store import schema as catalog
 from sunbae.admin.backup import back_up
+from sunbae.admin.erase import forget
+from sunbae.app import Sunbae
+from sunbae.home import Home
+from sunbae.services import Services
 from tests.repositories import Repo
 from tests.standins.notion import Notion
 from tests.standins.slack import Slack
@@ -42,13 +45,14 @@ def main():
         forgotten = fill(Path(home), notion, slack)
         with (Path(home) / "sunbae.toml").open("a") as settings:
             settings.write("\n[agent]\nkeep_days = 36500\n")
-        with sunbae.open(home) as app:
+        with Services(Home.at(home)) as services:
+            app, index = Sunbae(services), services.index
             app.sync()
-            app.forget(forgotten)
-            app.journal.vote(
+            forget(index, services.journal, forgotten)
+            services.journal.vote(
                 app.ask("Where do staff park?", model="none", thread="t").id, "U1", True
             )
-            back_up(app, kept)
+            back_up(services.config.home, index.catalog, services.journal, kept)
         dump = subprocess.check_output([sys.executable, "-m", "sunbae", "--home", home, "dump"])
     (kept / "dump.jsonl").write_bytes(dump)
     (kept / "forgotten.txt").write_text(forgotten + "\n")

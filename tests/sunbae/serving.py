@@ -4,8 +4,10 @@ from contextlib import ExitStack, contextmanager
 from threading import Event
 from types import SimpleNamespace
 
-import sunbae
+from sunbae.app import Sunbae
+from sunbae.home import Home
 from sunbae.serve.server import running_servers
+from sunbae.services import Services
 from tests.standins.chat import Chat
 from tests.standins.slack_bot import SlackWithBot
 
@@ -48,8 +50,11 @@ def served(folder, settings="", bot=True, environ=""):
             model = "m"
             {settings}
         """)
-        app = stack.enter_context(sunbae.open(folder))
+        services = stack.enter_context(Services(Home.at(folder)))
+        app = Sunbae(services)
         assert app.sync().exit_status == 0
-        url, queue = stack.enter_context(running_servers(app, "127.0.0.1", 0, Event()))
+        url, queue = stack.enter_context(running_servers(services, "127.0.0.1", 0, Event()))
         people = {"mina": mina, "jun": jun, "general": general, "leads": leads}
-        yield SimpleNamespace(app=app, url=url, queue=queue, slack=slack, chat=chat, **people)
+        yield SimpleNamespace(
+            app=app, services=services, url=url, queue=queue, slack=slack, chat=chat, **people
+        )

@@ -41,7 +41,7 @@ class UserNames:
             elif isinstance(answer, str | NotionRequestError):
                 # Someone who has left keeps the name that was known.
                 name = answer if isinstance(answer, str) else self.names.get(id, "")
-                self.names[id] = self._sync.state.cleaned(name)
+                self.names[id] = self._sync.state.masked(name)
                 yield Checkpoint(f"user:{id}", {"name": self.names[id], "asked": self._api.began})
                 yield ProblemsCleared(_SUBJECT)
             else:

@@ -9,6 +9,8 @@ from urllib.parse import unquote
 from index.links import notion_id
 from ingest.archive import ArchiveEntry
 
+# The cursor that holds the version of the export that was last read whole.
+CURSOR = "export"
 _ENDINGS = (".md", ".csv", ".html")
 # Notion writes the spaces of an attachment's name as underscores, so none can pass for a page.
 _NAMED = re.compile(r"(?:(.*) )?([0-9a-f]{32})(_all)?", re.IGNORECASE | re.DOTALL)

@@ -4,13 +4,13 @@ from collections.abc import Iterator, Mapping
 
 from index.document import Document
 from index.errors import UsageError
-from index.links import notion_id
+from index.links import id_prefix, notion_id, parse_id
 from ingest.archive import ArchiveEntry, fingerprint, open_archive
 from ingest.notion.export.databases import DatabaseMatcher
 from ingest.notion.export.documents import ExportRenderer, Result
-from ingest.notion.export.names import file_name, is_notion_export, page_ids
-from ingest.notion.export.settings import NotionExportSettings
+from ingest.notion.export.names import CURSOR, file_name
 from ingest.notion.export.tree import ExportTree
+from ingest.notion.settings import NotionExportSettings
 from ingest.source import (
     Event,
     Failed,
@@ -23,11 +23,8 @@ from ingest.source import (
 )
 from ingest.source_state import SourceState
 
-__all__ = ["NotionExportSource", "is_notion_export", "page_ids"]
-
 # Raise it when the same export would give other documents, so that it is read again.
 _READER_VERSION = 1
-_CURSOR = "export"
 _HOW_TO_EXPORT = 'in Notion choose Export, then "Markdown & CSV", and include subpages.'
 
 
@@ -46,8 +43,8 @@ class NotionExportSource:
             version = f"{_READER_VERSION}:{fingerprint(entries)}"
             if sync.only:
                 yield from self._read(entries, sync)
-            elif sync.full or sync.state.cursor(_CURSOR) != version:
-                yield from read_whole_export(self._read(entries, sync), _CURSOR, version)
+            elif sync.full or sync.state.cursor(CURSOR) != version:
+                yield from read_whole_export(self._read(entries, sync), CURSOR, version)
             else:
                 yield from self._outranked(sync.state)
 
@@ -102,16 +99,20 @@ class NotionExportSource:
             yield Skipped(f"file:{entry.path}", reason, str(entry.path))
 
     def _holds(self, state: SourceState, id: str) -> bool:
-        return state.holder(id) == self._name
+        return state.source_of(id) == self._name
 
     def _outranked(self, state: SourceState) -> Iterator[Removed]:
         """Files and rows whose ids only we know follow a parent that another source has taken."""
-        mine = {held.id: held for held in state.held("notion:") if held.source == self._name}
+        mine = {
+            held.id: held
+            for held in state.documents(id_prefix("notion"))
+            if held.source == self._name
+        }
         for id, held in mine.items():
-            if id.count(":") > 1 and held.parent not in mine:
+            if parse_id(id).item and held.parent not in mine:
                 yield Removed(id)
 
 
 def _is_derived(result: Result) -> bool:
     """Whether it is a file, or a row without a page, which has no id in Notion."""
-    return isinstance(result, Document) and result.id.count(":") > 1
+    return isinstance(result, Document) and bool(parse_id(result.id).item)

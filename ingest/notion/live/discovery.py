@@ -20,7 +20,7 @@ from ingest.notion.api.client import (
 from ingest.notion.live.store import PageStore
 from ingest.notion.live.tree import PageNode
 from ingest.notion.records import parse_blocks, parse_pages
-from ingest.notion.records.types import Entry, Json, digest
+from ingest.notion.records.types import Entry, Json, ObjectKind, digest
 from ingest.parallel import OncePerKey, run_parallel
 from ingest.source import Event, Failed, Progress, Skipped
 
@@ -70,14 +70,14 @@ class PageDiscovery:
             if node.seen == node.kept and self._listed.issuperset(node.data_sources):
                 self._listed.add(node.id)
 
-    def queue_lookup(self, id: str, kind: str = "", *, again: bool = False) -> PageNode:
+    def queue_lookup(self, id: str, kind: ObjectKind = "", *, again: bool = False) -> PageNode:
         """Have something looked up, unless that has been done in this sync."""
         if again:
             self._asked.discard(id)
         self._queued.add(id)
         return self._node(id, kind)
 
-    def queue_if_new(self, id: str, kind: str = "") -> PageNode:
+    def queue_if_new(self, id: str, kind: ObjectKind = "") -> PageNode:
         """Have something looked up if it is new."""
         return self._nodes.get(id) or self.queue_lookup(id, kind)
 
@@ -262,7 +262,7 @@ class PageDiscovery:
         node.state = "trashed" if trashed else "missing"
         self._store.touch(node)
 
-    def _node(self, id: str, kind: str) -> PageNode:
+    def _node(self, id: str, kind: ObjectKind) -> PageNode:
         if id not in self._nodes:
             self._nodes[id] = PageNode(id, kind)
             self._store.touch(self._nodes[id])

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
 from index.document import Document
-from index.links import notion_id
+from index.links import notion_id, parse_id
 from ingest.notion.live.store import PageStore
 from ingest.notion.live.tree import PageNode
 from ingest.notion.records.types import Record, digest
@@ -64,7 +64,8 @@ class PagePublisher:
 
     def _inherited(self, id: str, node: PageNode) -> bool:
         """Whether another data source has come first in the database and taken this id over."""
-        database = self._tree.nodes.get(id.removeprefix("notion:"))
+        parsed = parse_id(id)
+        database = None if parsed.item else self._tree.nodes.get(parsed.container)
         if not database or not database.data_sources:
             return False
         first = self._tree.nodes.get(database.data_sources[0])

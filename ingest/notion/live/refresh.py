@@ -114,7 +114,9 @@ class PageRefresh:
         left = {block.id for block, _ in _subpages(previous.blocks)}
         for block, holder in _subpages(body.blocks):
             left.discard(block.id)
-            child = self._discovery.queue_if_new(block.id, block.type.removeprefix("child_"))
+            child = self._discovery.queue_if_new(
+                block.id, "page" if block.type == "child_page" else "database"
+            )
             if holder and (child.state == "unseen" or child.block):
                 child.parent, child.block = node.id, holder
                 self._store.touch(child)

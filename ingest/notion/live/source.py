@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import closing
 
 from index.errors import UsageError
+from index.links import parse_id
 from ingest.notion.api.client import NotionApi
 from ingest.notion.live.crawl import NotionCrawl
 from ingest.notion.live.store import PageStore
@@ -34,7 +35,7 @@ class NotionSource:
         return self._api.requests if self._api else 0
 
     def read(self, sync: SyncContext) -> Iterator[Event]:
-        if sync.only and not sync.only.startswith("notion:"):
+        if sync.only and parse_id(sync.only).service != "notion":
             return
         self._api = NotionApi(self._settings, self._token)
         with (
@@ -43,4 +44,4 @@ class NotionSource:
         ):
             crawl = NotionCrawl(self._name, self._settings, sync, self._api, store)
             # A file's id starts with its page's.
-            yield from crawl.one(sync.only.split(":")[1]) if sync.only else crawl.everything()
+            yield from crawl.one(parse_id(sync.only).container) if sync.only else crawl.everything()

@@ -19,7 +19,7 @@ class PageStore:
         self._state, self._scope = state, f"notion:{source}"
         self._nodes, self._records = TypeAdapter(PageNode), TypeAdapter(Record)
         self._changed: set[str] = set()
-        stored = state.records(self._scope, "node:", "node;")
+        stored = state.records.scan(self._scope, "node:", "node;")
         nodes = (self._nodes.validate_python(value) for _, value in stored)
         self.tree = PageTree({node.id: node for node in nodes}, settings, state.forgotten())
         # Listed entries wait in a private temporary file: they may be too many for memory, and
@@ -31,7 +31,7 @@ class PageStore:
         self._fresh.close()
 
     def clean(self, text: str) -> str:
-        return str(self._state.cleaned(text))
+        return str(self._state.masked(text))
 
     def put_fresh(self, entry: Entry) -> None:
         row = entry.id, pickle.dumps(entry)
@@ -45,7 +45,7 @@ class PageStore:
         return pickle.loads(row[0]) if row else None
 
     def record(self, node: PageNode) -> Record | None:
-        value = self._state.record(self._scope, f"record:{node.id}")
+        value = self._state.records.get(self._scope, f"record:{node.id}")
         return self._records.validate_python(value) if value else None
 
     def touch(self, node: PageNode) -> None:

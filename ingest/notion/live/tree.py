@@ -8,6 +8,7 @@ from typing import Literal
 from index.document import Kind, PropertyType
 from index.links import notion_id
 from ingest.notion.records.parse_pages import folded
+from ingest.notion.records.types import ObjectKind
 from ingest.notion.settings import NotionSettings, linked_id
 
 Scope = Literal["inside", "outside", "excluded", "trashed", "missing", "unknown"]
@@ -18,8 +19,7 @@ class PageNode:
     """What is remembered of a page, database or data source. All of them fit in memory."""
 
     id: str
-    # An `EntryKind`, or empty while only the id is known.
-    kind: str = ""
+    kind: ObjectKind = ""
     state: Literal["unseen", "live", "trashed", "missing"] = "unseen"
     title: str = ""
     # Empty at the top of the workspace. None while the page around `block` is not known.

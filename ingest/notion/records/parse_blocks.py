@@ -9,7 +9,17 @@ from typing import Any
 from urllib.parse import unquote
 
 from index.document import Person
-from ingest.notion.records.types import FILES, KNOWN, MEDIA, Block, Comment, Json, Span, Text
+from ingest.notion.records.types import (
+    FILES,
+    KNOWN,
+    MEDIA,
+    Block,
+    Comment,
+    Json,
+    ObjectKind,
+    Span,
+    Text,
+)
 
 # What an answer of an unforeseen shape raises. It costs one item, never the sync.
 MALFORMED = (AttributeError, LookupError, TypeError, ValueError)
@@ -40,9 +50,10 @@ def person(user: Json | None) -> Person:
     return Person((user or {}).get("name") or "", (user or {}).get("id") or "")
 
 
-def parent(raw: Json | None) -> tuple[str, str]:
+def parent(raw: Json | None) -> tuple[ObjectKind, str]:
     """The kind and id in a `parent` object. Both are empty for the workspace or an agent."""
-    for kind in ("data_source", "database", "page", "block"):
+    kinds: tuple[ObjectKind, ...] = ("data_source", "database", "page", "block")
+    for kind in kinds:
         if raw and raw.get(f"{kind}_id"):
             return kind, bare(raw[f"{kind}_id"])
     return "", ""

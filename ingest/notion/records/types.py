@@ -12,6 +12,8 @@ from index.document import Person, PropertyType
 
 Json = dict[str, Any]
 EntryKind = Literal["page", "database", "data_source"]
+# What an id stands for. Empty means not known yet, or for a parent the top of the workspace.
+ObjectKind = Literal[EntryKind, "block", ""]
 
 # The types of blocks.
 HEADINGS = frozenset({"heading_1", "heading_2", "heading_3", "heading_4"})
@@ -89,8 +91,7 @@ class Entry:
     edited: float
     created: float | None = None
     parent: str = ""
-    # "block", an `EntryKind`, or empty at the top of the workspace.
-    parent_kind: str = ""
+    parent_kind: ObjectKind = ""
     # A row's database, or where a data source's database stands.
     grandparent: str = ""
     trashed: bool = False

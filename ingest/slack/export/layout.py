@@ -10,9 +10,15 @@ from index.errors import SunbaeError
 from ingest.archive import ArchiveEntry
 from ingest.files import decode
 
+# The cursor that holds the version of the export that was last read whole.
+CURSOR = "read"
 _LISTS = ("channels.json", "groups.json")
 _USERS = ("users.json", "org_users.json")
 _DAY = re.compile(r"\d{4}-\d\d-\d\d\.json")
+
+
+def is_slack_export(entries: list[ArchiveEntry]) -> bool:
+    return top_folder(entries) is not None
 
 
 def top_folder(entries: list[ArchiveEntry]) -> PurePosixPath | None:

@@ -9,10 +9,10 @@ from urllib.parse import urlsplit
 
 from index.document import Document
 from index.errors import SunbaeError, UsageError
-from index.links import slack_id
+from index.links import parse_id, slack_id
 from ingest.archive import ArchiveEntry, fingerprint, open_archive
 from ingest.slack.export.importer import ChannelImporter
-from ingest.slack.export.layout import ExportLayout, read_list, top_folder
+from ingest.slack.export.layout import CURSOR, ExportLayout, read_list, top_folder
 from ingest.slack.fields import strings, text
 from ingest.slack.records.channels import Channel, unmatched
 from ingest.slack.records.directory import WorkspaceDirectory
@@ -47,10 +47,6 @@ _UNREAD = (
 )
 
 
-def is_slack_export(entries: list[ArchiveEntry]) -> bool:
-    return top_folder(entries) is not None
-
-
 class SlackExportSource:
     live = False
     requests = 0
@@ -61,7 +57,7 @@ class SlackExportSource:
         self._name, self._settings = name, settings
 
     def read(self, sync: SyncContext) -> Iterator[Event]:
-        if sync.only and not sync.only.startswith("slack:"):
+        if sync.only and parse_id(sync.only).service != "slack":
             return
         with open_archive(self._settings.path) as entries:
             top = top_folder(entries)
@@ -75,8 +71,8 @@ class SlackExportSource:
             if sync.only:
                 found = (e for e in export.events() if isinstance(e, Document | Audience))
                 yield from (e for e in found if isinstance(e, Audience) or e.id == sync.only)
-            elif sync.full or state != sync.state.cursor("read") or export.is_overtaken():
-                yield from read_whole_export(export.events(), "read", state)
+            elif sync.full or state != sync.state.cursor(CURSOR) or export.is_overtaken():
+                yield from read_whole_export(export.events(), CURSOR, state)
 
 
 class _Export:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 
-from index.links import slack_id
+from index.links import parse_id, slack_id
 from ingest.slack.api.client import MissingScope, SlackApi, SlackRequestError
 from ingest.slack.fields import END_OF_TIME, Json, part, text
 from ingest.slack.live.crawl import ARCHIVED, NOT_A_MEMBER
@@ -105,7 +105,7 @@ class ChannelSelection:
     def _place(self, channel: Channel, raw: Json) -> Iterator[Event]:
         subject, key = slack_id(channel.id), f"channel:{channel.id}"
         was_private = self._state.cursor(key)
-        admits = any(map(channel.is_called, self._state.reader_channels()))
+        admits = any(map(channel.is_called, self._reader_channels()))
         if admits:
             yield from self._audience(channel, refresh=bool(raw))
         if reason := channel.why_not_chosen(self._settings):
@@ -161,6 +161,11 @@ class ChannelSelection:
         yield from (ProblemsCleared(f"{subject}:{share.id}") for share in store.shares())
         store.forget()
         yield Checkpoint(f"channel:{channel.id}", None)
+
+    def _reader_channels(self) -> list[str]:
+        """Return the ids or names of the channels that some source's `readers` names."""
+        names = (parse_id(name).channel or name for name in self._state.readers())
+        return [name for name in names if name.startswith(("#", "C", "G"))]
 
     def _is_ours(self, channel: Channel) -> bool:
         return self._state.cursor(f"channel:{channel.id}") is not None

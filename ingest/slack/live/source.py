@@ -6,6 +6,7 @@ from contextlib import closing
 from datetime import UTC, datetime, time
 
 from index.errors import UsageError
+from index.links import parse_id, person_id
 from ingest.slack.api.client import MissingScope, SlackApi, SlackRequestError
 from ingest.slack.api.download import Downloader
 from ingest.slack.changes import SlackChange
@@ -17,7 +18,7 @@ from ingest.slack.live.reread import due_threads
 from ingest.slack.records.channels import Channel
 from ingest.slack.records.directory import WorkspaceDirectory
 from ingest.slack.records.message import Message
-from ingest.slack.records.people import PERSON_PREFIX, User, person_document
+from ingest.slack.records.people import User, person_document
 from ingest.slack.render.documents import ChannelRenderer
 from ingest.slack.render.publisher import ChannelPublisher, newest_first
 from ingest.slack.settings import SlackSettings
@@ -61,7 +62,7 @@ class SlackSource:
         return self._api.requests if self._api else 0
 
     def read(self, sync: SyncContext) -> Iterator[Event]:
-        if sync.only and not sync.only.startswith("slack:"):
+        if sync.only and parse_id(sync.only).service != "slack":
             return
         self._api = api = SlackApi(self._settings, self._token, sync.stop, sync.share)
         identity = api.call("auth.test")
@@ -122,8 +123,8 @@ class _Workspace:
             yield from publisher.account()
 
     def one(self, id: str) -> Iterator[Event]:
-        channel, _, rest = id.removeprefix("slack:").partition(":")
-        if id.startswith(PERSON_PREFIX):
+        _, channel, rest = parsed = parse_id(id)
+        if parsed.user:
             yield from self._keep_people([part(self._api.call("users.info", user=rest), "user")])
             return
         yield from self._selection.survey(self._team, only=channel)
@@ -137,7 +138,7 @@ class _Workspace:
     def changed(self, changes: Sequence[SlackChange]) -> Iterator[Event]:
         """An event says where to look. What is there is read, since events come late and twice."""
         for user in {change.user for change in changes} - {""}:
-            yield from self.one(PERSON_PREFIX + user)
+            yield from self.one(person_id(user))
         for channel in dict.fromkeys(change.channel for change in changes if change.channel):
             self._selection.readable.clear()
             yield from self._selection.survey(self._team, only=channel)

@@ -3,25 +3,31 @@
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
 
+from index.write.source_tables import Records
 from ingest.slack.manifest import APP_NAME
 from ingest.slack.records.channels import Channel
 from ingest.slack.records.message import Message
 from ingest.slack.records.people import User
 from ingest.source_state import SourceState
 
-_USERS, _CHANNELS, _OWN = "slack:users", "slack:channels", "slack:own"
+SHARED_SCOPES = _USERS, _CHANNELS, _OWN = "slack:users", "slack:channels", "slack:own"
 _CACHED = 4096
+
+
+def known_channels(records: Records) -> Iterator[Channel]:
+    """Yield every channel that any Slack source has seen."""
+    return (Channel(**record) for _, record in records.scan(_CHANNELS))
 
 
 class WorkspaceDirectory:
     def __init__(self, state: SourceState) -> None:
         self._state = state
-        self._own = {id for id, _ in state.records(_OWN)}
+        self._own = {id for id, _ in state.records.scan(_OWN)}
         self.user = lru_cache(_CACHED)(self._user)
         self.channel = lru_cache(_CACHED)(self._channel)
 
     def channels(self) -> Iterator[Channel]:
-        return (Channel(**record) for _, record in self._state.records(_CHANNELS))
+        return known_channels(self._state.records)
 
     def keep_channel(self, channel: Channel) -> None:
         if channel != self._channel(channel.id):
@@ -68,9 +74,9 @@ class WorkspaceDirectory:
         return any(f"<@{id}>" in message.text for id in self._own)
 
     def _user(self, id: str) -> User | None:
-        record = self._state.record(_USERS, id)
+        record = self._state.records.get(_USERS, id)
         return User(**record) if record else None
 
     def _channel(self, id: str) -> Channel | None:
-        record = self._state.record(_CHANNELS, id)
+        record = self._state.records.get(_CHANNELS, id)
         return Channel(**record) if record else None

@@ -12,6 +12,8 @@ from ingest.slack.fields import Json, number, part, parts, stamp, text
 MAX_NESTING = 24
 # The subtype of a record that stands in for a message that is known to be gone.
 DELETED = "(deleted)"
+# The subtype of a record whose text `forget` has removed.
+FORGOTTEN_SUBTYPE = "message_forgotten"
 
 _NOTICE = re.compile(
     r"(?:channel|group|sh_room)_.*|(?:un)?pinned_item|bot_(?:add|remove|enable|disable)"

@@ -1,11 +1,10 @@
 """A user, and the document that describes one."""
 
-from index.document import Document, Person, Property
+from index.document import Document, Person
 from index.links import person_id
+from index.profile import AccountStatus, Profile
 from ingest.slack.fields import Json, as_time, part, stamp, text
 from ingest.slack.records.message import SlackRecord
-
-PERSON_PREFIX = person_id("")
 
 
 class User(SlackRecord):
@@ -24,9 +23,9 @@ class User(SlackRecord):
     def of(cls, raw: Json, *, live: bool) -> "User":
         profile = part(raw, "profile")
         flags = {
-            "guest": raw.get("is_restricted") or raw.get("is_ultra_restricted"),
-            "external": raw.get("is_stranger"),
-            "deactivated": raw.get("deleted"),
+            AccountStatus.GUEST: raw.get("is_restricted") or raw.get("is_ultra_restricted"),
+            AccountStatus.EXTERNAL: raw.get("is_stranger"),
+            AccountStatus.DEACTIVATED: raw.get("deleted"),
         }
         return cls(
             id=text(raw, "id"),
@@ -47,16 +46,18 @@ class User(SlackRecord):
 
 
 def person_document(user: User, source: str, workspace_url: str) -> Document:
-    facts = {
-        "Handle": user.handle,
-        "Display name": user.display_name,
-        "Title": user.title,
-        "Time zone": user.time_zone,
-        "Status": user.status,
-    }
     name = user.real_name or user.name or user.id
+    profile = Profile(
+        user_id=user.id,
+        name=name,
+        handle=user.handle,
+        display_name=user.display_name,
+        title=user.title,
+        time_zone=user.time_zone,
+        statuses=AccountStatus.parse_all(user.status),
+    )
     return Document(
-        id=PERSON_PREFIX + user.id,
+        id=person_id(user.id),
         source=source,
         kind="person",
         title=name,
@@ -65,5 +66,5 @@ def person_document(user: User, source: str, workspace_url: str) -> Document:
         last_edited_time=as_time(user.updated),
         edit_time_known=False,
         authors=(Person(name, user.id),),
-        properties=tuple(Property(key, "text", value) for key, value in facts.items() if value),
+        properties=profile.to_properties(),
     )

@@ -59,7 +59,7 @@ class ChannelStore:
         self, first: int = 0, last: int = END_OF_TIME, *, reverse: bool = False
     ) -> Iterator[Thread]:
         """The threads and lone messages from `first` to `last`, both included."""
-        rows = self._state.records(self._scope, _key(first), _key(last) + "~", reverse=reverse)
+        rows = self._state.records.scan(self._scope, _key(first), _key(last) + "~", reverse=reverse)
         for ts, group in groupby((Message(**row) for _, row in rows), lambda m: m.thread or m.ts):
             found = sorted(group, key=lambda message: message.ts)
             parent = next((message for message in found if not message.thread), None)
@@ -74,7 +74,7 @@ class ChannelStore:
         return next(self.threads(ts, ts), Thread(ts, None, ()))
 
     def stored(self, message: Message) -> Message | None:
-        record = self._state.record(self._scope, _key_of(message))
+        record = self._state.records.get(self._scope, _key_of(message))
         return Message(**record) if record else None
 
     def keep(self, messages: Iterable[Message], gone: Iterable[Message] = ()) -> None:
@@ -85,24 +85,26 @@ class ChannelStore:
             records[_key_of(message)] = None if message.thread else trace.record()
         for message in messages:
             key, record = _key_of(message), message.record()
-            if record != self._state.record(self._scope, key):
+            if record != self._state.records.get(self._scope, key):
                 records[key] = record
                 records.update({f"f/{file.id}/{key}": True for file in message.files})
         self._write(records)
 
     def reading(self, ts: int) -> ThreadReadState | None:
-        record = self._state.record(self._scope, f"t/{ts:016}")
+        record = self._state.records.get(self._scope, f"t/{ts:016}")
         return ThreadReadState(**record) if record else None
 
     def readings(self, first: int) -> Iterator[tuple[int, ThreadReadState]]:
-        rows = self._state.records(self._scope, f"t/{first:016}", "t/~")
+        rows = self._state.records.scan(self._scope, f"t/{first:016}", "t/~")
         return ((int(key[2:]), ThreadReadState(**row)) for key, row in rows)
 
     def keep_reading(self, ts: int, reading: ThreadReadState | None) -> None:
         self._write({f"t/{ts:016}": reading and reading.record()})
 
     def listed(self) -> list[tuple[int, int]]:
-        return [(first, last) for first, last in self._state.record(self._scope, "listed") or ()]
+        return [
+            (first, last) for first, last in self._state.records.get(self._scope, "listed") or ()
+        ]
 
     def keep_listed(self, first: int, last: int) -> None:
         apart = []
@@ -114,13 +116,13 @@ class ChannelStore:
         self._write({"listed": [*apart, (first, last)]})
 
     def shares(self) -> Iterator[SharedFile]:
-        rows = self._state.records(self._scope, "f/", "f/~")
+        rows = self._state.records.scan(self._scope, "f/", "f/~")
         for id, group in groupby(rows, lambda row: row[0].split("/")[1]):
             places = {key.split("/", 2)[2]: value for key, value in group}
             content = FileContent(**places.pop("text")) if "text" in places else None
             file, message = File(**places.pop("canvas")) if "canvas" in places else None, None
             for key in places:
-                record = self._state.record(self._scope, key)
+                record = self._state.records.get(self._scope, key)
                 sharer = Message(**record) if record else Message(ts=0)
                 for copy in (copy for copy in sharer.files if copy.id == id):
                     # The API's copy of the file's details outranks an export's.
@@ -129,7 +131,7 @@ class ChannelStore:
             yield SharedFile(id, file or (shared if message else None), message, content)
 
     def keep_canvases(self, canvases: Iterable[File]) -> None:
-        rows = self._state.records(self._scope, "f/", "f/~")
+        rows = self._state.records.scan(self._scope, "f/", "f/~")
         old = {key: None for key, _ in rows if key.endswith("/canvas")}
         self._write(old | {f"f/{file.id}/canvas": file.record() for file in canvases})
 
@@ -137,7 +139,7 @@ class ChannelStore:
         self._write({f"f/{id}/text": content and content.record()})
 
     def forget(self) -> None:
-        self._state.forget(self._scope)
+        self._state.records.delete_scope(self._scope)
 
     def _write(self, records: dict[str, Any]) -> None:
         if records:

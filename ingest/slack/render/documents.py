@@ -8,13 +8,13 @@ from itertools import pairwise
 
 from index.document import Document, Kind, Person, Section
 from index.links import slack_id, slack_permalink
-from ingest.forgotten import FORGOTTEN_SUBTYPE, REASON
 from ingest.slack.fields import SECOND, as_time, as_ts
 from ingest.slack.records.channels import Channel
 from ingest.slack.records.directory import WorkspaceDirectory
-from ingest.slack.records.message import Message
+from ingest.slack.records.message import FORGOTTEN_SUBTYPE, Message
 from ingest.slack.records.store import FileContent
 from ingest.slack.render.body import render_body
+from ingest.source import FORGOTTEN
 
 PAUSE = 45 * 60 * SECOND
 MAX_CONVERSATION = 40
@@ -65,7 +65,7 @@ class ChannelRenderer:
 
     def why_left_out(self, message: Message) -> str | None:
         if message.subtype == FORGOTTEN_SUBTYPE:
-            return REASON
+            return FORGOTTEN
         if message.is_notice:
             return "Notices of joins, topics, pins, deletions and the like are left out."
         if self.directory.is_own(message):

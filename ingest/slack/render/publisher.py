@@ -123,7 +123,7 @@ class ChannelPublisher:
                 if thread.parent and not thread.has_replies:
                     if self._reasons(thread)[0][1] is None:
                         yield thread.parent
-                    if self._state.holder(id := self.renderer.id(thread.ts)):
+                    if self._state.source_of(id := self.renderer.id(thread.ts)):
                         outdated.add(id)
 
         outdated: set[str] = set()
@@ -144,5 +144,5 @@ class ChannelPublisher:
         return self.renderer.why_left_out(message) is None
 
     def _remove(self, id: str) -> Iterator[Event]:
-        if self._state.holder(id):
+        if self._state.source_of(id):
             yield Removed(id)

@@ -1,67 +1,91 @@
-"""A question from the web, as a stream of events that ends in the answer or an error."""
+"""Asking over HTTP: a question becomes a stream of events that ends in the answer or an error."""
 
 import asyncio
-import logging
+import json
 from collections.abc import AsyncIterator
 from dataclasses import asdict
 from threading import Event, Thread
 from typing import Any
 
-from agent.answering.agent import AskOptions
+from fastapi import APIRouter, HTTPException, Request
+from fastapi.responses import StreamingResponse
+
 from agent.plan import Plan
-from index.errors import SunbaeError, UsageError
-from sunbae.app import Sunbae
+from index.viewer import Viewer
 from sunbae.questions.approvals import PlanApprovals
-from sunbae.questions.queue import QuestionQueue, QueueEntry
-from sunbae.web.schemas import Answered, Question
-
-log = logging.getLogger(__name__)
-
-
-def failure(error: Exception) -> tuple[int, str]:
-    if isinstance(error, SunbaeError):
-        return (400 if isinstance(error, UsageError) else 503), str(error)
-    log.debug("The cause:", exc_info=error)
-    log.error("A request failed (%s); run `sunbae --verbose serve` for more.", type(error).__name__)
-    return 500, "Sunbae failed; its log says more."
+from sunbae.questions.asking import QueuedQuestion, RemoteApproval
+from sunbae.questions.queue import QuestionQueue, QueueRejected
+from sunbae.services import Services
+from sunbae.web.routes.errors import failure
+from sunbae.web.schemas import Answered, Question, Verdict
 
 
-def events(
-    app: Sunbae,
-    queue: QuestionQueue,
-    entry: QueueEntry,
-    asked: Question,
-    approvals: PlanApprovals | None,
+def ask_router(services: Services, queue: QuestionQueue) -> APIRouter:
+    router, approvals = APIRouter(), PlanApprovals()
+
+    def start(
+        request: Request, asked: Question, waiting: PlanApprovals | None
+    ) -> AsyncIterator[dict[str, Any]]:
+        address, stop = request.client.host if request.client else "", Event()
+        try:
+            queued = QueuedQuestion(services, queue, address, asked.thread, stop)
+        except QueueRejected:
+            detail = "There are too many questions; ask again in a minute."
+            raise HTTPException(429, detail, {"Retry-After": "60"}) from None
+        return _events(queued, asked, waiting, stop)
+
+    @router.post("/api/ask")
+    async def ask(request: Request, asked: Question) -> Answered:
+        """Answer a question. A plan is run without approval."""
+        last = [event async for event in start(request, asked, None)][-1]
+        if last["type"] == "error":
+            raise HTTPException(last["status"], last["detail"])
+        return Answered.model_validate(last)
+
+    @router.post("/api/ask/stream")
+    async def ask_live(request: Request, asked: Question) -> StreamingResponse:
+        """JSON Lines of the types step and plan, and last of all answer or error."""
+        stream = start(request, asked, approvals)
+        lines = (json.dumps(event) + "\n" async for event in stream)
+        unbuffered = {"X-Accel-Buffering": "no"}
+        return StreamingResponse(lines, media_type="application/x-ndjson", headers=unbuffered)
+
+    @router.post("/api/plans/{key}", status_code=204)
+    async def decide(key: str, verdict: Verdict) -> None:
+        """Approve or reject the plan that a stream is waiting with."""
+        if not approvals.decide(key, None, verdict.approve and (verdict.plan or True)):
+            raise HTTPException(404, "This plan is no longer waiting; ask again.")
+
+    return router
+
+
+def _events(
+    queued: QueuedQuestion, asked: Question, approvals: PlanApprovals | None, stop: Event
 ) -> AsyncIterator[dict[str, Any]]:
-    """Without `approvals` every plan is run. A reader that goes away stops the question."""
-    loop, stop = asyncio.get_running_loop(), Event()
+    """Answer in a thread, and return its events. A client that disconnects stops the question."""
+    loop = asyncio.get_running_loop()
     pending: asyncio.Queue[dict[str, Any]] = asyncio.Queue()
 
     def emit(kind: str, **fields: Any) -> None:
         if not loop.is_closed():
             loop.call_soon_threadsafe(pending.put_nowait, {"type": kind, **fields})
 
-    def approve(plan: Plan) -> Any:
-        if approvals is None:
-            return True
-        with queue.aside(entry):
-            return approvals.wait(None, lambda key: emit("plan", key=key, **plan.to_json()), stop)
+    def show_plan(plan: Plan, key: str) -> None:
+        emit("plan", key=key, **plan.to_json())
 
     def work() -> None:
         try:
-            with queue.turn(entry):
-                options = AskOptions(
-                    models=app.models(),
+            with queued.turn():
+                answer = queued.ask(
+                    asked.question,
+                    viewer=Viewer(),
+                    origin="web",
                     effort=asked.effort,
-                    thread=asked.thread,
                     history=asked.history,
                     plan=asked.plan,
-                    approve=approve,
                     on_step=lambda step: emit("step", **asdict(step)),
-                    stop=stop,
-                    origin="web",
+                    approval=RemoteApproval(approvals, show_plan) if approvals else None,
                 )
-                answer = app.agent.ask(asked.question, options)
             emit("answer", **Answered.of(answer).model_dump(mode="json"))
         except Exception as error:
             status, detail = failure(error)

@@ -10,6 +10,7 @@ from ingest.source import Audience
 from tests.agent.company import LEAVE, PRIVATE
 from tests.documents import JUN, MINA, Given, page
 from tests.standins.chat import action
+from tests.views import view
 
 QUESTION = "How many days of annual leave do I get?"
 RIGHT = "Answer: You get 15 days of annual leave. [E1]"
@@ -18,7 +19,7 @@ HISTORY = [{"role": "user", "content": "Is there leave?"}, {"role": "assistant",
 
 def test_a_thread_is_remembered_across_restarts(converse, journal, company):
     converse(QUESTION, RIGHT, thread="t")
-    turns = Journal(journal.path).thread_history("t", Viewer()).turns(company)
+    turns = Journal(journal.path).thread_history("t", Viewer()).turns(view(company, Viewer()))
     assert [turn.content for turn in turns] == [QUESTION, "You get 15 days of annual leave."]
     assert f"Colleague: {QUESTION}" in converse("Who approves?", RIGHT, thread="t")[1].prompt(0)
     assert QUESTION not in converse("Who approves?", RIGHT, thread="other")[1].prompt(0)
@@ -64,7 +65,10 @@ def test_a_thread_is_its_askers_and_forgets_what_they_may_no_longer_read(ask, jo
     ask("bonus pool", index=index, viewer=Viewer(JUN.id), thread="t")
 
     def remembered(user):
-        return [turn.role for turn in journal.thread_history("t", Viewer(user)).turns(index)]
+        return [
+            turn.role
+            for turn in journal.thread_history("t", Viewer(user)).turns(view(index, Viewer(user)))
+        ]
 
     assert (remembered(JUN.id), remembered(MINA.id)) == (["user", "assistant"], [])
     sync(Given(Audience(PRIVATE.audience, frozenset())))
@@ -74,7 +78,7 @@ def test_a_thread_is_its_askers_and_forgets_what_they_may_no_longer_read(ask, jo
 def test_every_question_leaves_a_trace(converse, journal):
     wrong = "Answer: You get 25 days. [E1]"
     answer, _ = converse(QUESTION, action("read_document", page_id="E1"), wrong, RIGHT)
-    trace = journal.trace(answer.id[:8])
+    trace = journal.trace(answer.id[:8]).to_json()
     assert (trace["question"], trace["answer"]) == (QUESTION, answer.answer)
     kinds = [span["kind"] for span in trace["spans"]]
     assert kinds == ["tool", "tool", "model", "tool", "model", "check", "model", "check"]
@@ -85,7 +89,7 @@ def test_every_question_leaves_a_trace(converse, journal):
 def test_a_question_that_fails_leaves_a_trace_too(ask, journal):
     with pytest.raises(ZeroDivisionError):
         ask(QUESTION, on_step=lambda step: 1 / 0)
-    assert [row["status"] for row in journal.recent(5)] == ["failed"]
+    assert [row.status for row in journal.recent(5)] == ["failed"]
 
 
 def test_what_is_older_than_the_stated_time_is_dropped(ask, journal):
@@ -94,5 +98,5 @@ def test_what_is_older_than_the_stated_time_is_dropped(ask, journal):
         db.execute("UPDATE questions SET asked_at = '2020-01-01T00:00:00Z'")
         db.execute("UPDATE turns SET said_at = '2020-01-01T00:00:00Z'")
     new = ask(QUESTION)
-    assert [row["id"] for row in journal.recent(5)] == [new.id] != [old.id]
+    assert [row.id for row in journal.recent(5)] == [new.id] != [old.id]
     assert not journal.thread_history("t", Viewer()).exists()

@@ -14,6 +14,7 @@ from tests.agent.company import LEAVE, PARKING, VPN
 from tests.documents import Given
 from tests.repositories import Repo
 from tests.standins.chat import action
+from tests.views import view
 
 FILES = {
     "README.md": "# The shop\n\nRun make to start.\n",
@@ -37,7 +38,7 @@ def coded(tmp_path_factory, embedder, analyzer):
     repo.commit(FILES)
     index = Index(tmp_path_factory.mktemp("coded"), embedder, analyzer=analyzer)
     Sync(index=index, sources={"test": lambda: Given(LEAVE, PARKING, VPN)}).run()
-    index.before = index.search("How many days of annual leave do I get?", viewer=Viewer(), k=3)
+    index.before = view(index, Viewer()).search("How many days of annual leave do I get?", k=3)
     code = GitSource("shop", GitSettings(path=repo.folder), os.environ)
     Sync(index=index, sources={"shop": lambda: code}).run()
     yield index
@@ -46,7 +47,7 @@ def coded(tmp_path_factory, embedder, analyzer):
 
 @pytest.fixture
 def tools(coded):
-    return make_tools(ToolContext(coded, Viewer()))
+    return make_tools(ToolContext(view(coded, Viewer())))
 
 
 @pytest.mark.parametrize(
@@ -54,7 +55,7 @@ def tools(coded):
     [
         ("computeProratedRefund", "back.ts"),
         ("Where is computeProratedRefund() written?", "back.ts"),
-        ("prorated refund", "back.ts"),
+        ("annual leave days", "leave.py"),
         ("Mailer.send", "mail.py"),
         ("Texter.send", "sms.py"),
         ("RETRIES", "mail.py"),
@@ -68,6 +69,12 @@ def test_code_is_found_by_name_symbol_text_or_meaning(tools, query, file):
     assert tools["search_code"](query=query).results[0].hit.title == file
 
 
+def test_a_camel_case_name_is_found_by_some_of_its_words(tools):
+    # The two are within 1% of each other, so their order differs from one processor to the next.
+    best = tools["search_code"](query="prorated refund").results[:2]
+    assert {result.hit.title for result in best} == {"back.ts", "cancel.ts"}
+
+
 def test_a_hit_keeps_its_code_as_written_and_links_to_its_lines(tools):
     hit = tools["search_code"](query="computeProratedRefund").results[0].hit
     assert "handlers[kind](paid)" in hit.readable and "handlers[kind](paid)" in hit.preview
@@ -75,7 +82,7 @@ def test_a_hit_keeps_its_code_as_written_and_links_to_its_lines(tools):
 
 
 def test_pages_score_as_they_did_before_there_was_code(coded):
-    hits = coded.search("How many days of annual leave do I get?", viewer=Viewer(), k=20)
+    hits = view(coded, Viewer()).search("How many days of annual leave do I get?", k=20)
     assert hits[0].id == LEAVE.id
     pages = [(hit.id, hit.score) for hit in hits if hit.kind == "page"]
     assert [id for id, _ in pages] == [hit.id for hit in coded.before]
@@ -116,7 +123,7 @@ def test_no_path_leads_outside_the_index(tools, path):
 
 def test_only_the_tools_whose_sources_exist_are_offered(coded, company):
     def names(index):
-        context = ToolContext(index, Viewer())
+        context = ToolContext(view(index, Viewer()))
         return {tool.name for tool in usable_tools(make_tools(context), context)}
 
     assert names(coded) - names(company) == {"search_code", "list_directory", "view_file"}

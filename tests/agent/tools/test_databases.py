@@ -6,14 +6,15 @@ import pytest
 from agent.tools.registry import make_tools
 from agent.tools.tool import ToolContext
 from index.viewer import Viewer
-from ingest.notion.export.settings import NotionExportSettings
 from ingest.notion.export.source import NotionExportSource
+from ingest.notion.settings import NotionExportSettings
 from tests.agent.company import TASKS
+from tests.views import view
 
 
 @pytest.fixture
 def query(company):
-    tool = make_tools(ToolContext(company, Viewer()))["query_database"]
+    tool = make_tools(ToolContext(view(company, Viewer())))["query_database"]
     return lambda **args: tool(**{"database": "tasks"} | args)
 
 
@@ -26,7 +27,7 @@ def titles(observation):
 
 
 def test_databases_are_listed_with_columns_options_and_counts(company):
-    rendered = make_tools(ToolContext(company, Viewer()))["list_databases"]().render()
+    rendered = make_tools(ToolContext(view(company, Viewer())))["list_databases"]().render()
     assert "4 rows" in rendered and TASKS.url in rendered
     assert "Status (select: To do, In progress, Done, Dropped); Owner (people)" in rendered
 
@@ -97,7 +98,7 @@ def test_counts_of_a_real_export_match_its_csv(shared, index, crawl):
     crawl(NotionExportSource("test", NotionExportSettings(path=folder), {}))
     with next(folder.rglob("Tasks *_all.csv")).open(encoding="utf-8-sig") as file:
         rows = list(csv.DictReader(file))
-    tool = make_tools(ToolContext(index, Viewer()))["query_database"]
+    tool = make_tools(ToolContext(view(index, Viewer())))["query_database"]
     result = tool(
         database="Tasks", filters=where("Status", "=", "In Progress"), group_by="Assignee"
     )

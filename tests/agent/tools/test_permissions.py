@@ -11,11 +11,12 @@ from index.document import Property, Section
 from index.links import file_id
 from index.viewer import Viewer
 from index.write.writer import DocumentWriter
-from ingest.notion.export.settings import NotionExportSettings
+from ingest.notion.settings import NotionExportSettings
 from ingest.source import Audience
 from ingest.sync.access_rules import apply_rules
 from tests.agent.company import profile
 from tests.documents import ALEX, JUN, MINA, Given, day, page, thread
+from tests.views import view
 
 PEOPLE = (MINA, JUN, ALEX)
 USERS = [person.id for person in PEOPLE]
@@ -116,8 +117,8 @@ def test_no_tool_reveals_a_forbidden_document(index, sync):
             )
             for name, names in workspace["sources"].items()
         }
-        apply_rules(index, sources)
-        shown = all_that_tools_show(ToolContext(index, viewer))
+        apply_rules(index.catalog, sources)
+        shown = all_that_tools_show(ToolContext(view(index, viewer)))
         for document in DOCUMENTS:
             traces = [text in shown for text in (document.title, document.url, document.id)]
             assert any(traces) == may_read(viewer, document, workspace), document.title

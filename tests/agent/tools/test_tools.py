@@ -7,11 +7,12 @@ from agent.tools.tool import ToolContext
 from index.viewer import Viewer
 from tests.agent.company import BILLING, LEAVE, LONG, LUNCH, PRIVATE, VPN
 from tests.documents import JUN, MINA
+from tests.views import view
 
 
 @pytest.fixture
 def tools(company):
-    return make_tools(ToolContext(company, Viewer(MINA.id)))
+    return make_tools(ToolContext(view(company, Viewer(MINA.id))))
 
 
 def test_a_search_renders_every_promised_field(tools):
@@ -76,7 +77,7 @@ def test_slack_is_searched_within_filters(tools, filters, found):
     ],
 )
 def test_no_tool_shows_a_private_channel_to_an_outsider(company, tools, tool, args):
-    member = make_tools(ToolContext(company, Viewer(JUN.id)))
+    member = make_tools(ToolContext(view(company, Viewer(JUN.id))))
     assert re.search("frozen|leads", member[tool](**args).render(), re.IGNORECASE)
     assert not re.search("frozen|leads", tools[tool](**args).render(), re.IGNORECASE)
 

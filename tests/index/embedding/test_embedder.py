@@ -13,6 +13,7 @@ from index.viewer import Viewer
 from ingest.sync.engine import Sync
 from tests.documents import Given, page
 from tests.standins.server import Loopback, Response
+from tests.views import view
 
 SMALL = "sentence-transformers/all-MiniLM-L6-v2"
 TEXTS = ["주차는 지하 3층에 하세요.", "Expenses are repaid monthly. " * 60, "x"]
@@ -55,11 +56,11 @@ def test_a_new_model_embeds_from_the_catalog_resumably_while_the_old_answers(ind
     stopped = Sync(index=other, sources={"test": Given}, stop=stop, progress=lambda *_: stop.set())
     assert "stopped" in stopped.run().sources[0].error
     assert other.embedder.name == index.embedder.name
-    assert other.search("자동차는 어디에 세워요?", viewer=Viewer())[0].title == "Parking"
+    assert view(other, Viewer()).search("자동차는 어디에 세워요?")[0].title == "Parking"
     report = Sync(index=other, sources={"test": Given}).run().sources[0]
     # It reads 256 tokens, so the long page is cut anew.
     assert report.embedded + 32 == other.chroma.count() > 42
-    assert other.search("where do cars go?", viewer=Viewer())[0].title == "Parking"
+    assert view(other, Viewer()).search("where do cars go?")[0].title == "Parking"
     assert other.catalog.all("SELECT DISTINCT model FROM vectors") == [(SMALL,)]
     other.close()
 
@@ -82,9 +83,9 @@ def test_vectors_can_come_from_an_endpoint(tmp_path, embedder):
         index = Index(tmp_path, settings, environ={"KEY": "k"})
         pages = page("Parking", "Park on level B3."), page("Leave", "Take a rest.")
         Sync(index=index, sources={"test": lambda: Given(*pages)}).run()
-        assert index.search("where do cars go?", viewer=Viewer())[0].title == "Parking"
+        assert view(index, Viewer()).search("where do cars go?")[0].title == "Parking"
         assert index.embedder.unrelated == pytest.approx(embedder.unrelated, abs=0.02)
         endpoint.status = 401
         with pytest.raises(SunbaeError, match=r"gave no vectors \(401\)"):
-            index.search("holiday", viewer=Viewer())
+            view(index, Viewer()).search("holiday")
     index.close()

@@ -8,12 +8,15 @@ from index.errors import SunbaeError, UsageError
 from index.filters import Filters
 from index.search.query import ParsedQuery
 from index.search.scoring import RELEVANT
+from index.search.searcher import Searcher
+from index.search.view import IndexView
 from index.settings import SearchSettings
 from index.store.index import Index
 from index.viewer import Viewer
 from ingest.source import Audience, Removed
 from ingest.sync.engine import Sync
 from tests.documents import ALEX, JUN, MINA, Given, day, page, thread
+from tests.views import searcher_of, view
 
 ALL = Viewer.operator()
 FILLER = "The kitchen is cleaned every evening. Please wash your own mug. " * 5
@@ -45,7 +48,8 @@ DOCUMENTS = (
 @pytest.fixture(scope="module")
 def filled(tmp_path_factory, embedder, analyzer, chroma):
     settings = SearchSettings(glossary={"Zebra days": ["PTO", "충전 휴일"]})
-    index = Index(tmp_path_factory.mktemp("search"), embedder, chroma(), settings, analyzer)
+    index = Index(tmp_path_factory.mktemp("search"), embedder, chroma(), analyzer)
+    searcher_of(index, settings)
     source = Given(Audience("slack:CLEADS", frozenset({JUN.id})), *DOCUMENTS)
     Sync(index=index, sources={"test": lambda: source}).run()
     yield index
@@ -59,8 +63,8 @@ def index(tmp_path, embedder, analyzer, chroma):
     opened.close()
 
 
-def titles(index, query, **options):
-    return [hit.title for hit in index.search(query, **{"viewer": ALL} | options)]
+def titles(index, query, viewer=ALL, **options):
+    return [hit.title for hit in view(index, viewer).search(query, **options)]
 
 
 @pytest.mark.parametrize(
@@ -82,7 +86,7 @@ def titles(index, query, **options):
     ],
 )
 def test_the_right_page_comes_first(filled, query, title):
-    best = filled.search(query, viewer=ALL)[0]
+    best = view(filled).search(query)[0]
     assert best.title == title
     assert best.score >= RELEVANT
 
@@ -105,33 +109,33 @@ def test_a_code_does_not_match_a_longer_one():
 
 
 def test_a_page_in_the_other_language_does_not_lose_for_matching_no_words(filled):
-    hits = filled.search("lunch receipts for parking a car", viewer=ALL, k=200)
+    hits = view(filled).search("lunch receipts for parking a car", k=200)
     granted = {hit.title: dict(hit.signals)["language"] for hit in hits}
     assert granted["주차장 이용 안내"] > 0 == granted["Expenses"]
 
 
 def test_an_unrelated_question_scores_below_relevant(filled):
-    assert filled.search("Who painted the Sistine Chapel?", viewer=ALL)[0].score < RELEVANT
+    assert view(filled).search("Who painted the Sistine Chapel?")[0].score < RELEVANT
 
 
 @given(st.text(st.characters(), max_size=40) | st.text("\"'*():^-+ANDORNEAR가 \0", max_size=20))
 def test_any_text_is_a_valid_query(filled, query):
-    scores = [hit.score for hit in filled.search(query, viewer=ALL)]
+    scores = [hit.score for hit in view(filled).search(query)]
     assert len(scores) == (5 if query.strip() else 0)
     assert scores == sorted(scores, reverse=True)
     assert all(0 <= score <= 1 for score in scores)
 
 
 def test_preview_and_link_are_those_of_the_part_that_matched(filled):
-    hit = filled.search("what hangs behind the fridge?", viewer=ALL)[0]
+    hit = view(filled).search("what hangs behind the fridge?")[0]
     assert hit.preview.startswith("…The spare key hangs behind the fridge.")
     assert len(hit.preview) <= 200
     assert hit.url.endswith("#" + "1".zfill(32))
-    assert filled.search("charger", viewer=ALL)[0].url == CHARGER.sections[1].url
+    assert view(filled).search("charger")[0].url == CHARGER.sections[1].url
 
 
 def test_a_page_that_the_best_hit_names_is_drawn_up(filled):
-    hits = filled.search("When do the office doors open?", viewer=ALL, k=20)
+    hits = view(filled).search("When do the office doors open?", k=20)
     assert hits[0].title == "Offices"
     assert [hit.title for hit in hits if dict(hit.signals)["named"] > 0] == ["Key holders"]
 
@@ -148,12 +152,12 @@ def test_a_page_that_the_best_hit_names_is_drawn_up(filled):
     ],
 )
 def test_a_narrow_filter_still_returns_a_full_k(filled, filters):
-    hits = filled.search("menu of the day", viewer=ALL, k=6, filters=filters)
+    hits = view(filled).search("menu of the day", k=6, filters=filters)
     assert [hit.kind for hit in hits] == ["thread"] * 6
 
 
 def test_a_large_k_returns_each_document_once(filled):
-    ids = [hit.id for hit in filled.search("lunch", viewer=ALL, k=500)]
+    ids = [hit.id for hit in view(filled).search("lunch", k=500)]
     assert sorted(ids) == sorted(document.id for document in DOCUMENTS)
 
 
@@ -171,18 +175,16 @@ def test_a_large_k_returns_each_document_once(filled):
 )
 def test_a_private_channel_reaches_only_its_members_in_private(filled, viewer, allowed):
     assert (PRIVATE.title in titles(filled, "bonus pool", viewer=viewer)) is allowed
-    assert (filled.document(PRIVATE.url, viewer) is not None) is allowed
-    assert (PRIVATE in filled.documents(viewer)) is allowed
-    assert ("leads" in filled.channels(viewer, Filters())) is allowed
+    assert (view(filled, viewer).document(PRIVATE.url) is not None) is allowed
+    assert (PRIVATE in view(filled, viewer).documents()) is allowed
+    assert ("leads" in view(filled, viewer).channels(Filters())) is allowed
 
 
 def test_a_reranker_reorders_without_changing_the_scale(filled):
     settings = SearchSettings(reranker="cross-encoder/ms-marco-MiniLM-L6-v2")
-    reranking = Index(filled.folder, filled.embedder, None, settings, filled.analyzer)
-    reranking.chroma = filled.chroma
-    hits = reranking.search("When do I get my money back?", viewer=ALL, k=3)
-    plain = filled.search("When do I get my money back?", viewer=ALL, k=3)
-    reranking.catalog.close()
+    reranking = IndexView(Searcher(filled, settings), ALL)
+    hits = reranking.search("When do I get my money back?", k=3)
+    plain = view(filled).search("When do I get my money back?", k=3)
     assert hits[0].title == "Expenses"
     assert [hit.score for hit in hits] == [hit.score for hit in plain]
     assert all("reranker" in dict(hit.signals) for hit in hits)
@@ -194,7 +196,7 @@ def test_copies_collapse_into_the_newest_but_another_figure_stays(index, sync):
     new = page("Copy of Visitors", text.format(4), last_edited_time=day(2))
     other = page("Visitors", text.format(8), key="other")
     sync(Given(old, new, other))
-    assert {hit.id for hit in index.search("visitors badge", viewer=ALL)} == {new.id, other.id}
+    assert {hit.id for hit in view(index).search("visitors badge")} == {new.id, other.id}
 
 
 def test_among_equals_the_newer_wins(index, sync):
@@ -202,7 +204,7 @@ def test_among_equals_the_newer_wins(index, sync):
         page("Task", "Open", key=str(n), kind="row", last_edited_time=day(n)) for n in (2, 9, 5)
     ]
     sync(Given(*rows))
-    assert [hit.last_edited_time[8:10] for hit in index.search("task", viewer=ALL)] == [
+    assert [hit.last_edited_time[8:10] for hit in view(index).search("task")] == [
         "09",
         "05",
         "02",
@@ -218,14 +220,14 @@ def test_the_catalog_overrules_a_chroma_that_lags(index, sync, crawl):
 
 def test_an_empty_index_and_an_overlong_query_are_refused(index, filled):
     with pytest.raises(SunbaeError, match="The index is empty"):
-        index.search("x", viewer=ALL)
+        view(index).search("x")
     with pytest.raises(UsageError, match="shorten it"):
-        filled.search("x" * 10_001, viewer=ALL)
+        view(filled).search("x" * 10_001)
 
 
 def test_bland_chunks_and_long_documents_are_marked_down(index, sync):
     menus = DOCUMENTS[-12:]
     sync(Given(*menus, DOCUMENTS[3], page("Long", *(f"{n}. {FILLER}" for n in range(20)))))
-    signals = {hit.title: dict(hit.signals) for hit in index.search("food", viewer=ALL, k=20)}
+    signals = {hit.title: dict(hit.signals) for hit in view(index).search("food", k=20)}
     assert signals["Expenses"]["distinct"] > 0 > signals[menus[0].title]["distinct"]
     assert signals["Expenses"]["length"] == 0 > signals["Long"]["length"]

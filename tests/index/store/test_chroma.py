@@ -23,25 +23,25 @@ from ingest.source import Removed
 from ingest.sync.engine import Sync
 from tests.documents import Given, page
 from tests.standins.server import Loopback, Response
+from tests.views import view
 
 PARKING = page("Parking", "Park on level B3.")
 LEAVE = page("Leave", "You get 15 days a year.")
 
 WRITER = """
 import sys, pathlib, numpy as np
-from index.store.chroma import Chroma
-from index.store.chroma import ChromaPoint
+from index.store.chroma import Chroma, ChromaPoint
 from index.settings import ChromaSettings
 chroma, first = Chroma(pathlib.Path(sys.argv[1]), ChromaSettings()), int(sys.argv[2])
 vectors = np.random.default_rng(0).standard_normal((2400, 16), np.float32)
 for start in range(first, first + 1200, 150):
-    chroma.write([ChromaPoint(n, vectors[n], "t", {"a": "b"}) for n in range(start, start + 150)], [])
+    ids = range(start, start + 150)
+    chroma.write([ChromaPoint(n, vectors[n], "t", {"a": "b"}) for n in ids], [])
 """
 
 REBUILDER = """
 import sys, pathlib, numpy as np
-from index.store.chroma import Chroma
-from index.store.chroma import ChromaPoint
+from index.store.chroma import Chroma, ChromaPoint
 from index.settings import ChromaSettings
 chroma = Chroma(pathlib.Path(sys.argv[1]), ChromaSettings.model_validate_json(sys.argv[2]))
 chroma.clear()
@@ -129,7 +129,7 @@ def test_a_lost_chroma_is_done_without_and_then_rebuilt_without_embedding(
         shutil.rmtree(index.folder / "chroma")
     else:
         (index.folder / "chroma" / "chroma.sqlite3").write_bytes(b"rubbish" * 999)
-    assert index.search("holiday", viewer=Viewer())[0].id == LEAVE.id
+    assert view(index, Viewer()).search("holiday")[0].id == LEAVE.id
     assert sync(Given()).embedded == 0
     assert len(stored()["ids"]) == 2
 
@@ -192,7 +192,7 @@ def test_a_server_is_given_its_tenant_database_and_key_and_its_limits_are_kept(
         index = Index(tmp_path, embedder, settings, environ={"KEY": "the-key"})
         pages = [page(f"Locker {n}") for n in range(320)]
         Sync(index=index, sources={"test": lambda: Given(*pages)}).run()
-        assert len(index.search("locker", viewer=Viewer(), k=320)) == 320
+        assert len(view(index, Viewer()).search("locker", k=320)) == 320
         assert list(audit_index(index)) == []
     assert not (tmp_path / "chroma").exists()
     assert {request.headers["X-Chroma-Token"] for request in seen} == {"the-key"}

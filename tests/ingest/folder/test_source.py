@@ -4,8 +4,10 @@ import unicodedata
 
 import pytest
 
+from index.reports.coverage import read_coverage
 from index.viewer import Viewer
 from ingest.folder.source import FolderSource
+from tests.views import view
 
 ALL = Viewer.operator()
 
@@ -22,9 +24,9 @@ def test_files_become_documents_with_titles_paths_and_links(tmp_path, index, rea
         "지하 3층\r\n".encode("cp949")
     )
     read()
-    leave, parking = index.documents(ALL)
+    leave, parking = view(index).documents()
     assert (leave.text, parking.text) == ("hr > Annual leave\n\n15 days.", "주차\n\n지하 3층")
-    assert index.document((tmp_path / "hr" / "leave #1.md").as_uri(), ALL) == leave
+    assert view(index).document((tmp_path / "hr" / "leave #1.md").as_uri()) == leave
 
 
 def test_edits_and_deletions_are_noticed_even_with_the_old_time(tmp_path, index, read):
@@ -37,7 +39,7 @@ def test_edits_and_deletions_are_noticed_even_with_the_old_time(tmp_path, index,
     (tmp_path / "b.md").unlink()
     report = read()
     assert (report.updated, report.deleted, report.unchanged) == (1, 1, 1)
-    assert [document.body for document in index.documents(ALL)] == ["two", "one"]
+    assert [document.body for document in view(index).documents()] == ["two", "one"]
 
 
 def test_what_cannot_be_read_is_listed_and_hidden_files_are_not(tmp_path, tmp_path_factory, read):
@@ -63,9 +65,9 @@ def test_a_file_that_turns_unreadable_loses_its_old_text(tmp_path, index, read):
     (tmp_path / "a.txt").write_text("old")
     read()
     (tmp_path / "a.txt").write_bytes(bytes(range(32)) * 99)
-    assert (read().deleted, index.coverage("test", "folder").skipped) == (1, 1)
+    assert (read().deleted, read_coverage(index.catalog, "test", "folder").skipped) == (1, 1)
     (tmp_path / "a.txt").write_text("new")
-    assert (read().added, index.coverage("test", "folder").skipped) == (1, 0)
+    assert (read().added, read_coverage(index.catalog, "test", "folder").skipped) == (1, 0)
 
 
 def test_a_missing_folder_deletes_nothing(tmp_path, read):

@@ -2,11 +2,13 @@ import os
 
 import pytest
 
+from index.reports.coverage import read_coverage
 from index.viewer import Viewer
 from ingest.git.forge import web_address
 from ingest.git.settings import GitSettings
 from ingest.git.source import GitSource
 from tests.repositories import Repo
+from tests.views import view
 
 ALL = Viewer.operator()
 PAY = "def charge(card):\n    return card.pay()\n\n\ndef refund(card):\n    return card.undo()\n"
@@ -23,7 +25,7 @@ def source(repo, **settings):
 
 
 def held(index):
-    return {document.id.split(":", 2)[2]: document for document in index.documents(ALL)}
+    return {document.id.split(":", 2)[2]: document for document in view(index).documents()}
 
 
 def test_only_committed_content_of_the_branch_is_read(repo, index, crawl):
@@ -104,7 +106,7 @@ def test_links_go_to_the_lines_at_the_commit(repo, index, crawl, remote, setting
     crawl(source(repo, **settings))
     (document,) = held(index).values()
     assert document.sections[1].url == link.format(f"{commit}/%EA%B2%B0%EC%A0%9C%20api/pay%231.py")
-    assert index.document(document.sections[1].url.replace(commit, "main"), ALL) == document
+    assert view(index).document(document.sections[1].url.replace(commit, "main")) == document
     assert b"hunter2" not in b"".join(f.read_bytes() for f in index.folder.glob("catalog.sqlite*"))
 
 
@@ -152,7 +154,7 @@ def test_what_is_not_worth_reading_is_skipped_and_counted(repo, index, crawl):
     )
     repo.commit({"logo.png": None, "block.py": "x = 2"})
     crawl(source(repo, exclude=["tests/"]))
-    assert index.coverage("test", "git").skipped == len(left_out)
+    assert read_coverage(index.catalog, "test", "git").skipped == len(left_out)
     crawl(source(repo, include=["b*.py"]))
     assert list(held(index)) == ["block.py"]
 

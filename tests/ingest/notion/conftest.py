@@ -1,10 +1,10 @@
 import pytest
 
 from index.links import notion_id
-from index.viewer import Viewer
 from ingest.notion.live.source import NotionSource
 from ingest.notion.settings import NotionSettings
 from tests.standins.notion import Notion
+from tests.views import view
 
 
 @pytest.fixture
@@ -53,12 +53,12 @@ def age(notion):
 @pytest.fixture
 def indexed(index):
     """The document of a Notion id, or None."""
-    return lambda id: index.document(notion_id(id), Viewer.operator())
+    return lambda id: view(index).document(notion_id(id))
 
 
 @pytest.fixture
 def titles(index):
-    return lambda: sorted(document.title for document in index.documents(Viewer.operator()))
+    return lambda: sorted(document.title for document in view(index).documents())
 
 
 @pytest.fixture

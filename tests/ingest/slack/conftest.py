@@ -5,6 +5,7 @@ from ingest.slack.export.source import SlackExportSource
 from ingest.slack.live.source import SlackSource
 from ingest.slack.settings import SlackExportSettings, SlackSettings
 from tests.standins.slack import Slack
+from tests.views import view
 
 
 @pytest.fixture
@@ -63,7 +64,7 @@ def said(index):
     """What each thread and conversation says, oldest first, without speakers and times."""
 
     def read(viewer=None):
-        found = index.documents(viewer or Viewer.operator())
+        found = view(index, viewer or Viewer.operator()).documents()
         return [
             [section.text.partition(" UTC): ")[2] for section in document.sections]
             for document in sorted(found, key=lambda document: document.id)

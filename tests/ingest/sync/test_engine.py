@@ -5,6 +5,8 @@ import pytest
 from filelock import FileLock
 
 from index.errors import SunbaeError, UsageError
+from index.reports.coverage import read_coverage
+from index.store.runs import read_problems
 from index.viewer import Viewer
 from ingest.source import (
     Checkpoint,
@@ -18,6 +20,7 @@ from ingest.source import (
 )
 from ingest.sync.engine import EMBEDDING, Sync
 from tests.documents import Given, day, page
+from tests.views import view
 
 ALL = Viewer.operator()
 A, B, C = (page(title, f"All about {title}.") for title in ("Apples", "Boats", "Clocks"))
@@ -28,7 +31,7 @@ def counts(report):
 
 
 def held(index):
-    return {document.title: document.source for document in index.documents(ALL)}
+    return {document.title: document.source for document in view(index).documents()}
 
 
 def test_only_changed_text_is_embedded(sync):
@@ -61,8 +64,8 @@ def test_one_failing_source_ends_no_other_and_keeps_its_work(index, error):
     report = Sync(index=index, sources=sources).run()
     assert [(s.added, s.failed, s.embedded) for s in report.sources] == [(1, 1, 1), (1, 0, 1)]
     assert report.exit_status == 3
-    assert index.coverage("bad", "x").last_success is None
-    assert index.coverage("test", "x").last_success is not None
+    assert read_coverage(index.catalog, "bad", "x").last_success is None
+    assert read_coverage(index.catalog, "test", "x").last_success is not None
 
 
 @pytest.mark.parametrize(
@@ -117,11 +120,18 @@ def test_progress_is_reported_for_reading_and_embedding(index):
 def test_a_problem_stands_until_its_subject_is_read_again(index, crawl):
     crawl(Given(A, Skipped(A.id, "A scan.", count=2), Failed("C1", "Not a member.")))
     crawl(Given(SunbaeError("Down.")))
-    assert [p.reason for p in index.problems("test")] == ["Not a member.", "Down.", "A scan."]
+    assert [p.reason for p in read_problems(index.catalog, "test")] == [
+        "Not a member.",
+        "Down.",
+        "A scan.",
+    ]
     crawl(Given(ProblemsCleared("C1")))
-    assert (index.coverage("test", "x").skipped, index.coverage("test", "x").failed) == (2, 0)
+    assert (
+        read_coverage(index.catalog, "test", "x").skipped,
+        read_coverage(index.catalog, "test", "x").failed,
+    ) == (2, 0)
     crawl(Given(A))
-    assert index.problems("test") == []
+    assert read_problems(index.catalog, "test") == []
 
 
 @pytest.mark.parametrize("live_first", [True, False])
@@ -147,7 +157,7 @@ def test_records_page_in_order_while_they_are_written(crawl):
 
     def use(run):
         run.state.keep("s", {f"{n:04}": n for n in range(700)})
-        for key, value in run.state.records("s", "0010", "0600", reverse=True):
+        for key, value in run.state.records.scan("s", "0010", "0600", reverse=True):
             seen.append(value)
             run.state.keep("s", {key: None})
 

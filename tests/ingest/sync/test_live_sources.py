@@ -8,6 +8,7 @@ from PIL import Image
 from reportlab.lib.utils import ImageReader
 from reportlab.pdfgen.canvas import Canvas
 
+from index.store.runs import read_problems
 from index.viewer import Viewer
 from ingest.masking import SecretMasker
 from ingest.notion.settings import NotionSettings
@@ -16,6 +17,7 @@ from ingest.sync.engine import Sync
 from ingest.sync.kinds import open_source
 from tests.standins.notion import Notion
 from tests.standins.slack import Slack
+from tests.views import view
 
 
 @pytest.fixture(params=["notion", "slack"])
@@ -50,8 +52,10 @@ def test_the_scanned_pages_of_a_pdf_are_reported(service, index, crawl):
     post("See the file.", "contract.pdf", canvas.getpdfdata())
     for _ in range(2):
         crawl(source())
-        assert [p.title for p in index.problems("test") if "page 2" in p.reason] == ["contract.pdf"]
-    assert any("Typed words" in document.body for document in index.documents(Viewer()))
+        assert [p.title for p in read_problems(index.catalog, "test") if "page 2" in p.reason] == [
+            "contract.pdf"
+        ]
+    assert any("Typed words" in document.body for document in view(index, Viewer()).documents())
 
 
 def test_a_companys_pattern_masks_text_but_not_ids_or_links(service, index):
@@ -62,7 +66,7 @@ def test_a_companys_pattern_masks_text_but_not_ids_or_links(service, index):
     )
     first, second = (sync.read("test")[1] for _ in range(2))
     assert (first.failed, second.failed, second.added, second.updated, second.deleted) == (0,) * 5
-    documents = list(index.documents(Viewer()))
+    documents = list(view(index, Viewer()).documents())
     assert sum(document.body.count("code") for document in documents) == 2
     assert not any("masked" in f"{d.id} {d.url} {d.parent}" for d in documents)
     stored = str([*documents, *index.catalog.all("SELECT value FROM records")])

@@ -12,6 +12,8 @@ import sunbae
 from agent.answering.agent import AskOptions
 from index.links import slack_permalink
 from index.store.chroma import ChromaPoint
+from sunbae.home import Home
+from sunbae.services import Services
 from tests.conftest import ROOT
 from tests.standins.chat import Chat
 from tests.standins.server import Response
@@ -98,7 +100,7 @@ def test_verify_lists_what_differs_without_changing_it_and_repair_mends_it(cli, 
     assert cli("inspect", "--verify").status == 0
     company.slack.edit(company.general, company.reply, "In the other drawer.")
     company.notion.trash(company.pay)
-    with sunbae.open() as app:
+    with Services(Home.at(None)) as app:
         with app.index.catalog.transaction() as db:
             db.execute("DELETE FROM documents WHERE title = 'Parking'")
             sql = "SELECT c.id FROM chunks c JOIN documents d ON d.id = document WHERE title = ?"
@@ -158,7 +160,7 @@ def test_gaps_group_what_found_nothing_and_list_old_pages_that_are_often_cited(c
     cli("add", notes)
     dogs = ["Can I bring my dog to work?", "Are dogs allowed in the office?"]
     cli("ask", "-", stdin="\n".join((*dogs, "Who painted the Sistine Chapel?")))
-    with sunbae.open() as app:
+    with Services(Home.at(None)) as app:
         ids = [app.agent.ask("How much annual leave is there?", AskOptions()).id for _ in range(3)]
         app.journal.vote(ids[0], "U1", False, "Out of date")
     report = cli("inspect", "--gaps", "--json").json

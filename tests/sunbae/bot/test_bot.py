@@ -170,9 +170,11 @@ def test_guests_strangers_unknown_people_and_shared_channels_get_no_answer(compa
 
 
 def test_the_settings_can_admit_guests_and_shared_channels(company, slack, monkeypatch):
-    settings = company.app.settings
+    settings = company.services.config.settings
     access = settings.access.model_copy(update={"guests": True, "external_channels": True})
-    monkeypatch.setattr(company.app, "settings", settings.model_copy(update={"access": access}))
+    monkeypatch.setattr(
+        company.services.config, "settings", settings.model_copy(update={"access": access})
+    )
     guest, shared = (
         slack.add_user("G", is_restricted=True),
         slack.add_channel("x", is_ext_shared=True),
@@ -186,18 +188,18 @@ def test_a_failure_gets_an_honest_reply_in_the_askers_language(company, slack):
 
 
 @pytest.mark.parametrize("how", ["button", "word"])
-def test_stop_ends_the_question_at_once(company, slack, options):
+def test_stop_ends_the_question_at_once(company, slack, how):
     release = held(company)
     event = slack.say(company.mina, QUESTION)
     until(lambda: company.chat.requests)
-    if options == "word":
+    if how == "word":
         slack.say(company.mina, "그만", thread=event["ts"])
     else:
         where = {"channel": event["channel"], "thread_ts": event["ts"], "user": company.mina}
         slack.emit({"type": "agent_session_stopped", **where})
     assert text(slack, event) == "Stopped."
     release.set()
-    until(lambda: company.app.journal.recent(1)[0]["status"] == "cancelled")
+    until(lambda: company.services.journal.recent(1)[0].status == "cancelled")
     assert text(slack, event) == "Stopped."
 
 
@@ -223,8 +225,8 @@ def test_a_vote_and_its_reason_are_kept_found_by_permalink_and_exported(company,
     typed = {"values": {"reason": {"text": {"value": "It is 18 now."}}}}
     slack.interact("view_submission", company.mina, view=view | {"state": typed})
     permalink = slack_permalink(slack.workspace_url, event["channel"], message["ts"], event["ts"])
-    journal = company.app.journal
-    until(lambda: (trace := journal.trace(permalink)) and trace["feedback"][0]["reason"])
+    journal = company.services.journal
+    until(lambda: (trace := journal.trace(permalink)) and trace.feedback[0].reason)
     (line,) = feedback_cases(journal)
     assert (EvalCase(**line).question, line["note"]) == (
         "연차는 며칠이야?",
@@ -235,7 +237,7 @@ def test_a_vote_and_its_reason_are_kept_found_by_permalink_and_exported(company,
 def test_twenty_at_once_are_queued_and_all_answered(company, slack):
     release = held(company)
     events = [slack.say(company.mina, f"{QUESTION} ({n})") for n in range(20)]
-    until(lambda: len(company.chat.requests) == company.app.settings.serve.workers)
+    until(lambda: len(company.chat.requests) == company.services.config.settings.serve.workers)
     release.set()
     assert all("15 days" in text(slack, event) for event in events)
 

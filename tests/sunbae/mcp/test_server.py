@@ -19,7 +19,7 @@ def test_mcp_offers_the_tools_and_ask_within_the_viewers_permissions(company):
         "-m",
         "sunbae",
         "--home",
-        str(company.app.home.folder),
+        str(company.services.config.home.folder),
         "mcp",
         "--as",
         company.mina,

@@ -8,10 +8,11 @@ from threading import Event, Thread
 import httpx
 import pytest
 
-import sunbae
 from index.document import timestamp
+from sunbae.home import Home
 from sunbae.questions.queue import QuestionQueue
 from sunbae.serve.scheduled_sync import ScheduledSync
+from sunbae.services import Services
 from tests.conftest import ROOT
 from tests.standins.server import Loopback, Response
 from tests.standins.slack_bot import until
@@ -75,7 +76,7 @@ class Hook(Loopback):
 def run_until(condition):
     """Runs the home's schedule until the condition holds of its reports."""
     stop, reports = Event(), []
-    with sunbae.open() as app:
+    with Services(Home.at(None)) as app:
         thread = Thread(target=ScheduledSync(app, stop, lambda r: reports.extend(r.sources)).run)
         thread.start()
         try:
@@ -103,7 +104,7 @@ def test_a_failed_run_is_retried_and_reported_once_even_across_a_restart(service
 
 def test_an_overdue_source_is_reported_and_a_slow_one_holds_up_no_other(cli, services, monkeypatch):
     cli("sync")
-    with sunbae.open() as app, app.index.catalog.transaction() as db:
+    with Services(Home.at(None)) as app, app.index.catalog.transaction() as db:
         db.execute(
             "UPDATE runs SET finished = ?", (timestamp(datetime.now(UTC) - timedelta(days=3)),)
         )

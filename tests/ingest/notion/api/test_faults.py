@@ -5,6 +5,7 @@ from threading import Event, Lock
 import pytest
 
 from index.errors import UsageError
+from index.store.runs import read_problems
 from ingest.notion.live.source import NotionSource
 from ingest.notion.settings import NotionSettings
 from ingest.pacing import Pacer
@@ -89,7 +90,7 @@ def test_outage_or_revoked_token_deletes_nothing(notion, night, index, answer, a
     assert report.failed
     assert "unexpectedly" not in (report.error or "")
     notion.faults.clear()
-    assert (night().unchanged, index.problems("test")) == (4, [])
+    assert (night().unchanged, read_problems(index.catalog, "test")) == (4, [])
 
 
 def test_revoked_token_is_named_but_not_shown(notion, source, crawl):
@@ -118,7 +119,7 @@ def test_pages_that_always_fail_do_not_end_the_sync(notion, night, index):
 
     assert (report.added, report.failed) == (1, 5)
     notion.faults.clear()
-    assert (night().added, index.problems("test")) == (5, [])
+    assert (night().added, read_problems(index.catalog, "test")) == (5, [])
 
 
 def test_subtree_that_answers_400_is_skipped_and_the_rest_indexed(
@@ -135,7 +136,7 @@ def test_subtree_that_answers_400_is_skipped_and_the_rest_indexed(
     assert (report.skipped, report.failed) == (1, 0)
     assert report.problems[0].url.endswith(toggle.replace("-", ""))
     night()
-    assert len(index.problems("test")) == 1
+    assert len(read_problems(index.catalog, "test")) == 1
 
 
 def test_failed_parts_keep_their_text_and_are_tried_again(notion, age, night, indexed):
@@ -181,7 +182,7 @@ def test_failure_of_a_page_that_was_never_indexed_leaves_with_it(notion, night, 
     notion.fail(f"blocks/{page}", 500)
     assert night().failed == 1
     notion.trash(page)
-    assert (night().deleted, index.problems("test")) == (0, [])
+    assert (night().deleted, read_problems(index.catalog, "test")) == (0, [])
 
 
 def test_page_unshared_between_listing_and_reading_is_no_failure(notion, night, titles):

@@ -12,12 +12,14 @@ from urllib.parse import quote
 import pytest
 
 from index.links import notion_id, notion_url
-from index.viewer import Viewer
+from index.store.runs import read_problems
 from ingest.archive import ArchiveEntry, open_archive
-from ingest.notion.export.settings import NotionExportSettings
-from ingest.notion.export.source import NotionExportSource, is_notion_export, page_ids
+from ingest.notion.export.names import is_notion_export, page_ids
+from ingest.notion.export.source import NotionExportSource
+from ingest.notion.settings import NotionExportSettings
 from ingest.source import Removed
 from tests.conftest import ROOT
+from tests.views import view
 
 HOME, CHILD, DB, VIEW, A, B, C, D = (f"{n:x}" * 32 for n in range(1, 9))
 
@@ -56,14 +58,14 @@ def load(tmp_path, crawl):
 @pytest.fixture
 def held(index):
     def run(kind=None):
-        return [d for d in index.documents(Viewer.operator()) if kind in (None, d.kind)]
+        return [d for d in view(index).documents() if kind in (None, d.kind)]
 
     return run
 
 
 @pytest.fixture
 def get(index):
-    return lambda id: index.document(notion_id(id), Viewer.operator())
+    return lambda id: view(index).document(notion_id(id))
 
 
 def values(document):
@@ -306,7 +308,7 @@ def test_an_unchanged_export_is_not_read_again(load, index, monkeypatch):
     load(files)
     opened, read = [], ArchiveEntry.read
     monkeypatch.setattr(ArchiveEntry, "read", lambda entry: opened.append(entry) or read(entry))
-    assert (load(files).unchanged, opened, len(index.problems("test"))) == (6, [], 1)
+    assert (load(files).unchanged, opened, len(read_problems(index.catalog, "test"))) == (6, [], 1)
     assert load(files, full=True).unchanged == 6
     assert opened
 

@@ -7,9 +7,9 @@ from threading import Event
 import pytest
 
 from index.links import notion_id
-from index.viewer import Viewer
 from ingest.notion.live import publisher
 from tests.standins.notion import block, mention
+from tests.views import view
 
 
 def test_second_edit_within_a_minute_is_noticed(notion, source, crawl, night, indexed):
@@ -340,7 +340,7 @@ def test_ordinary_syncs_end_where_a_full_one_does(notion, night, index, titles, 
                 case "trash" | "unshare" as action if page != top:
                     getattr(notion, action)(page)
         assert night().failed == 0
-        ids = {document.id for document in index.documents(Viewer.operator())}
+        ids = {document.id for document in view(index).documents()}
         present = [id for id in pages if notion.visible(id) and not notion.trashed(id)]
         assert ids == {*map(notion_id, [*present, database])}
 

@@ -4,16 +4,17 @@ import pytest
 
 from index.document import Property
 from index.links import notion_id
-from index.viewer import Viewer
+from index.store.runs import read_problems
 from ingest.notion.api import attachments
 from ingest.notion.api.page_body import MAX_DEPTH
 from tests.standins.notion import block, mention, table, text
+from tests.views import view
 
 
 @pytest.fixture
 def files(index):
     def read():
-        documents = index.documents(Viewer.operator())
+        documents = view(index).documents()
         return {document.title: document for document in documents if document.kind == "file"}
 
     return read
@@ -23,7 +24,7 @@ def test_fact_in_a_table_cell_is_found_with_its_heading(notion, source, sync, in
     notion.add_page("Lunch", "We eat at noon.")
     page = notion.add_page("Rooms", table(["Room", "Door code"], ["Halla", "4711"]))
     sync(source())
-    hit = index.search("door code of Halla", viewer=Viewer.operator(), k=1)[0]
+    hit = view(index).search("door code of Halla", k=1)[0]
     assert hit.id == notion_id(page)
     assert all(word in hit.preview for word in ("Door code", "4711"))
 
@@ -118,7 +119,7 @@ def test_missing_capabilities_are_reported_once_and_not_asked_for_again(notion, 
     assert len(notion.requests_for("comments")) < 30
     notion.capabilities.update(["comments", "users"])
     night(full=True)
-    assert index.problems("test") == []
+    assert read_problems(index.catalog, "test") == []
 
 
 def test_people_with_only_an_id_are_named_where_possible(notion, night, indexed):

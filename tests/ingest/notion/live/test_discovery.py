@@ -7,11 +7,12 @@ import pytest
 from pydantic import ValidationError
 
 from index.links import notion_id
-from index.viewer import Viewer
+from index.store.runs import read_problems
 from ingest.notion.api import listings
 from ingest.notion.api.client import NotionApi
 from ingest.notion.settings import NotionSettings
 from tests.standins.notion import block, rich
+from tests.views import view
 
 
 def test_page_is_found_by_search_and_linked_to_its_block(notion, source, sync, index):
@@ -21,7 +22,7 @@ def test_page_is_found_by_search_and_linked_to_its_block(notion, source, sync, i
 
     report = sync(source())
 
-    hit = index.search("주차는 어떻게 해?", viewer=Viewer.operator(), k=1)[0]
+    hit = view(index).search("주차는 어떻게 해?", k=1)[0]
     assert (report.added, report.failed, report.requests) == (3, 0, len(notion.log))
     assert hit.url == f"{notion.link(page)}#{notion.children[page][0].replace('-', '')}"
 
@@ -140,7 +141,7 @@ def test_invalid_search_cursor_is_a_partial_listing(notion, night, index):
     assert "partial listing" in first.problems[0].reason
     notion.faults.clear()
     night(comments="none")
-    assert index.problems("test") == []
+    assert read_problems(index.catalog, "test") == []
 
 
 def test_incomplete_search_is_a_partial_listing(notion, night):

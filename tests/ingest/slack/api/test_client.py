@@ -1,6 +1,7 @@
 import pytest
 
 from index.errors import UsageError
+from index.store.runs import read_problems
 from ingest.slack.api import client as api
 from ingest.slack.live.source import SlackSource
 from ingest.slack.settings import SlackSettings
@@ -74,7 +75,7 @@ def test_failed_request_is_not_an_empty_answer(slack, thread, live, said, index,
         assert said() == [["question", "a", "b", "c"]]
         slack.heal()
     live()
-    assert index.problems("chat") == []
+    assert read_problems(index.catalog, "chat") == []
 
 
 def test_failed_thread_is_fetched_by_the_next_sync(slack, thread, live, said):

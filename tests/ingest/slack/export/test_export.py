@@ -6,12 +6,15 @@ from collections import Counter
 import pytest
 
 from index.links import slack_id
+from index.store.runs import read_problems
 from index.viewer import Viewer
 from ingest.archive import open_archive
-from ingest.slack.export.source import SlackExportSource, is_slack_export
+from ingest.slack.export.layout import is_slack_export
+from ingest.slack.export.source import SlackExportSource
 from ingest.slack.settings import SlackExportSettings
 from ingest.source import Checkpoint
 from tests.standins.slack_workspace import DAY, START
+from tests.views import view
 
 ALL = Viewer.operator()
 
@@ -31,7 +34,7 @@ def test_real_export_has_every_message_indexed_or_counted(shared, load, index):
     folder = shared / "slack" / "houston-datavis"
     total = sum(len(json.loads(day.read_bytes())) for day in folder.glob("*/*.json"))
     report = load(folder, workspace_url="houstondatavis.slack.com")
-    documents = list(index.documents(ALL))
+    documents = list(view(index).documents())
     links = [section.url for document in documents for section in document.sections]
     left_out = sum(p.count for p in report.problems if not p.subject.endswith(":files"))
     assert (len(set(links)), left_out, total) == (1031, 351, 1382)
@@ -49,7 +52,7 @@ def test_replies_join_their_thread_across_days_even_without_a_parent(
     del slack.messages[general][lost]
     load(export())
     assert said() == [["question", "answer"], ["orphan"]]
-    assert index.document(slack_id(general, thread), ALL).url.startswith("https://slack.com/arch")
+    assert view(index).document(slack_id(general, thread)).url.startswith("https://slack.com/arch")
 
 
 @pytest.mark.parametrize("flagged", [True, False])
@@ -66,7 +69,7 @@ def test_korean_channel_name_in_a_wrapped_zip(slack, mina, export, load, index, 
     with open_archive(path) as entries:
         assert is_slack_export(entries)
     load(path)
-    assert index.document(slack_id(channel, ts), ALL).path == ("#공지",)
+    assert view(index).document(slack_id(channel, ts)).path == ("#공지",)
 
 
 def test_other_folder_is_not_taken_for_an_export(tmp_path, load):
@@ -107,7 +110,7 @@ def test_unchanged_export_is_not_read_again(slack, general, mina, export, load, 
         1,
     ]
     load(folder)
-    assert len(index.problems("old")) == 1
+    assert len(read_problems(index.catalog, "old")) == 1
     assert load(folder, workspace_url="https://acme.slack.com/home").updated == 1
 
 

@@ -1,14 +1,16 @@
 import pytest
 
 from index.links import slack_id
+from index.store.runs import read_problems
 from index.viewer import Viewer
 from ingest.slack.manifest import BOT_SCOPES, manifest
+from tests.views import view
 
 ALL = Viewer.operator()
 
 
 def reasons(index):
-    return {problem.title: problem.reason for problem in index.problems("chat")}
+    return {problem.title: problem.reason for problem in read_problems(index.catalog, "chat")}
 
 
 def test_channel_without_the_app_is_reported_until_it_is_invited(
@@ -61,7 +63,7 @@ def test_rename_reaches_old_documents_without_fetching_replies(slack, general, m
     live(channels=["general"])
     slack.change_channel(general, name="lobby")
     live(channels=["general"], reread=0)
-    document = index.document(slack_id(general, thread), ALL)
+    document = view(index).document(slack_id(general, thread))
     assert (document.path, document.title) == (("#lobby",), "see #lobby")
     assert not slack.calls("conversations.replies")
 
@@ -172,7 +174,7 @@ def test_people_have_profiles_without_contact_details(slack, live, index, stored
     id = slack.add_user("Joon Lee", title="Designer", tz="Asia/Seoul", is_restricted=True)
     slack.users[id]["profile"].update(email="joon@acme.example", phone="010-0000")
     assert live().added == 1
-    person = index.document(f"slack:user:{id}", Viewer())
+    person = view(index, Viewer()).document(f"slack:user:{id}")
     assert (person.title, person.url) == ("Joon Lee", f"https://acme.slack.com/team/{id}")
     assert person.body == "Handle: joon.lee\nTitle: Designer\nTime zone: Asia/Seoul\nStatus: guest"
     assert "acme.example" not in stored()
@@ -185,7 +187,7 @@ def test_unlisted_authors_are_looked_up_or_named_by_the_message(slack, general, 
     slack.post(general, "U404", "hello", user_profile={"display_name": "", "real_name": "Bo Far"})
     slack.post(general, None, "built", bot_id="B1", bot_profile={"name": "CI"})
     live()
-    authors = index.document(slack_id(general, ts), ALL).authors
+    authors = view(index).document(slack_id(general, ts)).authors
     assert [author.name for author in authors] == ["Ana Vendor", "Bo Far", "CI"]
 
 

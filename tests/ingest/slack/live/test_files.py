@@ -6,6 +6,7 @@ from ingest.files import MAX_FILE_BYTES
 from ingest.slack.api.download import may_see_token
 from tests.standins.server import Loopback, Response
 from tests.standins.slack_workspace import DAY
+from tests.views import view
 
 
 class Elsewhere(Loopback):
@@ -20,7 +21,7 @@ class Elsewhere(Loopback):
 @pytest.fixture
 def files(index):
     def read(viewer=None):
-        found = index.documents(viewer or Viewer.operator())
+        found = view(index, viewer or Viewer.operator()).documents()
         return {document.title: document.body for document in found if document.kind == "file"}
 
     return read
@@ -40,7 +41,7 @@ def test_files_snippets_and_canvases_are_read_once(slack, general, mina, live, f
         "page.html": "Log in first.",
         "Onboarding": "Ask Mina.",
     }
-    document = index.document(f"slack:{general}:{notes}", Viewer())
+    document = view(index, Viewer()).document(f"slack:{general}:{notes}")
     assert (document.path, document.parent) == (("#general",), f"slack:{general}")
     assert len(slack.calls("download")) == 3
     live()

@@ -9,6 +9,7 @@ from index.links import slack_id
 from index.viewer import Viewer
 from ingest.sync.engine import Sync
 from tests.standins.slack_workspace import DAY, HOUR, START
+from tests.views import view
 
 ALL = Viewer.operator()
 
@@ -32,12 +33,12 @@ def test_question_and_answer_are_found_with_a_link_to_the_reply(
 
     link = f"https://acme.slack.com/archives/{general}/p{answer.replace('.', '')}"
     link += f"?thread_ts={question}&cid={general}"
-    thread = index.document(link, ALL)
+    thread = view(index).document(link)
     assert (thread.id, thread.kind) == (slack_id(general, question), "thread")
     assert (thread.title, thread.path) == ("Where do visitors park?", ("#general",))
     assert [author.id for author in thread.authors] == [mina, joon]
     assert thread.sections[1].text.startswith("**joon** (2026-03-02 09:02 UTC): Basement")
-    assert index.search("basement B3 lifts", viewer=Viewer())[0].url == link
+    assert view(index, Viewer()).search("basement B3 lifts")[0].url == link
 
     again = sync(source(), "chat")
     assert (again.added, again.updated, again.deleted, again.embedded) == (0, 0, 0, 0)
@@ -64,7 +65,7 @@ def test_message_moves_between_conversation_and_thread(slack, general, mina, liv
     slack.delete(general, reply)
     live()
     assert said() == [["a", "b", "c"]]
-    assert index.document(slack_id(general, second), ALL).id == slack_id(general, first)
+    assert view(index).document(slack_id(general, second)).id == slack_id(general, first)
 
 
 def test_new_message_changes_only_its_own_conversation(slack, general, mina, live, said):
@@ -218,7 +219,7 @@ def test_first_reply_read_alone_keeps_the_rest_of_the_conversation(
 def test_title_is_the_first_words_without_markup(slack, general, mina, live, index):
     ts = slack.post(general, mina, "# [Notice] *read* <https://a.example|this> " + "word " * 30)
     live()
-    assert index.document(slack_id(general, ts), ALL).title == (
+    assert view(index).document(slack_id(general, ts)).title == (
         "# [Notice] read this" + " word" * 11 + "…"
     )
 

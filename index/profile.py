@@ -1,0 +1,61 @@
+"""A colleague's profile, and how it is kept as the properties of a `person` document."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+from index.document import Document, Property
+
+# Each text field of a profile, with the name of the property that holds it.
+_PROPERTY_NAMES = {
+    "handle": "Handle",
+    "display_name": "Display name",
+    "title": "Title",
+    "time_zone": "Time zone",
+}
+_STATUS = "Status"
+
+
+class AccountStatus(StrEnum):
+    """A way in which an account is less than a full, active member's."""
+
+    GUEST = "guest"
+    EXTERNAL = "external"
+    DEACTIVATED = "deactivated"
+    # A stored word that is none of the above. It must not pass for a full member.
+    UNKNOWN = "unknown"
+
+    @classmethod
+    def parse_all(cls, text: str) -> tuple["AccountStatus", ...]:
+        """Read statuses as they are stored: joined by commas."""
+        known = {status.value: status for status in cls}
+        return tuple(known.get(word.lower(), cls.UNKNOWN) for word in text.split(", ") if word)
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Profile:
+    """What Slack says of one person."""
+
+    user_id: str
+    name: str
+    handle: str = ""
+    display_name: str = ""
+    title: str = ""
+    time_zone: str = ""
+    statuses: tuple[AccountStatus, ...] = ()
+
+    @classmethod
+    def of(cls, person: Document) -> "Profile":
+        """Read the profile of a document of the kind `person`."""
+        texts = {p.name: p.text for p in person.properties}
+        return cls(
+            user_id=person.authors[0].id if person.authors else "",
+            name=person.title,
+            statuses=AccountStatus.parse_all(texts.get(_STATUS, "")),
+            **{field: texts.get(name, "") for field, name in _PROPERTY_NAMES.items()},
+        )
+
+    def to_properties(self) -> tuple[Property, ...]:
+        """Return the properties from which `of` reads this profile again."""
+        texts = {name: getattr(self, field) for field, name in _PROPERTY_NAMES.items()}
+        texts[_STATUS] = ", ".join(self.statuses)
+        return tuple(Property(name, "text", text) for name, text in texts.items() if text)

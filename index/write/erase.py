@@ -1,0 +1,50 @@
+"""Deleting documents or a whole source, and overwriting what deletion leaves on the disk."""
+
+import json
+from collections.abc import Collection, Iterable
+from threading import Event
+
+from index.store.catalog import Catalog
+from index.store.index import Index
+from index.write.outbox import Outbox
+from index.write.source_tables import StoredRecord
+
+_AMONG = "IN (SELECT value FROM json_each(?))"
+
+
+def forget_ids(catalog: Catalog, ids: Collection[str], redacted: Iterable[StoredRecord]) -> None:
+    """Delete documents, keep them out for good, and store records without their text."""
+    listed = json.dumps(sorted(ids))
+    with catalog.transaction() as db:
+        db.execute("INSERT OR IGNORE INTO forgotten SELECT value FROM json_each(?)", (listed,))
+        db.execute(f"DELETE FROM documents WHERE id {_AMONG}", (listed,))
+        db.execute(f"DELETE FROM problems WHERE subject {_AMONG}", (listed,))
+        db.executemany(
+            "UPDATE records SET value = ? WHERE scope = ? AND key = ?",
+            [(json.dumps(r.value, ensure_ascii=False), r.scope, r.key) for r in redacted],
+        )
+
+
+def delete_source(
+    catalog: Catalog, source: str, kept_scopes: Collection[str], reset_cursors: Collection[str]
+) -> None:
+    """Delete all that a source stored, except its records in `kept_scopes`.
+
+    The cursors named in `reset_cursors` are deleted for every other source too.
+    """
+    with catalog.transaction() as db:
+        for table in ("documents", "tombstones", "cursors", "runs", "problems", "rules"):
+            db.execute(f"DELETE FROM {table} WHERE source = ?", (source,))
+        sql = f"DELETE FROM records WHERE source = ? AND scope NOT {_AMONG}"
+        db.execute(sql, (source, json.dumps(list(kept_scopes))))
+        db.execute(f"DELETE FROM cursors WHERE key {_AMONG}", (json.dumps(list(reset_cursors)),))
+
+
+def overwrite_deleted(index: Index) -> None:
+    """Overwrite what deleting leaves behind: old keyword segments, free pages and Chroma's log."""
+    outbox = Outbox(index)
+    outbox.prune()
+    with index.catalog.transaction() as db:
+        db.execute("INSERT INTO keywords (keywords) VALUES ('optimize')")
+    index.catalog.compact()
+    outbox.refill(Event())

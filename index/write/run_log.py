@@ -1,0 +1,43 @@
+"""Writing one sync of one source into the history of runs, with its problems."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import astuple
+from datetime import UTC, datetime
+
+from index.document import timestamp
+from index.store.catalog import Catalog
+from index.store.runs import Problem, RunOutcome
+
+
+class RunLog:
+    """Creating it records that the run has started."""
+
+    def __init__(self, catalog: Catalog, source: str) -> None:
+        self._catalog, self._source = catalog, source
+        with catalog.transaction() as db:
+            sql = "INSERT INTO runs (source, started) VALUES (?, ?)"
+            self._run = db.execute(sql, (source, timestamp(datetime.now(UTC)))).lastrowid
+
+    def add_problem(self, problem: Problem) -> None:
+        with self._catalog.transaction() as db:
+            sql = "INSERT INTO problems VALUES (?, ?, ?, ?, ?, ?, ?, ?)"
+            db.execute(sql, (self._source, self._run, *astuple(problem)))
+
+    def clear_problems(self, subject: str) -> None:
+        """Delete the problems that earlier runs had with a subject."""
+        with self._catalog.transaction() as db:
+            sql = "DELETE FROM problems WHERE source = ? AND subject = ? AND run <> ?"
+            db.execute(sql, (self._source, subject, self._run))
+
+    def finish(self, outcome: RunOutcome, counts: Mapping[str, object]) -> None:
+        with self._catalog.transaction() as db:
+            db.execute(
+                "UPDATE runs SET finished = ?, outcome = ?, counts = ? WHERE id = ?",
+                (timestamp(datetime.now(UTC)), outcome, json.dumps(counts), self._run),
+            )
+
+    def discard(self) -> None:
+        """Take the run out of the history. Its problems stay."""
+        with self._catalog.transaction() as db:
+            db.execute("DELETE FROM runs WHERE id = ?", (self._run,))

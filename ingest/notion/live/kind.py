@@ -1,0 +1,38 @@
+"""The kind `notion`."""
+
+from collections.abc import Iterator, Mapping
+
+from ingest.notion.records.redact import NOTION_RECORDS
+from ingest.notion.settings import NotionSettings
+from ingest.source import Source
+from ingest.source_kind import DoctorContext, Finding, SourceKind
+
+_GUIDE = """
+Notion
+  1. Create an internal integration at https://www.notion.so/profile/integrations, with the
+     capabilities Read content, Read comments and Read user information.
+  2. Connect it to the top pages to index (a page's ··· menu, Connections).
+  3. Its secret is NOTION_TOKEN."""
+
+
+def _open(name: str, settings: NotionSettings, environ: Mapping[str, str]) -> Source:
+    from ingest.notion.live.source import NotionSource
+
+    return NotionSource(name, settings, environ)
+
+
+def _diagnose(settings: NotionSettings, context: DoctorContext) -> Iterator[Finding]:
+    from ingest.notion.live.diagnose import diagnose_integration
+
+    return diagnose_integration(settings, context.environ[settings.token_env].strip())
+
+
+NOTION = SourceKind(
+    settings=NotionSettings,
+    open=_open,
+    diagnose=_diagnose,
+    setup_guide=lambda sources: _GUIDE,
+    token_variables=(NotionSettings().token_env,),
+    live_service="notion",
+    records=NOTION_RECORDS,
+)

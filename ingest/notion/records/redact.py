@@ -1,0 +1,49 @@
+"""Keeping a forgotten page's or attachment's text out of Notion's records."""
+
+from collections.abc import Container
+from typing import Any
+
+from index.links import id_prefix, notion_id, notion_url, parse_id
+from index.write.source_tables import Records, StoredRecord
+from ingest.record_policy import RecordPolicy
+from ingest.source import FORGOTTEN
+
+# The fields of an `Entry` that only place it in the tree.
+_KEPT_FIELDS = ("id", "kind", "edited", "parent", "parent_kind", "grandparent", "data_sources")
+
+
+def _find_records(records: Records, id: str) -> list[StoredRecord]:
+    page = parse_id(id).container
+    return records.find(id_prefix("notion"), (f"node:{page}", f"record:{page}"))
+
+
+def _redact(scope: str, key: str, value: Any, forgotten: Container[str]) -> Any:
+    match key.split(":"):
+        case ["node", id] if notion_id(id) in forgotten:
+            return value | {"title": ""}
+        case ["record", id] if notion_id(id) in forgotten:
+            entry = {name: item for name, item in value["entry"].items() if name in _KEPT_FIELDS}
+            return {"entry": entry | {"title": "", "url": notion_url(id)}}
+        case ["record", id] if files := value.get("body", {}).get("attachments"):
+            kept = [
+                file | {"markdown": "", "unreadable": FORGOTTEN}
+                if f"{notion_id(id)}:{file['key']}" in forgotten
+                else file
+                for file in files
+            ]
+            return value | {"body": value["body"] | {"attachments": kept}}
+    return value
+
+
+NOTION_RECORDS = RecordPolicy(
+    service="notion",
+    id_fields=frozenset(
+        """id parent grandparent block key discussion target targets data_sources synced documents
+        user users url""".split()
+    ),
+    # A whole id, an attachment's key, or the id at the end of a link.
+    id_pattern=r"^(?:(?:notion:)?[0-9a-f]{32}(?:[:-][0-9a-f-]+)?|[0-9a-f]{1,14})$"
+    r"|(?<=[/-])[0-9a-f]{32}$",
+    find_records=_find_records,
+    redact=_redact,
+)

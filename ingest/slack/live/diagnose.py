@@ -1,0 +1,39 @@
+"""`doctor`'s checks of a Slack app."""
+
+from collections.abc import Iterator
+from threading import Event
+
+from index.errors import SunbaeError
+from ingest.slack.api.client import SlackApi
+from ingest.slack.manifest import BOT_SCOPES, SCOPES
+from ingest.slack.settings import APP_TOKEN, SlackSettings
+from ingest.source_kind import DoctorContext, Finding
+
+
+def diagnose_app(settings: SlackSettings, context: DoctorContext) -> Iterator[Finding]:
+    """Check the bot token, its scopes, and that the app is in a channel."""
+    api = SlackApi(settings, context.environ[settings.token_env].strip(), Event())
+    api.call("auth.test")
+    yield "ok", "Slack takes the token."
+    needed = {*SCOPES, *(BOT_SCOPES if APP_TOKEN in context.environ else ())}
+    needed |= {"channels:join"} if settings.join else set()
+    needed |= {"chat:write"} if context.posts_alerts else set()
+    if api.scopes is not None and (missing := sorted(needed - api.scopes)):
+        remedy = "add them under OAuth & Permissions and reinstall the app"
+        yield "failed", f"The app lacks the scopes {', '.join(missing)}; {remedy}."
+    channels = api.objects("conversations.list", "channels", exclude_archived=True)
+    if not (
+        settings.join or settings.private_channels or any(c.get("is_member") for c in channels)
+    ):
+        yield "warning", "The app is in no channel; invite it with /invite @Sunbae."
+
+
+def diagnose_app_token(settings: SlackSettings, token: str) -> Finding:
+    """Check that the app-level token opens a Socket Mode connection."""
+    own = settings.model_copy(update={"token_env": APP_TOKEN})
+    try:
+        SlackApi(own, token, Event()).call("apps.connections.open")
+    except SunbaeError:
+        remedy = "create an app-level token with connections:write, and turn on Socket Mode"
+        return "failed", f"Slack opens no connection for {APP_TOKEN}; {remedy}."
+    return "ok", f"Slack takes {APP_TOKEN}."

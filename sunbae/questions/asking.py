@@ -1,0 +1,86 @@
+"""Asking in a serving process: through the queue, and with plans approved by another request."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import partial
+from threading import Event
+
+from agent.answer import Answer, Step
+from agent.journal.record import Origin
+from agent.plan import Plan, PlanDecision, PlanInput
+from agent.settings import Effort
+from index.viewer import Viewer
+from sunbae.questions.approvals import PlanApprovals
+from sunbae.questions.queue import QuestionQueue
+from sunbae.services import Services
+
+
+@dataclass(frozen=True, slots=True)
+class RemoteApproval:
+    """How a front door has a plan approved."""
+
+    waiting: PlanApprovals
+    # Shows the asker a plan, with the key that `PlanApprovals.decide` takes.
+    show: Callable[[Plan, str], None]
+    on_approved: Callable[[], None] = lambda: None
+
+
+class QueuedQuestion:
+    """One question, from joining the queue to its answer.
+
+    Creating it joins the queue, or raises `QueueRejected`. Then call `ask` within `turn`, or else
+    call `leave`. Setting `stop` cancels the question.
+    """
+
+    def __init__(
+        self, services: Services, queue: QuestionQueue, asker: str, thread: str | None, stop: Event
+    ) -> None:
+        self._services, self._queue, self._thread, self._stop = services, queue, thread, stop
+        self._entry = queue.join(asker, thread)
+
+    @contextmanager
+    def turn(self) -> Iterator[None]:
+        """Wait for a free worker, and leave the queue when the block ends."""
+        with self._queue.turn(self._entry):
+            yield
+
+    def leave(self) -> None:
+        self._queue.leave(self._entry)
+
+    def ask(
+        self,
+        question: str,
+        *,
+        viewer: Viewer,
+        origin: Origin,
+        history: Iterable[Mapping[str, str]],
+        plan: bool | PlanInput,
+        on_step: Callable[[Step], None],
+        approval: RemoteApproval | None,
+        effort: Effort | None = None,
+    ) -> Answer:
+        """Answer the question. Without `approval`, every drafted plan is run."""
+
+        def approve(drafted: Plan) -> PlanDecision:
+            if approval is None:
+                return True
+            with self._queue.aside(self._entry):
+                show = partial(approval.show, drafted)
+                decision = approval.waiting.wait(viewer.user, show, self._stop)
+            if decision:
+                approval.on_approved()
+            return decision
+
+        return self._services.ask(
+            question,
+            viewer=viewer,
+            origin=origin,
+            effort=effort,
+            thread=self._thread,
+            history=history,
+            plan=plan,
+            approve=approve,
+            on_step=on_step,
+            stop=self._stop,
+        )

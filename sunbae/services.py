@@ -1,0 +1,107 @@
+"""Building the index, the journal and the agent once, for whichever front door is running."""
+
+from collections.abc import Callable, Iterable, Mapping
+from threading import Event
+from typing import TYPE_CHECKING, Self
+
+from agent.answer import Answer, Step
+from agent.answering.agent import Agent, AskOptions
+from agent.journal.journal import Journal
+from agent.journal.record import Origin
+from agent.plan import Approve, PlanInput
+from agent.settings import Effort
+from index.search.searcher import Searcher
+from index.search.view import IndexView
+from index.store.index import Index
+from index.viewer import Viewer
+from ingest.sync.access_rules import apply_rules
+from sunbae.configuration import Configuration
+from sunbae.home import Home
+
+if TYPE_CHECKING:
+    from agent.journal.telemetry import Telemetry
+
+
+class Services:
+    """The parts of an open home. A front door holds this, and hands on only the parts in use."""
+
+    def __init__(self, home: Home) -> None:
+        self.config = config = Configuration(home)
+        settings = config.settings
+        self.journal = Journal(home.folder / "journal.sqlite", settings.agent.keep_days)
+        # Refuse a journal from a newer release before opening the index migrates the catalog.
+        self.journal.check_version()
+        self.index = Index(home.folder, settings.embedding, settings.chroma, environ=config.environ)
+        apply_rules(self.index.catalog, settings.sources)
+        self._searcher = Searcher(self.index, settings.search)
+        self._telemetry = _telemetry(config.environ)
+        self.agent = Agent(
+            self._searcher,
+            self.journal,
+            settings.agent,
+            clean=lambda text: config.masker()(text),
+            on_record=self._telemetry.send if self._telemetry else lambda record: None,
+            timezone=settings.timezone,
+        )
+
+    def reload(self) -> None:
+        """Take up changed sources, tokens, readers and embedding model."""
+        self.config.reload()
+        self.index.set_target_embedder(self.config.settings.embedding)
+        apply_rules(self.index.catalog, self.config.settings.sources)
+
+    def view(self, viewer: Viewer) -> IndexView:
+        return IndexView(self._searcher, viewer)
+
+    def ask(
+        self,
+        question: str,
+        *,
+        viewer: Viewer,
+        origin: Origin,
+        model: str | None = None,
+        effort: Effort | None = None,
+        thread: str | None = None,
+        history: Iterable[Mapping[str, str]] = (),
+        plan: bool | PlanInput = False,
+        approve: Approve = lambda plan: True,
+        on_step: Callable[[Step], None] = lambda step: None,
+        stop: Event | None = None,
+    ) -> Answer:
+        """Answer a question. Every front door asks through this."""
+        options = AskOptions(
+            viewer=viewer,
+            origin=origin,
+            models=self.config.models(model),
+            effort=effort,
+            thread=thread,
+            history=history,
+            plan=plan,
+            approve=approve,
+            on_step=on_step,
+            stop=stop or Event(),
+        )
+        return self.agent.ask(question, options)
+
+    def close(self) -> None:
+        self.index.close()
+        self.journal.close()
+        if self._telemetry:
+            self._telemetry.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+
+def _telemetry(environ: Mapping[str, str]) -> "Telemetry | None":
+    """Return a sender of traces, if the OpenTelemetry variables name a receiver."""
+    has_receiver = any(f"OTEL_EXPORTER_OTLP_{own}ENDPOINT" in environ for own in ("", "TRACES_"))
+    disabled = environ.get("OTEL_SDK_DISABLED", "").lower() == "true"
+    if not has_receiver or disabled or environ.get("OTEL_TRACES_EXPORTER") == "none":
+        return None
+    from agent.journal.telemetry import Telemetry
+
+    return Telemetry(environ)

@@ -1,0 +1,108 @@
+"""From the settings to a sync: which sources it reads, and when each one is due."""
+
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from datetime import datetime, timedelta
+from functools import partial
+from threading import Event
+
+from index.errors import SunbaeError, UsageError, require_known
+from index.links import link_ids, parse_id
+from index.store.catalog import Catalog
+from index.store.documents import find_document, source_names
+from index.store.index import Index
+from index.store.runs import last_success
+from index.viewer import Viewer
+from ingest.source import Progress
+from ingest.sync.access_rules import apply_rules
+from ingest.sync.engine import Sync
+from ingest.sync.kinds import KINDS, kind_of, open_source
+from ingest.sync.report import SyncReport
+from scheduler import Job
+from sunbae.configuration import Configuration
+from sunbae.home import Home
+from sunbae.settings import Settings
+
+
+def require_sources(settings: Settings) -> None:
+    if not settings.sources:
+        raise UsageError("There are no sources; run `sunbae add PATH` or `sunbae init` first.")
+
+
+def source_kinds(catalog: Catalog, settings: Settings) -> dict[str, str]:
+    """Return each source's kind. One that is indexed but not in the settings is "unlisted"."""
+    kinds = {name: source.kind for name, source in settings.sources.items()}
+    return kinds | {name: "unlisted" for name in source_names(catalog) if name not in kinds}
+
+
+def plan_sync(
+    index: Index,
+    config: Configuration,
+    targets: Sequence[str] = (),
+    *,
+    stop: Event,
+    full: bool = False,
+    allow_deletions: bool = False,
+    progress: Callable[[str, Progress], None] = lambda name, progress: None,
+) -> Sync:
+    """Return a sync of the named sources, of all if none is named, or of the one link given."""
+    settings = config.settings
+    names, only = _resolve_targets(index.catalog, settings, targets)
+    return Sync(
+        index=index,
+        sources={n: partial(open_source, n, settings.sources[n], config.environ) for n in names},
+        full=full,
+        only=only,
+        stop=stop,
+        progress=progress,
+        masker=config.masker,
+        max_deleted_share=1 if allow_deletions else settings.sync.max_deleted_share,
+    )
+
+
+def run_sync(sync: Sync, home: Home) -> SyncReport:
+    try:
+        return sync.run()
+    finally:
+        resolve_readers(sync.index.catalog, home)
+
+
+def resolve_readers(catalog: Catalog, home: Home) -> None:
+    """Resolve the names in `readers` again, since a sync may have indexed new people."""
+    # Read the settings from disk: the copy from before the sync may lack a restriction added since.
+    with suppress(SunbaeError):
+        apply_rules(catalog, home.settings().sources)
+
+
+def scheduled_jobs(catalog: Catalog, settings: Settings) -> list[Job]:
+    """Return the scheduler's job for each source."""
+
+    def job(name: str) -> Job:
+        time = last_success(catalog, name)
+        return Job(name, settings.schedule_of(name), datetime.fromisoformat(time) if time else None)
+
+    return [job(name) for name in settings.sources]
+
+
+def is_overdue(job: Job, since: datetime, now: datetime) -> bool:
+    """`since` stands for the due time of a source that has never been synced."""
+    due = job.settings.next_after(job.last_success) if job.last_success else since
+    return now > due + timedelta(hours=job.settings.overdue_hours)
+
+
+def _resolve_targets(
+    catalog: Catalog, settings: Settings, targets: Sequence[str]
+) -> tuple[tuple[str, ...], str | None]:
+    """Return the sources to read, and the id of the one document to read if a link was given."""
+    sources = settings.sources
+    # A link to a reply gives the reply's id and then its thread's, which is the document.
+    ids = link_ids(targets[0]) if len(targets) == 1 else ("",)
+    id = ids[-1] if parse_id(ids[0]).channel else ids[0]
+    service = parse_id(id).service
+    if service is None or all(kind.live_service != service for kind in KINDS):
+        return require_known(targets, sources, "source") or tuple(sources), None
+    live = tuple(name for name, own in sources.items() if kind_of(own).live_service == service)
+    if not live:
+        raise UsageError(f"Reading one link needs a live {service} source; run `sunbae init`.")
+    held = find_document(catalog, id, Viewer.operator())
+    return ((held.source,) if held and held.source in live else live), id

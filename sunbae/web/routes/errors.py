@@ -1,0 +1,33 @@
+"""Errors as HTTP statuses, each with one sentence."""
+
+import logging
+
+from fastapi import FastAPI, Request
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import JSONResponse
+
+from index.errors import SunbaeError, UsageError
+
+log = logging.getLogger(__name__)
+
+
+def failure(error: Exception) -> tuple[int, str]:
+    """Return the status and the sentence for an error. An unexpected one is only logged."""
+    if isinstance(error, SunbaeError):
+        return (400 if isinstance(error, UsageError) else 503), str(error)
+    log.debug("The cause:", exc_info=error)
+    log.error("A request failed (%s); run `sunbae --verbose serve` for more.", type(error).__name__)
+    return 500, "Sunbae failed; its log says more."
+
+
+def add_error_handlers(api: FastAPI) -> None:
+    @api.exception_handler(SunbaeError)
+    def refuse(request: Request, error: SunbaeError) -> JSONResponse:
+        status, detail = failure(error)
+        return JSONResponse({"detail": detail}, status)
+
+    @api.exception_handler(RequestValidationError)
+    def correct(request: Request, error: RequestValidationError) -> JSONResponse:
+        first = error.errors()[0]
+        detail = f"{'.'.join(map(str, first['loc']))} is wrong: {first['msg']}."
+        return JSONResponse({"detail": detail.encode(errors="replace").decode()}, 422)

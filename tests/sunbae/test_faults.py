@@ -10,7 +10,6 @@ from hypothesis.stateful import RuleBasedStateMachine, precondition, rule, run_s
 
 from benchmarks import kills
 from index.store.index import Index
-from index.viewer import Viewer
 from ingest.notion.settings import NotionSettings
 from ingest.slack.settings import SlackSettings
 from ingest.sync.engine import Sync
@@ -18,6 +17,7 @@ from ingest.sync.kinds import open_source
 from tests.conftest import ROOT
 from tests.standins.notion import Notion
 from tests.standins.slack import Slack
+from tests.views import view
 
 
 def test_after_a_kill_the_next_sync_ends_as_a_calm_one_and_no_reader_fails(tmp_path, loaded_models):
@@ -145,7 +145,7 @@ def test_after_edits_deletions_and_outages_a_calm_sync_equals_a_fresh_crawl(
             try:
                 reports = [*self.crawl(self.index), *self.crawl(fresh)]
                 assert not any(report.failed for report in reports)
-                kept, anew = (list(i.documents(Viewer.operator())) for i in (self.index, fresh))
+                kept, anew = (list(view(i).documents()) for i in (self.index, fresh))
                 assert kept == anew
             finally:
                 for index in (self.index, fresh):

@@ -10,7 +10,7 @@ from index.document import Property, PropertyType
 from ingest.notion.export.dates import parse_dates
 from ingest.notion.export.links import linked_page, property_files, references
 from ingest.notion.export.names import spelled_out
-from ingest.notion.export.page import unsigned
+from ingest.notion.signed_urls import strip_signature
 
 _UNIT = r"(?:[A-Z]{0,3}[$₩€£¥₹￦]|KRW|USD|EUR|CHF|원)"
 _NUMBER = re.compile(rf"([-−+]?){_UNIT}? ?(-?)(\d[\d.,]*(?:E[+-]\d\d?)?) ?(%|{_UNIT})?", re.I)
@@ -161,7 +161,7 @@ def _plain(cell: str, url: Callable[[str], str]) -> str:
         page = linked_page(found[1])
         return f" ({url(page)})" if page else found[0]
 
-    return unsigned(re.sub(r" \((\S+\.(?:md|csv))\)", mention, cell))
+    return strip_signature(re.sub(r" \((\S+\.(?:md|csv))\)", mention, cell))
 
 
 def _shown(value: Property, cell: str) -> Property:

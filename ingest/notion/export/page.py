@@ -7,12 +7,12 @@ from pathlib import PurePosixPath
 
 from ingest.notion.export.links import CODE, Link, is_file, linked_page, replace_links
 from ingest.notion.export.names import spelled_out
+from ingest.notion.signed_urls import strip_signature
 
 _TITLE = re.compile(r"\s*#(?:[ \t]([^\n]*)|$)", re.MULTILINE)
 _CALLOUT_TAG = re.compile(
     CODE + r"|^[ \t]*</?aside>[ \t]*(?:\n|$)|<img src=\"[^<>\n]*/> ?", re.MULTILINE
 )
-_SIGNATURE = re.compile(r"\?[^\s()?]*(?:X-Amz-|&signature=)[^\s(),]*")
 _UNNAMED_IMAGE = re.compile(r"(?:Untitled|image)(?: \d+)?(?:\.\w+)?")
 _MAX_NAME = 200
 
@@ -67,7 +67,7 @@ def render_body(body: str, url: Callable[[str], str]) -> str:
             return "" if _UNNAMED_IMAGE.fullmatch(label) else label
         return None
 
-    return unsigned(_CALLOUT_TAG.sub(r"\g<code>", replace_links(body, relink))).strip()
+    return strip_signature(_CALLOUT_TAG.sub(r"\g<code>", replace_links(body, relink))).strip()
 
 
 def is_attachment(link: Link, text: str) -> bool:
@@ -75,10 +75,6 @@ def is_attachment(link: Link, text: str) -> bool:
     ending = PurePosixPath(link.target).suffix
     named = link.label.endswith(ending) or text[link.start] == "!"
     return named or "/" in link.target or "%" in link.target
-
-
-def unsigned(text: str) -> str:
-    return _SIGNATURE.sub("", text)
 
 
 def _key(line: str, columns: Collection[str]) -> str | None:

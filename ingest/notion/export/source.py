@@ -24,7 +24,7 @@ from ingest.source import (
 from ingest.source_state import SourceState
 
 # Raise it when the same export would give other documents, so that it is read again.
-_READER_VERSION = 1
+_READER_VERSION = 2
 _HOW_TO_EXPORT = 'in Notion choose Export, then "Markdown & CSV", and include subpages.'
 
 

@@ -1,6 +1,5 @@
 """From the API's JSON to records: rich text, blocks and comments."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import replace
 from datetime import UTC, datetime
@@ -20,14 +19,11 @@ from ingest.notion.records.types import (
     Span,
     Text,
 )
+from ingest.notion.signed_urls import strip_signature
 
 # What an answer of an unforeseen shape raises. It costs one item, never the sync.
 MALFORMED = (AttributeError, LookupError, TypeError, ValueError)
 _MARKS = ("code", "bold", "italic", "strikethrough")
-# People paste the signed addresses of Notion's files into text and links, too.
-_SIGNATURE = re.compile(
-    r"\?(?=[^\s?]*(?:X-Amz-Signature=|expirationTimestamp=))[^\s?)>\]]*", re.IGNORECASE
-)
 
 
 def bare(uuid: str) -> str:
@@ -40,10 +36,6 @@ def seconds(stamp: str | None) -> float | None:
         return None
     moment = datetime.fromisoformat(stamp)
     return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
-
-
-def unsigned(text: str) -> str:
-    return _SIGNATURE.sub("", text)
 
 
 def person(user: Json | None) -> Person:
@@ -67,7 +59,7 @@ def payload(raw: Json) -> Json:
 
 def text(runs: list[Json] | str | None) -> Text:
     if isinstance(runs, str):
-        return (Span(unsigned(runs)),) if runs else ()
+        return (Span(strip_signature(runs)),) if runs else ()
     spans: list[Span] = []
     for span in map(_span, runs or ()):
         # Notion cuts long text into runs anywhere, even through a secret that must be masked.
@@ -82,7 +74,7 @@ def block(raw: Json) -> Block:
     id, kind, held = bare(raw["id"]), raw.get("type") or "unsupported", payload(raw)
     if kind not in KNOWN:
         url = held["url"] if isinstance(held.get("url"), str) else ""
-        return Block(id, kind, text("\n".join(words(raw.get(kind)))), url=unsigned(url))
+        return Block(id, kind, text("\n".join(words(raw.get(kind)))), url=strip_signature(url))
     slim = Block(
         id,
         kind,
@@ -90,7 +82,7 @@ def block(raw: Json) -> Block:
         caption=text(held.get("caption")),
         cells=tuple(map(text, held.get("cells") or ())),
         checked=bool(held.get("checked")),
-        url=unsigned(held.get("url") or (held.get("external") or {}).get("url") or ""),
+        url=strip_signature(held.get("url") or (held.get("external") or {}).get("url") or ""),
     )
     match kind:
         case "code":
@@ -132,7 +124,7 @@ def signed_url(file: Json) -> str:
 
 def file_name(file: Json) -> str:
     url = signed_url(file) or (file.get("external") or {}).get("url") or ""
-    return unsigned(file.get("name") or url_name(url))
+    return strip_signature(file.get("name") or url_name(url))
 
 
 def url_name(url: str) -> str:
@@ -143,11 +135,11 @@ def words(value: Any) -> Iterator[str]:
     """The readable text anywhere in a value of a type that we do not know."""
     if isinstance(value, dict):
         if isinstance(value.get("plain_text"), str):
-            yield unsigned(value["plain_text"])
+            yield strip_signature(value["plain_text"])
             return
         for key, item in value.items():
             named = key in ("title", "name", "text", "expression") and isinstance(item, str)
-            yield from [unsigned(item)] if named else words(item)
+            yield from [strip_signature(item)] if named else words(item)
     elif isinstance(value, list):
         runs = all(isinstance(item, dict) and "plain_text" in item for item in value)
         found = [word for item in value for word in words(item)]
@@ -162,8 +154,10 @@ def _span(run: Json) -> Span:
     held, annotations = payload(run), run.get("annotations") or {}
     href = run.get("href") or (held.get("link") or {}).get("url") or ""
     span = Span(
-        unsigned(run.get("plain_text") or held.get("content") or held.get("expression") or ""),
-        unsigned(f"https://www.notion.so{href}" if href.startswith("/") else href),
+        strip_signature(
+            run.get("plain_text") or held.get("content") or held.get("expression") or ""
+        ),
+        strip_signature(f"https://www.notion.so{href}" if href.startswith("/") else href),
         tuple(mark for mark in _MARKS if annotations.get(mark)),
     )
     if run.get("type") == "equation":

@@ -9,6 +9,7 @@ from index.document import PropertyType
 from index.links import notion_url
 from ingest.notion.records import parse_blocks
 from ingest.notion.records.types import Cell, Entry, Json, Span, Text, plain
+from ingest.notion.signed_urls import strip_signature
 
 # A page object holds at most this many references in one property.
 MAX_REFERENCES = 25
@@ -117,9 +118,7 @@ def _value(origin: str, value: Any) -> Cell:
     if value is None:
         return empty
     if isinstance(value, str | bool | int | float):
-        return replace(
-            empty, value=parse_blocks.unsigned(value) if isinstance(value, str) else value
-        )
+        return replace(empty, value=strip_signature(value) if isinstance(value, str) else value)
     # The property endpoint gives one item where a page gives a list of them.
     items = value if isinstance(value, list) else [value]
     match origin:
@@ -171,7 +170,7 @@ def _user(raw: Json) -> Span:
 def _file(raw: Json) -> Span:
     return Span(
         parse_blocks.file_name(raw),
-        parse_blocks.unsigned((raw.get("external") or {}).get("url") or ""),
+        strip_signature((raw.get("external") or {}).get("url") or ""),
     )
 
 

@@ -14,6 +14,13 @@ MAX_PAGES = 2_000
 
 
 @dataclass(frozen=True, slots=True)
+class ReadOptions:
+    """The caller's choices. Every format's `read` gets them, and uses those that concern it."""
+
+    max_pages: int = MAX_PAGES
+
+
+@dataclass(frozen=True, slots=True)
 class FileText:
     markdown: str
     title: str | None = None

@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Iterator
 from itertools import islice
 
-from ingest.files.contents import FileText
+from ingest.files.contents import FileText, ReadOptions
 from ingest.files.encoding import decode
 from ingest.files.tables import pipe_table
 
@@ -15,7 +15,7 @@ _SEPARATORS = ",\t;|"
 _EXCEL_HINT = re.compile(r'"?sep=(.)"?[^\w\n]*\n')
 
 
-def read(data: bytes) -> FileText:
+def read(data: bytes, options: ReadOptions) -> FileText:
     return FileText(pipe_table(read_rows(decode(data))))
 
 

@@ -4,7 +4,7 @@ import io
 
 import mammoth  # type: ignore[import-untyped]
 
-from ingest.files.contents import FileText
+from ingest.files.contents import FileText, ReadOptions
 from ingest.files.html import to_markdown
 from ingest.files.markdown import split_heading
 from ingest.files.package import open_package, require_text, tag, xml_parts
@@ -14,7 +14,7 @@ _STYLES = "p[style-name='Title'] => h1:fresh\ncomment-reference => sup"
 _OTHER_PARTS = r"word/(header|footer|diagrams/data)\d*\.xml"
 
 
-def read(data: bytes) -> FileText:
+def read(data: bytes, options: ReadOptions) -> FileText:
     package = open_package(data)
     html = mammoth.convert_to_html(
         io.BytesIO(data),

@@ -1,33 +1,44 @@
 """Which reader takes a file, and the one way in which reading fails."""
 
 import unicodedata
-from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from importlib import import_module
 from pathlib import PurePosixPath
 from types import MappingProxyType
 
-from ingest.files.contents import MAX_FILE_BYTES, FileText, UnreadableFile
+from ingest.files.contents import MAX_FILE_BYTES, FileText, ReadOptions, UnreadableFile
 
-# A name's ending, and the module of this package whose `read` takes it.
-_READERS = MappingProxyType(
-    {
-        **dict.fromkeys((".txt", ".text", ".log", ".rst", ".adoc"), "plain"),
-        **dict.fromkeys((".md", ".markdown", ".mdx"), "markdown"),
-        **dict.fromkeys((".html", ".htm", ".xhtml"), "html"),
-        **dict.fromkeys((".csv", ".tsv"), "delimited"),
-        **dict.fromkeys((".docx", ".docm"), "docx"),
-        **dict.fromkeys((".pptx", ".pptm"), "pptx"),
-        **dict.fromkeys((".xlsx", ".xlsm"), "xlsx"),
-        ".pdf": "pdf",
-        ".hwpx": "hwpx",
-    }
+
+@dataclass(frozen=True, slots=True)
+class FileFormat:
+    """The endings of a format's files, and the module whose `read(data, options)` parses them."""
+
+    endings: tuple[str, ...]
+    # A name and not the module itself, so that its library is imported only when it is needed.
+    module: str
+
+    def read(self, data: bytes, options: ReadOptions) -> FileText:
+        text: FileText = import_module(self.module).read(data, options)
+        return text
+
+
+FORMATS = (
+    FileFormat((".txt", ".text", ".log", ".rst", ".adoc"), "ingest.files.plain"),
+    FileFormat((".md", ".markdown", ".mdx"), "ingest.files.markdown"),
+    FileFormat((".html", ".htm", ".xhtml"), "ingest.files.html"),
+    FileFormat((".csv", ".tsv"), "ingest.files.delimited"),
+    FileFormat((".docx", ".docm"), "ingest.files.docx"),
+    FileFormat((".pptx", ".pptm"), "ingest.files.pptx"),
+    FileFormat((".xlsx", ".xlsm"), "ingest.files.xlsx"),
+    FileFormat((".pdf",), "ingest.files.pdf"),
+    FileFormat((".hwpx",), "ingest.files.hwpx"),
 )
+_BY_ENDING = MappingProxyType({ending: own for own in FORMATS for ending in own.endings})
 _OLD_FORMATS = (".doc", ".ppt", ".xls", ".hwp")
 
 
 def readable(name: str) -> bool:
-    return _ending(name) in _READERS
+    return _ending(name) in _BY_ENDING
 
 
 def check_file(name: str, size: int) -> None:
@@ -35,7 +46,7 @@ def check_file(name: str, size: int) -> None:
     ending = _ending(name)
     if ending in _OLD_FORMATS:
         raise UnreadableFile(f"The old {ending} format is not read; save the file as {ending}x.")
-    if ending not in _READERS:
+    if ending not in _BY_ENDING:
         kind = f"Files of type {ending}" if ending else "Files without a type"
         raise UnreadableFile(
             f"{kind} are not read; if this one holds text, save it as PDF or text."
@@ -44,14 +55,13 @@ def check_file(name: str, size: int) -> None:
         raise UnreadableFile(f"The file is over the limit of {MAX_FILE_BYTES >> 20} MB; split it.")
 
 
-def read_file(name: str, data: bytes) -> FileText:
-    """The file's text, by the format that its name gives. Raises only `UnreadableFile`."""
+def read_file(name: str, data: bytes, options: ReadOptions | None = None) -> FileText:
+    """The file's text, by the format that its name gives. Raises `UnreadableFile`."""
     check_file(name, len(data))
     ending = _ending(name)
-    read: Callable[[bytes], FileText] = import_module(f"{__package__}.{_READERS[ending]}").read
     try:
-        text = read(data)
-    except UnreadableFile:
+        text = _BY_ENDING[ending].read(data, options or ReadOptions())
+    except (UnreadableFile, ImportError):
         raise
     except RecursionError as error:
         raise UnreadableFile("The file is nested too deeply to read; save it as PDF.") from error

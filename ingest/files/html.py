@@ -5,7 +5,7 @@ import re
 from bs4 import BeautifulSoup, Tag
 from markdownify import ATX, MarkdownConverter
 
-from ingest.files.contents import FileText
+from ingest.files.contents import FileText, ReadOptions
 from ingest.files.encoding import decode
 from ingest.files.markdown import split_heading
 from ingest.files.tables import TableCell, merged_table, span
@@ -14,7 +14,7 @@ _UNSEEN = ("script", "style", "template", "title")
 _BLOCKS = ("aside", "details", "summary", "header", "footer", "nav", "main", "address", "option")
 
 
-def read(data: bytes) -> FileText:
+def read(data: bytes, options: ReadOptions) -> FileText:
     text = decode(data)
     # Otherwise the parser takes an XHTML file's declaration for text.
     soup = _parse(text.partition("?>")[2] if text.lstrip().startswith("<?xml") else text)

@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 from xml.etree.ElementTree import Element
 
-from ingest.files.contents import FileText
+from ingest.files.contents import FileText, ReadOptions
 from ingest.files.package import encrypted, open_package, require_text, tag, xml_parts
 from ingest.files.tables import TableCell, merged_table, span
 
 
-def read(data: bytes) -> FileText:
+def read(data: bytes, options: ReadOptions) -> FileText:
     package = open_package(data)
     for manifest in xml_parts(package, r"META-INF/manifest\.xml"):
         if manifest.find(".//{*}encryption-data") is not None:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 import yaml
 
-from ingest.files.contents import FileText
+from ingest.files.contents import FileText, ReadOptions
 from ingest.files.encoding import decode
 
 MAX_FRONT_MATTER = 2**16
@@ -22,7 +22,7 @@ _MACHINE_KEY = re.compile(
 _MACHINE_VALUE = re.compile(r"true|false|null|~|\.{0,2}/\S*", re.IGNORECASE)
 
 
-def read(data: bytes) -> FileText:
+def read(data: bytes, options: ReadOptions) -> FileText:
     fields, body = _split(decode(data).lstrip("\n"))
     key = next((key for key in fields if key.lower() == "title"), "")
     title = " ".join(_values(fields.pop(key, "")))

@@ -16,7 +16,7 @@ from pdfplumber.table import Table
 from pdfplumber.utils.exceptions import PdfminerException
 from pdfplumber.utils.text import extract_words
 
-from ingest.files.contents import MAX_MARKUP_BYTES, MAX_PAGES, FileText, UnreadableFile
+from ingest.files.contents import MAX_MARKUP_BYTES, FileText, ReadOptions, UnreadableFile
 from ingest.files.package import check_markup, encrypted, require_text
 from ingest.files.tables import TableCell, merged_table
 
@@ -26,7 +26,7 @@ _MAX_EDGES = 3000
 _UNKNOWN_GLYPH = re.compile(r"\(cid:\d+\)")
 
 
-def read(data: bytes) -> FileText:
+def read(data: bytes, options: ReadOptions) -> FileText:
     try:
         pdf = pdfplumber.open(io.BytesIO(data))
     except PdfminerException as error:
@@ -35,7 +35,7 @@ def read(data: bytes) -> FileText:
         raise
     texts, unread = [], []
     with pdf:
-        _check_size(pdf.pages)
+        _check_size(pdf.pages, options.max_pages)
         for page in pdf.pages:
             try:
                 text = "\n\n".join(filter(None, _blocks(page)))
@@ -49,9 +49,9 @@ def read(data: bytes) -> FileText:
     return FileText(require_text("\n\n".join(filter(None, texts))), left_out=_left_out(unread))
 
 
-def _check_size(pages: list[Page]) -> None:
-    if len(pages) > MAX_PAGES:
-        raise UnreadableFile(f"The file has more than {MAX_PAGES:,} pages; split it.")
+def _check_size(pages: list[Page], max_pages: int) -> None:
+    if len(pages) > max_pages:
+        raise UnreadableFile(f"The file has more than {max_pages:,} pages; split it.")
     size = 0
     for stream in (resolve1(part) for page in pages for part in page.page_obj.contents):
         if isinstance(stream, PDFStream) and stream.rawdata:

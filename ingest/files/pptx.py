@@ -7,12 +7,12 @@ from typing import Any
 from pptx import Presentation
 from pptx.shapes.group import GroupShape
 
-from ingest.files.contents import FileText
+from ingest.files.contents import FileText, ReadOptions
 from ingest.files.package import open_package, require_text, xml_parts
 from ingest.files.tables import TableCell, merged_table, pipe_table
 
 
-def read(data: bytes) -> FileText:
+def read(data: bytes, options: ReadOptions) -> FileText:
     package = open_package(data)
     blocks, titles = [], []
     for number, slide in enumerate(Presentation(io.BytesIO(data)).slides, 1):

@@ -9,12 +9,12 @@ from typing import Any
 
 from openpyxl import load_workbook
 
-from ingest.files.contents import FileText
+from ingest.files.contents import FileText, ReadOptions
 from ingest.files.package import open_package, require_text, xml_parts
 from ingest.files.tables import check_cells, pipe_table
 
 
-def read(data: bytes) -> FileText:
+def read(data: bytes, options: ReadOptions) -> FileText:
     package = open_package(data)
     blocks, cells = [], 0
 

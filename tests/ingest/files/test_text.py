@@ -1,13 +1,16 @@
 import codecs
+import inspect
 import subprocess
 import sys
 import unicodedata
+from importlib import import_module
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from ingest.files import MAX_FILE_BYTES, FileText, UnreadableFile, decode, read_file, readable
+from ingest.files.formats import FORMATS
 
 KOREAN = "주차장은 지하 2층입니다.\n똠방각하, 월 30,000원\n"
 
@@ -186,3 +189,11 @@ def test_any_marked_unicode_text_comes_back(text, wide):
 def test_importing_the_readers_loads_no_parser():
     code = "import sys, ingest.files; print({'bs4', 'yaml', 'pdfminer'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
+
+
+@pytest.mark.parametrize("format", FORMATS, ids=lambda format: format.module)
+def test_every_format_names_a_module_that_reads(format):
+    assert list(inspect.signature(import_module(format.module).read).parameters) == [
+        "data",
+        "options",
+    ]

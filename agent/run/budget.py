@@ -3,17 +3,16 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from time import monotonic, sleep
+from time import monotonic
 
 from agent.answer import Usage
 from agent.journal.journal import Journal
 from agent.llm.chat import ModelError, ModelReply, ModelRequest, Role, RoleModels, estimate_tokens
+from agent.llm.retry import model_retries
 from agent.run.question_run import QuestionRun
 from agent.settings import AgentSettings, Effort
 from agent.trace import Span
 
-# The waits before each retry of a request that may yet succeed.
-_BACK_OFF = (0.2, 1.0, 3.0)
 # Exploring stops here, so that there are time and tokens left to answer.
 _EXPLORING_SHARE = 0.6
 
@@ -82,16 +81,14 @@ class Budget:
         return self.ask(role, request)
 
     def ask(self, role: Role, request: ModelRequest) -> str:
-        waits = iter(_BACK_OFF)
-        while self.can_ask and request.tokens < self.tokens_left:
-            try:
-                return self._request(role, request).text
-            except ModelError as error:
-                wait = next(waits, None)
-                if not (error.retry and wait and self.can_ask):
-                    raise
-                sleep(wait)
-        raise BudgetExceeded
+        """Make a request, with retries. Raises `BudgetExceeded` if the budget does not cover it."""
+
+        def attempt() -> ModelReply:
+            if not (self.can_ask and request.tokens < self.tokens_left):
+                raise BudgetExceeded
+            return self._request(role, request)
+
+        return model_retries(lambda: self.can_ask, sleep=self._run.stop.wait)(attempt).text
 
     @contextmanager
     def paused(self) -> Iterator[None]:

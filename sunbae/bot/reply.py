@@ -1,10 +1,11 @@
 """The one reply to a question: its status, its steps as they happen, and then the answer."""
 
 import logging
-import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 from threading import RLock
+
+from tenacity import Retrying, retry_if_exception, stop_after_attempt, wait_chain, wait_fixed
 
 from ingest.slack.api.client import SlackRequestError
 from sunbae.bot.client import SlackClient
@@ -12,7 +13,8 @@ from sunbae.bot.composing import Block
 from sunbae.bot.formatting import split
 
 _SHOWN_STEPS = 8
-_BACK_OFF = (0.5, 2.0, 8.0)
+# The seconds before each further attempt to deliver an answer.
+_RETRY_WAITS = (0.5, 2.0, 8.0)
 
 log = logging.getLogger(__name__)
 
@@ -86,15 +88,13 @@ class SlackReply:
                     self._status("active", wait=True)
 
     def _deliver(self, text: str, below: Sequence[Block]) -> str:
-        for pause in _BACK_OFF:
-            try:
-                return self._show(text, below)
-            except SlackRequestError as refusal:
-                # Without an answer from Slack it may have arrived, and must not arrive twice.
-                if not refusal.code.startswith(("HTTP 5", "internal_error", "service_unavailable")):
-                    raise
-                time.sleep(pause)
-        return self._show(text, below)
+        retrying = Retrying(
+            retry=retry_if_exception(_was_not_delivered),
+            stop=stop_after_attempt(len(_RETRY_WAITS) + 1),
+            wait=wait_chain(*map(wait_fixed, _RETRY_WAITS)),
+            reraise=True,
+        )
+        return retrying(self._show, text, below)
 
     def _show(self, text: str, below: Sequence[Block] = (), wait: bool = True) -> str:
         slack, place = self._slack, self._place
@@ -109,3 +109,12 @@ class SlackReply:
     def _status(self, status: str, wait: bool = False, title: str | None = None) -> None:
         where = {"channel_id": self._place.channel, "thread_ts": self._place.thread}
         self._slack.attempt("agents.sessions.setStatus", wait, status=status, title=title, **where)
+
+
+def _was_not_delivered(error: BaseException) -> bool:
+    """Whether Slack itself reported a passing fault.
+
+    When Slack gave no response the message may have arrived, and a retry could post it twice.
+    """
+    passing = ("HTTP 5", "internal_error", "service_unavailable")
+    return isinstance(error, SlackRequestError) and error.code.startswith(passing)

@@ -2,10 +2,10 @@
 
 import logging
 import time
-from collections.abc import Iterator
-from contextlib import suppress
-from email.utils import parsedate_to_datetime
+from collections.abc import Callable, Iterator
+from functools import partial
 from threading import Event, Lock
+from typing import TypeVar
 
 import httpx
 from notion_client import Client
@@ -15,14 +15,16 @@ from index.errors import SunbaeError
 from ingest.notion.records.types import Json
 from ingest.notion.settings import NotionSettings
 from ingest.pacing import Pacer
+from ingest.retry import RetryPolicy, TransientError, parse_http_date
 from ingest.source import SyncStopped
 
 VERSION = "2026-03-11"
 _ATTEMPTS = 6
-# Being told to slow down is no fault, so it is put up with for longer.
-_THROTTLED_ATTEMPTS = 30
 # After this many requests in a row have run out of attempts, Notion as a whole may be down.
 _FAILURES_BEFORE_PROBE = 3
+
+
+_T = TypeVar("_T")
 
 
 class NotionApiError(Exception):
@@ -59,6 +61,9 @@ class NotionApi:
         self._settings = settings
         self._closed = Event()
         self._pacer = Pacer(settings.requests_per_minute, self._closed)
+        # Half a second at Notion's own rate limit, and less for a server that allows more.
+        first_wait = min(0.5, max(0.005, 300 / settings.requests_per_minute))
+        self._retries = RetryPolicy(_ATTEMPTS, first_wait, self._closed)
         self._lock = Lock()
         self._failures = 0
         self._began: float | None = None
@@ -112,20 +117,23 @@ class NotionApi:
 
     def download(self, url: str, limit: int) -> bytes | None:
         """A file's bytes, or None if there are more than `limit`."""
-        for attempt in range(_ATTEMPTS):
-            self._pause(attempt)
+
+        def attempt() -> bytes | None:
+            if self._closed.is_set():
+                raise SyncStopped
             self._count()
             try:
                 with self._files.stream("GET", url) as response:
                     if response.is_success:
                         return _at_most(response, limit)
-                    cause = f"HTTP {response.status_code}"
-                    if not _worth_retrying(response.status_code):
-                        break
             except (httpx.HTTPError, httpx.InvalidURL) as error:
                 # The error's own text may hold the signed address.
-                cause = type(error).__name__
-        raise NotionUnavailable(cause)
+                raise TransientError(type(error).__name__) from None
+            if _worth_retrying(response.status_code):
+                raise TransientError.of_response(response.status_code, response.headers)
+            raise NotionUnavailable(f"HTTP {response.status_code}")
+
+        return self._with_retries(attempt)
 
     def outage(self, cause: object) -> SunbaeError:
         return SunbaeError(
@@ -150,35 +158,30 @@ class NotionApi:
             raise
 
     def _retried(self, method: str, path: str, parameters: Json) -> Json:
+        return self._with_retries(partial(self._attempt, method, path, parameters), self._pacer)
+
+    def _with_retries(self, attempt: Callable[[], _T], pacer: Pacer | None = None) -> _T:
+        try:
+            return self._retries.call(attempt, pacer)
+        except TransientError as error:
+            raise NotionUnavailable(str(error)) from None
+
+    def _attempt(self, method: str, path: str, parameters: Json) -> Json:
         query, body = (parameters, None) if method == "GET" else (None, parameters)
-        failed = throttled = 0
-        while True:
-            self._pacer.wait()
-            self._count()
-            delay = None
-            try:
-                answer = self._client.request(path, method, query, body)
-                if isinstance(answer, dict) and answer.get("object") != "error":
-                    self._failures, self.answered = 0, True
-                    return answer
-                cause = "an answer that is not Notion's"
-            except HTTPResponseError as error:
-                self._raise_if_final(error)
-                cause, delay = f"HTTP {error.status}", _retry_after(error.headers)
-                if delay is None and error.status == 429:
-                    delay = self._backoff(min(throttled + 1, _ATTEMPTS))
-                if delay is not None:
-                    self._pacer.hold(delay)
-                if error.status == 429 and (throttled := throttled + 1) < _THROTTLED_ATTEMPTS:
-                    continue
-            except InvalidPathParameterError:
-                raise NotionRequestError(400, "", "the SDK does not accept this id") from None
-            except (RequestTimeoutError, httpx.HTTPError, ValueError) as error:
-                cause = type(error).__name__
-            if (failed := failed + 1) == _ATTEMPTS:
-                raise NotionUnavailable(cause)
-            if delay is None:
-                self._pause(failed)
+        self._count()
+        try:
+            answer = self._client.request(path, method, query, body)
+        except HTTPResponseError as error:
+            self._raise_if_final(error)
+            raise TransientError.of_response(error.status, error.headers) from None
+        except InvalidPathParameterError:
+            raise NotionRequestError(400, "", "the SDK does not accept this id") from None
+        except (RequestTimeoutError, httpx.HTTPError, ValueError) as error:
+            raise TransientError(type(error).__name__) from None
+        if not isinstance(answer, dict) or answer.get("object") == "error":
+            raise TransientError("an answer that is not Notion's")
+        self._failures, self.answered = 0, True
+        return answer
 
     def _raise_if_final(self, error: HTTPResponseError) -> None:
         if error.status == 401:
@@ -190,21 +193,12 @@ class NotionApi:
             code = getattr(error.code, "value", error.code)
             raise NotionRequestError(error.status, code, str(error)) from None
 
-    def _backoff(self, failures: int) -> float:
-        # Half a second at Notion's own rate, doubling; less for a server that allows more.
-        first = min(0.5, max(0.005, 300 / self._settings.requests_per_minute))
-        return first * 2.0 ** (failures - 1)
-
-    def _pause(self, failures: int) -> None:
-        if self._closed.wait(self._backoff(failures) if failures else 0):
-            raise SyncStopped
-
     def _count(self) -> None:
         with self._lock:
             self.requests += 1
 
     def _read_clock(self, response: httpx.Response) -> None:
-        self._began = self._began or _http_date(response.headers.get("Date")) or time.time()
+        self._began = self._began or parse_http_date(response.headers.get("Date")) or time.time()
 
 
 def is_incomplete(answer: Json) -> bool:
@@ -213,20 +207,6 @@ def is_incomplete(answer: Json) -> bool:
 
 def _worth_retrying(status: int) -> bool:
     return status in (408, 409, 429) or status >= 500
-
-
-def _retry_after(headers: httpx.Headers) -> float | None:
-    value = headers.get("Retry-After", "")
-    if value.replace(".", "", 1).isdecimal():
-        return float(value)
-    until = _http_date(value)
-    return until and until - (_http_date(headers.get("Date")) or time.time())
-
-
-def _http_date(value: str | None) -> float | None:
-    with suppress(ValueError):
-        return parsedate_to_datetime(value or "").timestamp()
-    return None
 
 
 def _at_most(response: httpx.Response, limit: int) -> bytes | None:

@@ -1,7 +1,7 @@
 """Slack's Web API through slack-sdk: paced by method, retried, and paged to the end."""
 
 import logging
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from http.client import HTTPException
 from threading import Event as Flag
 from types import MappingProxyType
@@ -13,7 +13,8 @@ from slack_sdk.errors import SlackApiError
 
 from index.errors import SunbaeError, UsageError
 from ingest.pacing import Pacer
-from ingest.slack.fields import SECOND, Json, part, stamp, text
+from ingest.retry import RetryPolicy, TransientError
+from ingest.slack.fields import Json, part, text
 from ingest.slack.settings import SlackSettings
 
 PAGE = 999
@@ -28,8 +29,6 @@ _PER_MINUTE = MappingProxyType(
 )
 _BAD_TOKEN = ("invalid_auth", "not_authed", "token_revoked", "token_expired", "account_inactive")
 _PASSING = ("internal_error", "fatal_error", "service_unavailable", "request_timeout")
-_MAX_THROTTLES = 30
-_MAX_RETRY_AFTER = 3600
 _MAX_UNREACHED = 3
 
 _T = TypeVar("_T")
@@ -47,20 +46,10 @@ class MissingScope(UsageError):
     """Ends the sync, unless the caller can do without the method."""
 
 
-class TransientError(Exception):
-    """An attempt failed in a way that may pass. `after` is the wait that Slack asked for."""
-
-    def __init__(self, cause: str, *, after: float | None = None, answered: bool = True) -> None:
-        super().__init__(cause)
-        self.after, self.answered = after, answered
-
-    @classmethod
-    def check(cls, status: int, headers: Any) -> None:
-        if status == 429:
-            asked = stamp({key.lower(): value for key, value in headers.items()}, "retry-after")
-            raise cls("ratelimited", after=min(asked / SECOND, _MAX_RETRY_AFTER))
-        if status >= 500:
-            raise cls(f"HTTP {status}")
+def raise_if_transient(status: int, headers: Mapping[str, str]) -> None:
+    """Raise `TransientError` for an HTTP status that is worth another attempt."""
+    if status == 429 or status >= 500:
+        raise TransientError.of_response(status, headers)
 
 
 class SlackWebClient(WebClient):
@@ -117,21 +106,18 @@ class SlackApi:
         pacer = self._pacers[method] = self._pacers.get(method) or Pacer(
             rate * self._share, self._stop
         )
-        failures = throttles = 0
-        while True:
-            pacer.wait()
+
+        def counted() -> _T:
             self.requests += 1
-            try:
-                result = attempt()
-            except TransientError as retry:
-                throttles += retry.after is not None
-                failures += retry.after is None
-                if failures == ATTEMPTS or throttles == _MAX_THROTTLES:
-                    raise self._given_up(method, retry) from None
-                pacer.hold(retry.after or 60 / rate * 2 ** min(failures + throttles, 6))
-            else:
-                self._unreached = 0
-                return result
+            return attempt()
+
+        try:
+            # The first wait is twice the gap between this method's requests.
+            result = RetryPolicy(ATTEMPTS, 2 * 60 / rate, self._stop).call(counted, pacer)
+        except TransientError as error:
+            raise self._given_up(method, error) from None
+        self._unreached = 0
+        return result
 
     def _attempt(self, method: str, arguments: Json) -> Json:
         try:
@@ -141,7 +127,7 @@ class SlackApi:
                 self.scopes = set(headers["x-oauth-scopes"].replace(",", " ").split())
         except SlackApiError as error:
             response = error.response
-            TransientError.check(response.status_code, response.headers)
+            raise_if_transient(response.status_code, response.headers)
             raise self._error(method, response.data) from None
         except (OSError, HTTPException) as error:
             raise TransientError(str(getattr(error, "reason", error)), answered=False) from None
@@ -165,14 +151,14 @@ class SlackApi:
                 "reinstall the app."
             )
         if code == "ratelimited":
-            return TransientError(code, after=0)
+            return TransientError(code, throttled=True)
         if not code.isidentifier():
             return TransientError("an answer that is not Slack's JSON")
         return TransientError(code) if code in _PASSING else _refusal(method, code)
 
     def _given_up(self, method: str, retry: TransientError) -> SunbaeError:
         if retry.answered:
-            return _refusal(method, str(retry))
+            return _refusal(method, "ratelimited" if retry.throttled else str(retry))
         reason = f"Slack cannot be reached ({retry}); check the network and `base_url`."
         # With the network down, going on would only fail every thread in turn.
         self._unreached += method != "download"

@@ -6,7 +6,8 @@ from functools import cached_property, partial
 import httpx
 
 from ingest.files import MAX_FILE_BYTES, UnreadableFile, check_file
-from ingest.slack.api.client import SlackApi, SlackRequestError, TransientError
+from ingest.retry import TransientError
+from ingest.slack.api.client import SlackApi, SlackRequestError, raise_if_transient
 from ingest.slack.records.message import File
 
 _MAX_REDIRECTS = 5
@@ -56,7 +57,7 @@ class Downloader:
             with self._client.stream("GET", url, headers=headers) as response:
                 if response.next_request:
                     return response.next_request.url
-                TransientError.check(response.status_code, response.headers)
+                raise_if_transient(response.status_code, response.headers)
                 for piece in response.iter_bytes():
                     data += piece
                     if len(data) > MAX_FILE_BYTES:

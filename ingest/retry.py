@@ -1,0 +1,118 @@
+"""The one policy by which sources repeat a failed request.
+
+A source decides what is worth retrying, and raises `TransientError` for it.
+"""
+
+import time
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from email.utils import parsedate_to_datetime
+from threading import Event
+from typing import TypeVar
+
+from tenacity import RetryCallState, Retrying, retry_if_exception_type, wait_exponential
+
+from ingest.pacing import Pacer
+from ingest.source import SyncStopped
+
+T = TypeVar("T")
+
+# Being told to slow down is not a fault, so it gets more attempts than a failure does.
+_MAX_THROTTLES = 30
+_MAX_RETRY_AFTER = 3600
+# The wait doubles after each attempt, up to this many times the first wait.
+_MAX_BACKOFF = 32
+
+
+class TransientError(Exception):
+    """An attempt failed in a way that may pass. The text is a short cause, such as "HTTP 503"."""
+
+    def __init__(
+        self,
+        cause: str,
+        *,
+        throttled: bool = False,
+        retry_after: float | None = None,
+        answered: bool = True,
+    ) -> None:
+        super().__init__(cause)
+        # Whether the service said to slow down, and for how many seconds if it said so.
+        self.throttled, self.retry_after = throttled, retry_after
+        # False if the service could not be reached at all.
+        self.answered = answered
+
+    @classmethod
+    def of_response(cls, status: int, headers: Mapping[str, str]) -> "TransientError":
+        lowered = {name.lower(): str(value) for name, value in headers.items()}
+        return cls(f"HTTP {status}", throttled=status == 429, retry_after=_retry_after(lowered))
+
+
+@dataclass(frozen=True, slots=True)
+class RetryPolicy:
+    """Exponential back-off, which gives way to `Retry-After` and ends when `stop` is set."""
+
+    attempts: int
+    first_wait: float
+    stop: Event
+
+    def call(self, attempt: Callable[[], T], pacer: Pacer | None = None) -> T:
+        """Call `attempt` until it succeeds, and raise its last `TransientError` if it never does.
+
+        Each attempt waits for `pacer`. A wait that the service demands is put on the pacer too,
+        so that it holds back every thread's requests.
+        """
+        backoff = wait_exponential(self.first_wait, max=self.first_wait * _MAX_BACKOFF)
+        throttles = 0
+
+        def paced() -> T:
+            if pacer:
+                pacer.wait()
+            return attempt()
+
+        def wait(state: RetryCallState) -> float:
+            # tenacity calls this after every failed attempt, the last one included.
+            nonlocal throttles
+            error = state.outcome and state.outcome.exception()
+            assert isinstance(error, TransientError)
+            throttles += error.throttled
+            seconds = error.retry_after or backoff(state)
+            if pacer and (error.throttled or error.retry_after):
+                pacer.hold(seconds)
+                return 0
+            return seconds
+
+        def is_exhausted(state: RetryCallState) -> bool:
+            return throttles >= _MAX_THROTTLES or state.attempt_number - throttles >= self.attempts
+
+        retrying = Retrying(
+            retry=retry_if_exception_type(TransientError),
+            wait=wait,
+            stop=is_exhausted,
+            sleep=self._sleep,
+            reraise=True,
+        )
+        return retrying(paced)
+
+    def _sleep(self, seconds: float) -> None:
+        if self.stop.wait(seconds):
+            raise SyncStopped
+
+
+def parse_http_date(value: str | None) -> float | None:
+    """Return an HTTP header's date as seconds since 1970, or None if it is not one."""
+    with suppress(ValueError):
+        return parsedate_to_datetime(value or "").timestamp()
+    return None
+
+
+def _retry_after(headers: Mapping[str, str]) -> float | None:
+    """Return the seconds that `Retry-After` asks for, whether it gives seconds or a date."""
+    value = headers.get("retry-after", "").strip()
+    if value.replace(".", "", 1).isdecimal():
+        seconds = float(value)
+    elif until := parse_http_date(value):
+        seconds = until - (parse_http_date(headers.get("date")) or time.time())
+    else:
+        return None
+    return min(max(seconds, 0), _MAX_RETRY_AFTER)

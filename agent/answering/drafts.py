@@ -29,7 +29,9 @@ def write_answer(
     def write(remark: str = "", temperature: float = 0) -> str:
         request = prompt.answering(remark, budget.tokens_left)
         try:
-            reply = parse_reply(budget.ask("answer", replace(request, temperature=temperature)))
+            reply = parse_reply(
+                budget.ask("answer", replace(request, temperature=temperature)).text
+            )
         except ValueError:
             return ""
         return reply if isinstance(reply, str) else ""

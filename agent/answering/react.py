@@ -58,12 +58,14 @@ class _Parser(ReActOutputParser):
         self._run = run
         self.answer: str | None = None
         self._urged = False
+        # Whether the reply that LlamaIndex hands over next ended at its token limit.
+        self.cut_off = False
         # The replies since the last good one, each with what was wrong with it.
         self.mistakes: list[tuple[str, str]] = []
 
     def parse(self, output: str, is_streaming: bool = False) -> BaseReasoningStep:
         try:
-            reply = parse_reply(output)
+            reply = parse_reply(output, self.cut_off)
             if isinstance(reply, ToolAction) and reply.tool not in self._run.tools:
                 raise ValueError(self._run.call(reply.tool, reply.args).render())
             if isinstance(reply, str) and declines(reply):
@@ -137,9 +139,10 @@ class _Llm(CustomLLM):
         overfull = len(messages) > 2 and not formatter.prompt.fits(formatter.request)
         if lost or overfull:
             raise BudgetExceeded
-        text = self.budget.ask_step("step", formatter.request)
+        reply = self.budget.ask_step("step", formatter.request)
+        formatter.parser.cut_off = reply.cut_off
         # An empty reply would bypass the parser, which counts it as a mistake.
-        return ChatResponse(message=ChatMessage(role="assistant", content=text or " "))
+        return ChatResponse(message=ChatMessage(role="assistant", content=reply.text or " "))
 
     def complete(self, prompt: str, formatted: bool = False, **kwargs: Any) -> Any:
         raise NotImplementedError("ReActAgent only chats")

@@ -68,6 +68,8 @@ class ModelReply:
     text: str
     prompt_tokens: int = 0
     completion_tokens: int = 0
+    # Whether a limit on tokens or time ended it before the model did.
+    cut_off: bool = False
 
 
 class ChatModel(Protocol):

@@ -44,6 +44,7 @@ class EndpointModel:
         try:
             response = self._llm.chat(list(_chat(request.messages)), timeout=seconds, **sent)
             text = response.message.content or ""
+            cut_off = response.raw.choices[0].finish_reason == "length"
             for call in response.message.additional_kwargs.get("tool_calls", ())[:1]:
                 action = ToolCall(call.function.name, call.function.arguments or "{}")
                 text = f"Thought: {' '.join(text.split())}\n{action.text}"
@@ -62,6 +63,7 @@ class EndpointModel:
             text.encode(errors="replace").decode(),
             counts.get("prompt_tokens") or 0,
             counts.get("completion_tokens") or 0,
+            cut_off,
         )
 
     def _options(self, request: ModelRequest) -> dict[str, Any]:

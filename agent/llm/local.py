@@ -62,9 +62,9 @@ class LocalModel:
                 stop_strings=[STOP],
                 tokenizer=tokenizer,
             )[0, length:]
-            return ModelReply(
-                tokenizer.decode(written, skip_special_tokens=True), length, len(written)
-            )
+            text = tokenizer.decode(written, skip_special_tokens=True)
+        is_finished = int(written[-1]) in tokenizer.all_special_ids or STOP in text
+        return ModelReply(text, length, len(written), cut_off=not is_finished)
 
     def check_memory(self) -> None:
         free = self._memory()

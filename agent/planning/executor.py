@@ -73,7 +73,7 @@ def _run_step(
     reply = budget.ask_step("step", replace(request, schema=tool.schema, brief=True))
     failed = f"The step “{step.goal}” with {step.tool}"
     try:
-        args = parse_arguments(reply, step.tool)
+        args = parse_arguments(reply.text, step.tool, reply.cut_off)
     except ValueError as error:
         run.refuse(step.tool, {}, str(error))
         return f"{failed} failed: {error}"

@@ -41,11 +41,11 @@ def draft_plan(run: QuestionRun, prompt: PromptBuilder, budget: Budget, failure:
             break
         reply = budget.ask_step("plan", replace(request, temperature=_VARIED if drafts else 0))
         try:
-            drafts.append(Plan.read(parse_object(reply), names))
+            drafts.append(Plan.read(parse_object(reply.text, reply.cut_off), names))
         except ValueError as error:
             if not (drafts or corrected):
                 fault = (
-                    ModelMessage("assistant", reply[:600] or "…"),
+                    ModelMessage("assistant", reply.text[:600] or "…"),
                     ModelMessage("user", f"Wrong: {error}"),
                 )
                 request, corrected = replace(request, messages=(*request.messages, *fault)), True
@@ -63,6 +63,7 @@ def _best(drafts: list[Plan], run: QuestionRun, prompt: PromptBuilder, budget: B
     schema = closed_object(scores={"type": "array", "items": {"type": "integer"}, **count})
     # Without usable scores the first draft stands, which is the model's likeliest.
     with suppress(ValueError, TypeError, KeyError, ModelError):
-        scores = parse_object(budget.ask_step("plan", replace(request, schema=schema)))["scores"]
+        reply = budget.ask_step("plan", replace(request, schema=schema))
+        scores = parse_object(reply.text, reply.cut_off)["scores"]
         return max(zip(drafts, map(float, scores), strict=True), key=lambda pair: pair[1])[0]
     return drafts[0]

@@ -71,7 +71,7 @@ class Budget:
         in_time = self._elapsed < self.limits.seconds
         return in_time and self._calls < self.limits.requests and self.tokens_left > 0
 
-    def ask_step(self, role: Role, request: ModelRequest) -> str:
+    def ask_step(self, role: Role, request: ModelRequest) -> ModelReply:
         """Like `ask`, but raises `BudgetExceeded` early enough to leave room for an answer."""
         limits = self.limits
         tokens = limits.tokens - self.tokens_left + request.tokens
@@ -80,7 +80,7 @@ class Budget:
             raise BudgetExceeded
         return self.ask(role, request)
 
-    def ask(self, role: Role, request: ModelRequest) -> str:
+    def ask(self, role: Role, request: ModelRequest) -> ModelReply:
         """Make a request, with retries. Raises `BudgetExceeded` if the budget does not cover it."""
 
         def attempt() -> ModelReply:
@@ -88,7 +88,7 @@ class Budget:
                 raise BudgetExceeded
             return self._request(role, request)
 
-        return model_retries(lambda: self.can_ask, sleep=self._run.stop.wait)(attempt).text
+        return model_retries(lambda: self.can_ask, sleep=self._run.stop.wait)(attempt)
 
     @contextmanager
     def paused(self) -> Iterator[None]:

@@ -32,8 +32,9 @@ class Chat(Loopback):
         reply = reply(request.json) if callable(reply) else reply
         if isinstance(reply, Response):
             return reply
-        if isinstance(reply, str) and (limit := request.json.get("max_tokens")):
-            reply = reply[: 4 * limit]
+        finish_reason, limit = "stop", request.json.get("max_tokens")
+        if isinstance(reply, str) and limit and len(reply) > 4 * limit:
+            finish_reason, reply = "length", reply[: 4 * limit]
         message = {"role": "assistant"} | (reply if isinstance(reply, dict) else {"content": reply})
         return Response(
             {
@@ -41,7 +42,7 @@ class Chat(Loopback):
                 "object": "chat.completion",
                 "created": 0,
                 "model": request.json["model"],
-                "choices": [{"index": 0, "message": message, "finish_reason": "stop"}],
+                "choices": [{"index": 0, "message": message, "finish_reason": finish_reason}],
                 "usage": {"prompt_tokens": 100, "completion_tokens": 10, "total_tokens": 110},
             }
         )

@@ -345,3 +345,10 @@ def test_a_long_passages_matching_sentence_is_repeated_beside_the_question(conve
     for turn in (0, 1):
         assert f"closest lines of the evidence:\n[E1] {fact} Ask the guard." in chat.prompt(turn)
     assert "closest lines" not in converse(QUESTION, RIGHT, index=index)[1].prompt(0)
+
+
+def test_a_tool_call_that_the_token_limit_cut_off_is_not_run(converse):
+    cut = "Action: search_document\nAction Input: {query: 'lockers'} " + "and so on " * 2000
+    answer, chat = converse(QUESTION, cut, "You get 15 days of annual leave. [E1]")
+    assert "one JSON object" in chat.prompt(1)
+    assert all(step.args["query"] == QUESTION for step in answer.steps)

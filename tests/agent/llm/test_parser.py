@@ -1,6 +1,6 @@
 import pytest
 
-from agent.llm.parser import ToolAction, declines, parse_reply
+from agent.llm.parser import ToolAction, declines, parse_object, parse_reply
 
 SEARCH = ToolAction("look", "search_document", {"query": "a}b"})
 
@@ -61,3 +61,38 @@ def test_declining_is_told_from_answering(answer, declined):
 )
 def test_giving_up_is_told_from_an_answer(answer, declined):
     assert declines(answer) is declined
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        '{query: "leave", k: 2}',
+        "{“query”: “leave”, “k”: 2}",
+        '{"query": "leave" "k": 2,}',
+        "Here: {'query': 'leave', 'k': 2} or else {'query': 'other'}",
+    ],
+)
+def test_sloppy_json_is_repaired_unless_the_reply_was_cut_off(text):
+    assert parse_object(text) == {"query": "leave", "k": 2}
+    with pytest.raises(ValueError, match="one JSON object"):
+        parse_object(text, cut_off=True)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        '{"query": "annual lea',
+        '{"steps": [{"goal": "a", "tool": "b"}, {"goal": "c',
+        '{"k": NaN}',
+        "{" * 5000 + "}" * 5000,
+        "no object",
+    ],
+    ids=range(5),
+)
+def test_repair_invents_nothing(text):
+    with pytest.raises(ValueError, match="one JSON object"):
+        parse_object(text)
+
+
+def test_a_whole_object_stands_though_the_text_after_it_was_cut_off():
+    assert parse_object('{"k": 2} because the', cut_off=True) == {"k": 2}

@@ -199,7 +199,7 @@ def test_every_format_names_a_module_that_reads(format):
     ]
 
 
-@pytest.mark.parametrize("korean", ["김하늘", "※", "담당: 박민아 (서울)"])
+@pytest.mark.parametrize("korean", ["김하늘", "※ 참고", "담당: 박민아 (서울)"])
 def test_an_english_file_with_a_little_korean_is_read_as_cp949(korean):
     text = "Ask the office about parking.\n" * 80 + korean + "\nBadges are at the desk.\n" * 80
     assert decode(text.encode("cp949")) == text

@@ -29,6 +29,8 @@ class Usage:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Answer:
+    """The result of one question: its text, its sources and how it was reached."""
+
     # Markdown, in which [1] stands for the first of `sources`.
     answer: str
     status: AnswerStatus
@@ -36,15 +38,15 @@ class Answer:
     sources: tuple[Hit, ...] = ()
     # When nothing was found: the documents that came closest.
     nearest: tuple[Hit, ...] = ()
-    # When nothing was found: who has written about the nearest things.
+    # When nothing was found: who has written about the closest documents.
     people: tuple[Person, ...] = ()
     steps: tuple[Step, ...] = ()
     usage: Usage = field(default_factory=Usage)
-    # Why quotes stand in for a model's answer.
+    # Why the answer consists of quotes instead of a model's text.
     notice: str | None = None
     # Each plan that was run, or was rejected.
     plans: tuple[Plan, ...] = ()
-    # Its trace's id in the journal.
+    # The id of the question's trace in the journal.
     id: str = ""
 
     def to_json(self) -> dict[str, object]:
@@ -64,5 +66,5 @@ class Answer:
 
 
 def unnumbered(answer: str) -> str:
-    """An answer's text without its sources' numbers, so that none is read as a figure."""
+    """Return an answer without its citations such as [1], so that none is read as a figure."""
     return re.sub(r"\[\d+\]", "", answer)

@@ -6,15 +6,16 @@ from typing import Annotated, Any
 
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints, ValidationError
 
+# The most steps that one plan may have.
 MAX_STEPS = 8
-_MAX_GOAL = 500
+_MAX_GOAL_CHARACTERS = 500
 
 
 class PlannedStep(BaseModel):
     model_config = ConfigDict(frozen=True)
 
     goal: Annotated[
-        str, StringConstraints(strip_whitespace=True, min_length=1, max_length=_MAX_GOAL)
+        str, StringConstraints(strip_whitespace=True, min_length=1, max_length=_MAX_GOAL_CHARACTERS)
     ]
     tool: Annotated[str, StringConstraints(strip_whitespace=True)]
 
@@ -46,7 +47,7 @@ class Plan(BaseModel):
         return self.model_dump(mode="json")
 
 
-# A plan as a caller may give it: itself, or its JSON value.
+# A plan as a caller may give it: a `Plan`, or its JSON value.
 PlanInput = Plan | Mapping[str, Any]
 # True runs a drafted plan, another plan runs in its place, and False or None rejects it.
 PlanDecision = bool | PlanInput | None
@@ -55,8 +56,8 @@ Approve = Callable[[Plan], PlanDecision]
 
 
 def plan_schema(tools: Collection[str]) -> Mapping[str, Any]:
-    """An endpoint that follows it cannot name a tool that does not exist."""
-    goal = {"type": "string", "maxLength": _MAX_GOAL}
+    """Return the JSON Schema of a plan, which allows only the given tool names."""
+    goal = {"type": "string", "maxLength": _MAX_GOAL_CHARACTERS}
     step = closed_object(goal=goal, tool={"type": "string", "enum": list(tools)})
     return closed_object(
         steps={"type": "array", "items": step, "minItems": 1, "maxItems": MAX_STEPS}
@@ -64,6 +65,7 @@ def plan_schema(tools: Collection[str]) -> Mapping[str, Any]:
 
 
 def closed_object(**fields: Mapping[str, Any]) -> Mapping[str, Any]:
+    """Return the JSON Schema of an object that has all of these fields and no others."""
     return {
         "type": "object",
         "properties": fields,

@@ -10,27 +10,34 @@ Effort = Literal["low", "medium", "high"]
 
 
 class ModelSettings(StrictSettings):
-    # An OpenAI-compatible endpoint. Without one, a provider's key in the environment chooses.
+    """Which chat model to use, and how to reach it."""
+
+    # An OpenAI-compatible endpoint. If unset, the provider whose API key is in the environment is
+    # used.
     base_url: str | None = Field(default=None, pattern=HTTP_URL)
     # A model of that endpoint, or "local", "local:NAME" or "none".
     model: str | None = None
-    # The variable that holds the endpoint's key.
+    # The environment variable that holds the endpoint's API key.
     api_key_env: str | None = None
     context_window: int | None = Field(default=None, ge=2048)
-    # Sent as it is, since each provider has its own levels.
+    # Passed to the endpoint unchecked, since each provider has its own levels.
     reasoning_effort: str | None = None
 
 
 class LlmSettings(ModelSettings):
+    """The `[llm]` settings: the default model, and overrides for each role."""
+
     # Offer the tools through the endpoint's own function calling, not in the prompt.
     function_calling: bool = False
-    # What differs for drafting plans, for choosing and filling in tools, and for the answer.
+    # Overrides for drafting plans, for choosing tools and their arguments, and for the answer.
     plan: ModelSettings = ModelSettings()
     step: ModelSettings = ModelSettings()
     answer: ModelSettings = ModelSettings()
 
 
 class AgentSettings(StrictSettings):
+    """The `[agent]` settings: its name, extra instructions and budgets."""
+
     name: str = "Sunbae"
     instructions: str = ""
     effort: Effort = "medium"
@@ -38,7 +45,7 @@ class AgentSettings(StrictSettings):
     max_requests: int = Field(default=12, ge=1)
     max_seconds: float = Field(default=600, gt=0)
     max_tokens: int = Field(default=150_000, ge=1000)
-    # For all questions of one day together.
+    # The token budget for all of a day's questions together.
     daily_tokens: int | None = Field(default=None, ge=0)
     # How long the journal keeps traces and conversations.
     keep_days: int = Field(default=90, ge=1, le=36_500)

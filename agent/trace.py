@@ -10,6 +10,8 @@ from typing import Any, Literal
 
 @dataclass(slots=True)
 class Span:
+    """One timed operation: a model request, a tool call, a plan's approval or a draft's check."""
+
     kind: Literal["model", "tool", "plan", "check"]
     # The model's role, or the tool's name.
     name: str
@@ -23,12 +25,15 @@ class Span:
 
 @dataclass(slots=True)
 class Trace:
+    """The spans of one question, in the order in which they started."""
+
     id: str = field(default_factory=lambda: uuid.uuid4().hex)
     started: float = field(default_factory=time.time)
     spans: list[Span] = field(default_factory=list)
 
     @contextmanager
     def span(self, span: Span) -> Iterator[Span]:
+        """Add the span, time the `with` block, and record any exception that the block raises."""
         self.spans.append(span)
         try:
             yield span

@@ -1,4 +1,4 @@
-"""From a question to a checked answer that the journal keeps."""
+"""The entry point: answer a question, check the answer and record it in the journal."""
 
 import logging
 import time
@@ -28,16 +28,17 @@ from index.search.searcher import Searcher
 from index.search.view import IndexView
 from index.viewer import Viewer
 
-_NO_PLANNER = "A plan needs a chat model; set [llm]."
+_PLAN_NEEDS_MODEL = "A plan needs a chat model; set [llm]."
 
 log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class AskOptions:
-    """How a question is asked."""
+    """The options of one question: who asks, in which thread, and with which models."""
 
     viewer: Viewer = field(default_factory=Viewer)
+    # With None, the answer consists of quotes.
     models: RoleModels | None = None
     effort: Effort | None = None
     thread: str | None = None
@@ -47,12 +48,15 @@ class AskOptions:
     plan: bool | PlanInput = False
     approve: Approve = lambda plan: True
     on_step: Callable[[Step], None] = lambda step: None
+    # Set it to cancel the question.
     stop: Event = field(default_factory=Event)
     origin: Origin = "python"
 
 
 @dataclass(frozen=True, slots=True)
 class Agent:
+    """Answers questions from the index, and records each one in the journal."""
+
     searcher: Searcher
     journal: Journal
     settings: AgentSettings = field(default_factory=AgentSettings)
@@ -63,6 +67,7 @@ class Agent:
     timezone: tzinfo | None = None
 
     def ask(self, question: str, options: AskOptions) -> Answer:
+        """Answer a question. It is recorded in the journal even if it fails or is cancelled."""
         started = time.monotonic()
         effort = options.effort or self.settings.effort
         if effort not in get_args(Effort):
@@ -71,7 +76,8 @@ class Agent:
         limits = BudgetLimits.of(self.settings, effort)
         budget = Budget(options.models, limits, run, self.journal) if options.models else None
 
-        def recorded(answer: Answer, error: str | None = None) -> Answer:
+        def record_answer(answer: Answer, error: str | None = None) -> Answer:
+            """Add the run's id, steps, plans and usage to the answer, record it and return it."""
             seconds = round(time.monotonic() - started, 2)
             answer = replace(
                 answer,
@@ -80,7 +86,7 @@ class Agent:
                 plans=tuple(run.plans),
                 usage=replace(budget.usage if budget else Usage(), seconds=seconds),
             )
-            record = _record_of(run, answer, options, error)
+            record = _build_record(run, answer, options, error)
             record = record.cleaned(self.clean)
             try:
                 self.journal.record(record)
@@ -94,13 +100,14 @@ class Agent:
         except QuestionCancelled:
             answer = cancelled(run, "react" if options.plan is False else "plan")
         except Exception as error:
-            recorded(
+            record_answer(
                 Answer(answer="", status="cancelled", mode="quotes"), str(error) or repr(error)
             )
             raise
-        return recorded(answer)
+        return record_answer(answer)
 
     def tool_names(self, viewer: Viewer) -> list[str]:
+        """Return the names of the tools that the model would be offered for this viewer."""
         context = ToolContext(IndexView(self.searcher, viewer))
         return [tool.name for tool in usable_tools(self.tools(context), context)]
 
@@ -109,7 +116,7 @@ class Agent:
         question = self.clean(view.check_query(question))
         if not question:
             raise UsageError("The question is empty; say what you want to know.")
-        turns = self._turns(view, options)
+        turns = self._earlier_turns(view, options)
         context = ToolContext(
             view, contexts={question: search_context(turns)}, timezone=self.timezone
         )
@@ -117,24 +124,26 @@ class Agent:
             question, context, self.tools(context), turns, options.on_step, options.stop
         )
 
-    def _turns(self, view: IndexView, options: AskOptions) -> list[ModelMessage]:
-        handed = [replace(t, content=self.clean(t.content)) for t in read_history(options.history)]
+    def _earlier_turns(self, view: IndexView, options: AskOptions) -> list[ModelMessage]:
+        """Return the conversation so far. The caller's history only seeds a thread that is new."""
+        given = [replace(t, content=self.clean(t.content)) for t in read_history(options.history)]
         if options.thread is None:
-            return handed
+            return given
         try:
             thread_history = self.journal.thread_history(options.thread, options.viewer)
-            if handed and not thread_history.exists():
-                thread_history.add(handed)
+            if given and not thread_history.exists():
+                thread_history.add(given)
             return thread_history.turns(view)
         except (SunbaeError, OSError) as failure:
             log.warning("%s The question is answered without the thread's memory.", failure)
-            return handed
+            return given
 
     def _answer(self, run: QuestionRun, budget: Budget | None, options: AskOptions) -> Answer:
+        """Answer by a plan or the ReAct loop, or with quotes if there is no working model."""
         planned = options.plan is not False
         if budget is None:
             run.run_first_searches()
-            return quote(run, _NO_PLANNER if planned else None)
+            return quote(run, _PLAN_NEEDS_MODEL if planned else None)
         prompt = PromptBuilder(run, self.settings, budget.models)
         try:
             if planned:
@@ -152,7 +161,7 @@ class Agent:
             return quote(run, str(error))
 
 
-def _record_of(
+def _build_record(
     run: QuestionRun, answer: Answer, options: AskOptions, error: str | None
 ) -> QuestionRecord:
     """Return what the journal keeps of a finished question."""

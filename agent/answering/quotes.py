@@ -11,7 +11,9 @@ from index.search.hit import Hit
 from index.search.scoring import NEAR, RELEVANT, SHARE_OF_BEST
 from index.text.language import Translations
 
+# The most passages that are quoted, and the most documents that "not found" suggests.
 _MAX_QUOTES = 3
+# The length of a quote. Code gets twice as much.
 _QUOTE_CHARACTERS = 600
 _QUOTES_FOLLOW = Translations(
     en="These are quotes from the passages that match best.",
@@ -23,12 +25,17 @@ _NOT_FOUND = Translations(
 STOPPED = Translations(en="Stopped.", ko="중단했습니다.")
 
 
-def quote(run: QuestionRun, notice: str | None = None, bar: float = RELEVANT) -> Answer:
+def quote(run: QuestionRun, notice: str | None = None, min_score: float = RELEVANT) -> Answer:
+    """Return an answer that quotes the best passages, or "not found" if none is good enough.
+
+    A question about a person quotes their profile. A plan whose searches found nothing quotes what
+    its other tools looked up. `notice` says why there is no model's answer.
+    """
     evidence = run.context.evidence_set.best_first()
     found = [e.hit for e in evidence if e.searched]
     best: dict[str, Hit] = {}
     for hit in found:
-        if hit.score >= bar and hit.strength >= found[0].strength * SHARE_OF_BEST:
+        if hit.score >= min_score and hit.strength >= found[0].strength * SHARE_OF_BEST:
             best.setdefault(hit.id, hit)
     hits = list(best.values())[:_MAX_QUOTES]
     if run.plans and not hits:
@@ -38,7 +45,7 @@ def quote(run: QuestionRun, notice: str | None = None, bar: float = RELEVANT) ->
     if not hits:
         return replace(not_found(run, "quotes"), notice=notice)
     quotes = (
-        f"**{_escape(hit.title)}** [{number}]\n{_quoted(hit)}"
+        f"**{_escape(hit.title)}** [{number}]\n{_format_quote(hit)}"
         for number, hit in enumerate(hits, start=1)
     )
     return Answer(
@@ -51,8 +58,9 @@ def quote(run: QuestionRun, notice: str | None = None, bar: float = RELEVANT) ->
 
 
 def not_found(run: QuestionRun, mode: Mode) -> Answer:
+    """Return a "not found" answer, with the queries, the closest documents and whom to ask."""
     goals = [step.goal for plan in run.plans for step in plan.steps]
-    searched = ", ".join(f"“{_escape(query)}”" for query in run.searched or goals)
+    searched = ", ".join(f"“{_escape(query)}”" for query in run.queries or goals)
     text = _NOT_FOUND[run.language].format(searched)
     evidence = run.context.evidence_set.best_first()
     near = {e.hit.id: e.hit for e in evidence if e.searched and e.hit.score >= NEAR}
@@ -72,17 +80,18 @@ def cancelled(run: QuestionRun, mode: Mode) -> Answer:
     return Answer(answer=text, status="cancelled", mode=mode)
 
 
-def _quoted(hit: Hit) -> str:
+def _format_quote(hit: Hit) -> str:
+    """Return the hit's passage as a Markdown block quote, or as a code block."""
     if hit.kind != "code":
         return f"> {_escape(hit.excerpt(_QUOTE_CHARACTERS))}"
     start = hit.passage.rfind("\n", 0, hit.focus) + 1 if hit.focus > _QUOTE_CHARACTERS else 0
     code = hit.passage[start : start + 2 * _QUOTE_CHARACTERS]
-    # Its own backticks must not end the block.
+    # Replace the code's own fences, which would end the block early.
     return "```\n" + dedent(code).replace("```", "'''") + "\n```"
 
 
 def _escape(text: str) -> str:
-    """People's words stay words: they cannot become a link, a tag or a source's number."""
+    """Escape quoted text, so that it cannot become a link, a tag, bold text or a citation."""
     return re.sub(
         r"\[(?=\d+\])|(?<=\])\(|<(?=[A-Za-z/!@#])|\*\*", lambda m: "\\" + "\\".join(m[0]), text
     )

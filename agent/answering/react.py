@@ -23,12 +23,12 @@ from agent.run.budget import Budget, BudgetExceeded
 from agent.run.prompt import PromptBuilder
 from agent.run.question_run import QuestionRun
 
-# A model that cannot keep the format this many times running will not learn it by more tries.
+# The loop ends after this many malformed replies in a row, since more tries rarely help.
 _MAX_MALFORMED = 2
 
 
 def run_react(run: QuestionRun, prompt: PromptBuilder, budget: Budget) -> str | None:
-    """Let the model use tools until it answers. None if it had to be stopped before that."""
+    """Let the model call tools until it answers. Return None if it was stopped before that."""
     parser = _Parser(run)
     formatter = _Formatter(prompt=prompt, parser=parser, native=budget.models.step.calls_functions)
     agent = ReActAgent(
@@ -54,11 +54,13 @@ def run_react(run: QuestionRun, prompt: PromptBuilder, budget: Budget) -> str | 
 
 
 class _Parser(ReActOutputParser):
+    """Parses each reply for LlamaIndex, and remembers the answer and any malformed replies."""
+
     def __init__(self, run: QuestionRun) -> None:
         self._run = run
         self.answer: str | None = None
-        self._urged = False
-        # Whether the reply that LlamaIndex hands over next ended at its token limit.
+        self._asked_for_other_language = False
+        # Whether the next reply to be parsed was cut off by a limit. `_Llm` sets it.
         self.cut_off = False
         # The replies since the last good one, each with what was wrong with it.
         self.mistakes: list[tuple[str, str]] = []
@@ -69,7 +71,7 @@ class _Parser(ReActOutputParser):
             if isinstance(reply, ToolAction) and reply.tool not in self._run.tools:
                 raise ValueError(self._run.call(reply.tool, reply.args).render())
             if isinstance(reply, str) and declines(reply):
-                self._give_up(reply)
+                self._require_other_language_search(reply)
         except ValueError as error:
             self.mistakes.append((output, str(error)))
             raise
@@ -82,19 +84,23 @@ class _Parser(ReActOutputParser):
         self.answer = reply
         return ResponseReasoningStep(thought="", response=reply)
 
-    def _give_up(self, reply: str) -> None:
-        """Raises the first time, if the answer may yet be there in the other language."""
-        language = None if self._urged else self._run.untried_language()
+    def _require_other_language_search(self, reply: str) -> None:
+        """Reject the first "not found" with `ValueError`, if the other language is untried.
+
+        The reply is kept as the answer, in case the model gives no other.
+        """
+        language = None if self._asked_for_other_language else self._run.untried_language()
         if language:
-            self._urged, self.answer = True, reply
+            self._asked_for_other_language, self.answer = True, reply
             raise ValueError(f"Before you give up, search once in {language.label}.")
 
 
 class _Formatter(ReActChatFormatter):
-    """Keeps the request for `_Llm`, as LlamaIndex's messages cannot carry all of it."""
+    """Builds each request and keeps it for `_Llm`, as LlamaIndex's messages cannot hold it all."""
 
     prompt: InstanceOf[PromptBuilder]
     parser: InstanceOf[_Parser]
+    # Whether tools are offered by the endpoint's function calling instead of in the prompt.
     native: bool
     request: InstanceOf[ModelRequest] = ModelRequest(())
 
@@ -104,17 +110,17 @@ class _Formatter(ReActChatFormatter):
         chat_history: list[ChatMessage],
         current_reasoning: list[BaseReasoningStep] | None = None,
     ) -> list[ChatMessage]:
-        # LlamaIndex's history puts a correction before earlier observations, so it goes unused.
-        turns = [self._turn(step) for step in current_reasoning or ()]
+        # Ignore `chat_history`: LlamaIndex puts a correction there before earlier observations.
+        turns = [self._to_message(step) for step in current_reasoning or ()]
         for reply, fault in self.parser.mistakes:
             turns += [
                 ModelMessage("assistant", reply.strip() or "…"),
                 ModelMessage("user", f"Observation: {fault}"),
             ]
-        self.request = self.prompt.exploring(turns)
+        self.request = self.prompt.react_request(turns)
         return [ChatMessage(role=m.role, content=m.content) for m in self.request.messages]
 
-    def _turn(self, step: BaseReasoningStep) -> ModelMessage:
+    def _to_message(self, step: BaseReasoningStep) -> ModelMessage:
         if not isinstance(step, ActionReasoningStep):
             return ModelMessage("user", step.get_content())
         call = ToolCall(step.action, json.dumps(step.action_input["args"], ensure_ascii=False))
@@ -124,6 +130,8 @@ class _Formatter(ReActChatFormatter):
 
 
 class _Llm(CustomLLM):
+    """Sends the formatter's request through the budget, and ends the loop when it cannot go on."""
+
     run: InstanceOf[QuestionRun]
     budget: InstanceOf[Budget]
     formatter: InstanceOf[_Formatter]
@@ -135,9 +143,9 @@ class _Llm(CustomLLM):
 
     async def achat(self, messages: Sequence[ChatMessage], **kwargs: Any) -> ChatResponse:
         formatter = self.formatter
-        lost = self.run.stuck or len(formatter.parser.mistakes) >= _MAX_MALFORMED
-        overfull = len(messages) > 2 and not formatter.prompt.fits(formatter.request)
-        if lost or overfull:
+        is_stuck = self.run.stuck or len(formatter.parser.mistakes) >= _MAX_MALFORMED
+        is_too_long = len(messages) > 2 and not formatter.prompt.fits(formatter.request)
+        if is_stuck or is_too_long:
             raise BudgetExceeded
         reply = self.budget.ask_step("step", formatter.request)
         formatter.parser.cut_off = reply.cut_off
@@ -152,7 +160,11 @@ class _Llm(CustomLLM):
 
 
 class _Tool(AsyncBaseTool):
-    """The arguments travel as one value, so that no name of the model's clashes with Python's."""
+    """One of our tools, adapted for LlamaIndex.
+
+    The arguments are passed as one dict, so that a name the model chose, such as "self", cannot
+    clash with a Python parameter.
+    """
 
     def __init__(self, run: QuestionRun, name: str) -> None:
         self._run, self._name = run, name

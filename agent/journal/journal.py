@@ -17,33 +17,40 @@ from index.errors import SunbaeError
 from index.store.sqlite_file import SqliteFile
 from index.viewer import Viewer
 
-_IF_MOVED = "the traces and conversations are then lost"
+# Completes the error message that advises moving an unusable journal file away.
+_LOSS_IF_MOVED = "the traces and conversations are then lost"
 
 
 class Journal:
-    """Safe to share between threads and processes. It is opened when it is first used."""
+    """Stores past questions, conversations, votes and token spending.
+
+    It is safe to share between threads and processes. The file is opened on first use.
+    """
 
     def __init__(self, path: Path, keep_days: int = 90) -> None:
         self.path = path
-        self._kept = timedelta(days=keep_days)
-        self._claimed: set[str] = set()
+        self._retention = timedelta(days=keep_days)
+        self._claimed_in_memory: set[str] = set()
 
     @cached_property
     def store(self) -> SqliteFile:
-        store = SqliteFile(self.path, MIGRATIONS, _IF_MOVED)
-        # On a full disk it must still be read.
+        """The SQLite file, opened, migrated and pruned on first use."""
+        store = SqliteFile(self.path, MIGRATIONS, _LOSS_IF_MOVED)
+        # Pruning fails on a full disk, but the journal must stay readable.
         with suppress(SunbaeError):
             self._prune(store)
         return store
 
     def check_version(self) -> None:
+        """Raise if the file exists and this release cannot use it. Nothing is migrated."""
         if self.path.exists():
-            SqliteFile(self.path, MIGRATIONS, _IF_MOVED, migrate=False).close()
+            SqliteFile(self.path, MIGRATIONS, _LOSS_IF_MOVED, migrate=False).close()
 
     def thread_history(self, thread: str, viewer: Viewer) -> ThreadHistory:
         return ThreadHistory(self.store, thread, viewer)
 
     def record(self, record: QuestionRecord) -> None:
+        """Store a finished question. If it got an answer or "not found", add both to its thread."""
         viewer, when = record.viewer, timestamp(datetime.fromtimestamp(record.started, UTC))
         summary = (record.id, when, record.origin, viewer.user, viewer.channel, record.thread)
         texts = (json.dumps(v, ensure_ascii=False) for v in (record.answer, record.spans_json()))
@@ -55,44 +62,52 @@ class Journal:
             shown = [(record.id, *pair) for pair in record.shown.items()]
             db.executemany("INSERT INTO shown VALUES (?, ?, ?)", shown)
             if record.thread is not None and record.status in ("answered", "not_found"):
-                said = (
+                turns = (
                     ModelMessage("user", record.question),
                     ModelMessage("assistant", record.answer["answer"]),
                 )
-                self.thread_history(record.thread, viewer).write(db, said, record.id)
+                self.thread_history(record.thread, viewer).write(db, turns, record.id)
         self._prune(self.store)
 
     def delivered(self, question: str, messages: Sequence[str]) -> None:
+        """Record the messages that carried the answer to the question with this id."""
         with self.store.transaction() as db:
             sql = "INSERT OR REPLACE INTO deliveries SELECT ?, id FROM questions WHERE id = ?"
             db.executemany(sql, [(message, question) for message in messages])
 
     def vote(self, question: str, user: str, good: bool, reason: str = "") -> None:
-        """A person's later vote replaces their earlier one."""
+        """Record a user's vote on the question with this id, replacing their earlier vote."""
         with self.store.transaction() as db:
             sql = "INSERT OR REPLACE INTO feedback SELECT id, ?, ?, ? FROM questions WHERE id = ?"
             db.execute(sql, (user, good, reason, question))
 
     def claim(self, key: str) -> bool:
-        """True only the first time, across processes and restarts."""
-        if key in self._claimed:
+        """Claim a key, so that an event or an alert is handled once.
+
+        Returns True only the first time, across processes and restarts.
+        """
+        if key in self._claimed_in_memory:
             return False
         try:
             with self.store.transaction() as db:
                 row = (key, timestamp(datetime.now(UTC)))
                 return db.execute("INSERT OR IGNORE INTO claims VALUES (?, ?)", row).rowcount > 0
         except SunbaeError:
-            # A full disk is when an alert matters most.
-            self._claimed.add(key)
+            # Remember the claim in memory instead, so that an alert about a full disk is sent.
+            self._claimed_in_memory.add(key)
             return True
 
     def release(self, key: str) -> None:
-        self._claimed.discard(key)
+        """Give up a claim, so that the key can be claimed again."""
+        self._claimed_in_memory.discard(key)
         with suppress(SunbaeError), self.store.transaction() as db:
             db.execute("DELETE FROM claims WHERE key = ?", (key,))
 
     def forget(self, documents: Sequence[str]) -> None:
-        """Drop each question that saw one of these, and its thread, whose prompts repeat it."""
+        """Delete every question that was shown one of these documents.
+
+        The question's whole thread goes too, because later prompts repeat the earlier turns.
+        """
         saw = "SELECT question FROM shown WHERE document IN (SELECT value FROM json_each(?1))"
         threads = f"SELECT thread FROM questions WHERE id IN ({saw})"
         with self.store.transaction() as db:
@@ -110,6 +125,7 @@ class Journal:
         return read_trace(self.store, reference)
 
     def spend(self, tokens: int) -> None:
+        """Add tokens to today's total. A failed write is ignored."""
         with suppress(SunbaeError), self.store.transaction() as db:
             db.execute(
                 "INSERT INTO spending VALUES (?1, ?2) "
@@ -118,6 +134,7 @@ class Journal:
             )
 
     def spent_today(self) -> int:
+        """Return the tokens that all questions have used today, in this machine's time zone."""
         row = self.store.one("SELECT tokens FROM spending WHERE day = ?", _today())
         return int(row[0]) if row else 0
 
@@ -126,7 +143,8 @@ class Journal:
             self.store.close()
 
     def _prune(self, store: SqliteFile) -> None:
-        oldest = (timestamp(datetime.now(UTC) - self._kept),)
+        """Delete the questions, turns and claims that are older than `keep_days`."""
+        oldest = (timestamp(datetime.now(UTC) - self._retention),)
         with store.transaction() as db:
             db.execute("DELETE FROM questions WHERE asked_at < ?", oldest)
             db.execute("DELETE FROM turns WHERE said_at < ?", oldest)

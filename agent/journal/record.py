@@ -8,7 +8,7 @@ from agent.answer import AnswerStatus
 from agent.trace import Span
 from index.viewer import Viewer
 
-# The front door through which a question came.
+# The interface through which a question was asked.
 Origin = Literal["python", "slack", "web", "mcp", "eval"]
 # "failed" means that an error ended the question.
 RecordStatus = Literal[AnswerStatus, "failed"]
@@ -16,6 +16,8 @@ RecordStatus = Literal[AnswerStatus, "failed"]
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class QuestionRecord:
+    """A finished question, as it is written to the journal and sent to telemetry."""
+
     id: str
     # Seconds since 1970.
     started: float
@@ -24,21 +26,26 @@ class QuestionRecord:
     thread: str | None
     question: str
     status: RecordStatus
+    # The answer's JSON, without its steps.
     answer: dict[str, Any]
     spans: tuple[Span, ...]
     # The documents that the tools showed, and whether the answer cites each.
     shown: dict[str, bool] = field(default_factory=dict)
 
     def cleaned(self, clean: Callable[[str], str]) -> "QuestionRecord":
-        """A model or an endpoint's error can say what no masked source did."""
+        """Return a copy with `clean` applied to the spans, the answer and the notice.
+
+        The sources are masked already, but a model's reply or an endpoint's error can still hold a
+        secret.
+        """
         spans = tuple(
             replace(
                 s, input=clean(s.input), output=clean(s.output), error=s.error and clean(s.error)
             )
             for s in self.spans
         )
-        said = {name: clean(text) for name in ("answer", "notice") if (text := self.answer[name])}
-        return replace(self, spans=spans, answer=self.answer | said)
+        texts = {name: clean(text) for name in ("answer", "notice") if (text := self.answer[name])}
+        return replace(self, spans=spans, answer=self.answer | texts)
 
     def spans_json(self) -> list[dict[str, Any]]:
         return [asdict(span) for span in self.spans]

@@ -1,4 +1,4 @@
-"""What the questions so far say about the company's pages."""
+"""Journal queries for reports: missed questions, cited documents and votes."""
 
 import json
 from collections.abc import Iterator
@@ -7,6 +7,7 @@ from typing import Any
 
 from agent.journal.journal import Journal
 
+# Only this many of the latest missed questions are read.
 _MAX_MISSES = 2000
 
 
@@ -21,7 +22,7 @@ class MissedQuestion:
 
 
 def misses(journal: Journal) -> list[MissedQuestion]:
-    """The latest first."""
+    """Return the questions that found nothing or were voted down, the latest first."""
     rows = journal.store.all(
         "SELECT questions.question, asked_at, count(feedback.user), "
         "json_group_array(reason) FROM questions "
@@ -37,7 +38,7 @@ def misses(journal: Journal) -> list[MissedQuestion]:
 
 
 def citations(journal: Journal) -> dict[str, int]:
-    """How many answers have cited each document, the most cited first."""
+    """Return how many answers have cited each document, the most cited first."""
     return dict(
         journal.store.all(
             "SELECT document, count(*) FROM shown JOIN questions ON id = shown.question "
@@ -47,7 +48,7 @@ def citations(journal: Journal) -> dict[str, int]:
 
 
 def feedback_cases(journal: Journal) -> Iterator[dict[str, Any]]:
-    """Each question that was voted on, as a line for `eval`."""
+    """Yield each question that was voted on, as a test case for `sunbae eval`."""
     for id, question, answer, good, reasons in journal.store.all(
         "SELECT id, questions.question, answer, min(good), group_concat(nullif(reason, ''), ' / ') "
         "FROM questions JOIN feedback ON feedback.question = id GROUP BY id "
@@ -62,7 +63,7 @@ def feedback_cases(journal: Journal) -> Iterator[dict[str, Any]]:
         history = [{"role": role, "content": content} for role, content in earlier]
         yield {
             "question": question,
-            # After a vote down the right source is unknown, and is for a person to fill in.
+            # After a down vote the right source is unknown, so a person must fill it in.
             "sources": sources if good else [],
             "words": [],
             "answerable": bool(sources) or not good,

@@ -1,4 +1,4 @@
-"""Sending traces to an OTLP receiver, as the standard OpenTelemetry variables ask."""
+"""Sending traces to an OTLP receiver, configured by the standard OpenTelemetry variables."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -12,23 +12,27 @@ from opentelemetry.util.re import parse_env_headers
 from agent.journal.record import QuestionRecord
 from agent.trace import Span
 
-# A receiver that is down holds up the end of a command for this long.
-_SECONDS = 3.0
+# The default timeout of an export. A receiver that is down delays a command's exit by this long.
+_EXPORT_TIMEOUT_SECONDS = 3.0
 
 
 class Telemetry:
-    """It has a provider of its own, so a host program's tracing is left alone."""
+    """Exports each question as an OpenTelemetry trace.
+
+    It has its own tracer provider, so that a host program's tracing is not affected.
+    """
 
     def __init__(self, environ: Mapping[str, str]) -> None:
         capture = environ.get("OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT", "")
         self._with_text = capture.lower() not in ("false", "no_content")
         resource = Resource.create({"service.name": environ.get("OTEL_SERVICE_NAME", "sunbae")})
         self._provider = TracerProvider(resource=resource, shutdown_on_exit=False)
-        self._provider.add_span_processor(BatchSpanProcessor(_exporter(environ)))
+        self._provider.add_span_processor(BatchSpanProcessor(_make_exporter(environ)))
         self._tracer = self._provider.get_tracer("sunbae")
 
     def send(self, record: QuestionRecord) -> None:
-        about = {
+        """Queue the question for export, as a root span with a child for each of its spans."""
+        attributes = {
             "gen_ai.operation.name": "invoke_agent",
             "sunbae.id": record.id,
             "sunbae.status": record.status,
@@ -36,12 +40,14 @@ class Telemetry:
             "user.id": record.viewer.user,
             "session.id": record.thread,
         }
-        root = self._start("ask", record.started, about, record.question, record.answer["answer"])
+        root = self._start_span(
+            "ask", record.started, attributes, record.question, record.answer["answer"]
+        )
         for span in record.spans:
-            child = self._start(
+            child = self._start_span(
                 f"{span.kind} {span.name}",
                 span.started,
-                _about(span),
+                _span_attributes(span),
                 span.input,
                 span.output,
                 root,
@@ -54,28 +60,32 @@ class Telemetry:
         root.end()
 
     def close(self) -> None:
+        """Export the queued spans and shut down."""
         self._provider.shutdown()
 
-    def _start(
+    def _start_span(
         self,
         name: str,
         started: float,
-        about: dict[str, Any],
+        attributes: dict[str, Any],
         input: str,
         output: str,
         parent: Any = None,
     ) -> Any:
-        # Langfuse and Phoenix both show these two.
+        # Langfuse and Phoenix both display these two attributes.
         texts = {"input.value": input, "output.value": output} if self._with_text else {}
         return self._tracer.start_span(
             name,
             set_span_in_context(parent) if parent else None,
-            attributes={key: value for key, value in (about | texts).items() if value is not None},
+            attributes={
+                key: value for key, value in (attributes | texts).items() if value is not None
+            },
             start_time=int(started * 1e9),
         )
 
 
-def _about(span: Span) -> dict[str, Any]:
+def _span_attributes(span: Span) -> dict[str, Any]:
+    """Return the span's attributes under OpenTelemetry's GenAI conventions."""
     if span.kind == "tool":
         return {"gen_ai.operation.name": "execute_tool", "gen_ai.tool.name": span.name}
     if span.kind != "model":
@@ -88,15 +98,15 @@ def _about(span: Span) -> dict[str, Any]:
     }
 
 
-def _exporter(environ: Mapping[str, str]) -> SpanExporter:
-    # The exporters read these themselves, but only from the process, not from the home's .env.
+def _make_exporter(environ: Mapping[str, str]) -> SpanExporter:
+    # The exporters read these variables only from `os.environ`, which lacks the home's .env.
     def setting(name: str) -> str:
         names = (f"OTEL_EXPORTER_OTLP_TRACES_{name}", f"OTEL_EXPORTER_OTLP_{name}")
         return next(filter(None, map(environ.get, names)), "")
 
     endpoint = setting("ENDPOINT")
     headers = dict(parse_env_headers(setting("HEADERS"), liberal=True))
-    seconds = None if setting("TIMEOUT") else _SECONDS
+    seconds = None if setting("TIMEOUT") else _EXPORT_TIMEOUT_SECONDS
     if setting("PROTOCOL") == "grpc":
         from opentelemetry.exporter.otlp.proto.grpc import trace_exporter as grpc
 

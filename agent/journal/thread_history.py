@@ -1,4 +1,4 @@
-"""What was said in one thread."""
+"""The stored turns of one conversation thread."""
 
 import re
 import sqlite3
@@ -16,7 +16,11 @@ from index.viewer import Viewer
 
 @dataclass(frozen=True, slots=True)
 class ThreadHistory:
-    """The same name is another thread in another channel, or outside channels for another user."""
+    """Reads and writes the turns of one thread.
+
+    A thread's name is scoped to its channel, or outside a channel to its user, so the same name
+    elsewhere is a different thread.
+    """
 
     store: SqliteFile
     thread: str
@@ -24,48 +28,52 @@ class ThreadHistory:
 
     def exists(self) -> bool:
         sql = "SELECT 1 FROM turns WHERE thread = ? AND place = ?"
-        return bool(self.store.one(sql, self.thread, self._place))
+        return bool(self.store.one(sql, self.thread, self._scope))
 
     def turns(self, view: IndexView) -> list[ModelMessage]:
-        """The latest turns, less the answers whose sources are gone or closed to the viewer."""
+        """Return the latest turns, omitting answers that cite a deleted or unreadable document."""
         rows = self.store.all(
             "SELECT role, content, question FROM turns WHERE thread = ? AND place = ? "
             "ORDER BY id DESC LIMIT ?",
-            *(self.thread, self._place, MAX_TURNS),
+            *(self.thread, self._scope, MAX_TURNS),
         )
 
-        def stands(question: str | None) -> bool:
+        def sources_are_readable(question: str | None) -> bool:
             sql = "SELECT document FROM shown WHERE question = ? AND cited"
             return view.can_read([id for (id,) in self.store.all(sql, question)])
 
         return [
             ModelMessage(role, content)
             for role, content, question in reversed(rows)
-            if role == "user" or stands(question)
+            if role == "user" or sources_are_readable(question)
         ]
 
     def add(self, turns: Iterable[ModelMessage]) -> None:
+        """Store turns that a caller supplied, which belong to no recorded question."""
         with self.store.transaction() as db:
             self.write(db, turns, None)
 
     def write(
         self, db: sqlite3.Connection, turns: Iterable[ModelMessage], question: str | None
     ) -> None:
+        """Insert turns within the caller's transaction. `question` is their question's id."""
         now = timestamp(datetime.now(UTC))
         db.executemany(
             "INSERT INTO turns VALUES (NULL, ?, ?, ?, ?, ?, ?)",
-            [(self.thread, self._place, now, t.role, _unnumbered(t), question) for t in turns],
+            [(self.thread, self._scope, now, t.role, _strip_citations(t), question) for t in turns],
         )
 
     @property
-    def _place(self) -> str:
+    def _scope(self) -> str:
+        """The value of the `place` column: the channel or user that the thread belongs to."""
         viewer = self.viewer
         if viewer.channel:
             return f"channel {viewer.channel}"
         return f"user {viewer.user}" if viewer.user else "operator" if viewer.holds_files else "all"
 
 
-def _unnumbered(turn: ModelMessage) -> str:
-    # A later answer that copied these numbers would cite its own, other sources by them.
-    # Only those after a space go: the model reads this, and `items[0]` must stay whole.
+def _strip_citations(turn: ModelMessage) -> str:
+    """Return the turn's text, without citations such as [1] if it is an answer."""
+    # The model could copy these numbers into a later answer, where they mean other sources. Only
+    # numbers after a space are removed, so that code such as `items[0]` stays whole.
     return turn.content if turn.role == "user" else re.sub(r" (?:\[\d+\])+", "", turn.content)

@@ -57,12 +57,12 @@ class StoredTrace:
         }
 
 
-_SUMMARY = ", ".join(field.name for field in fields(QuestionSummary))
+_SUMMARY_COLUMNS = ", ".join(field.name for field in fields(QuestionSummary))
 
 
 def read_recent(store: SqliteFile, count: int) -> list[QuestionSummary]:
     """Return the latest questions, the newest first."""
-    sql = f"SELECT {_SUMMARY} FROM questions ORDER BY rowid DESC LIMIT ?"
+    sql = f"SELECT {_SUMMARY_COLUMNS} FROM questions ORDER BY rowid DESC LIMIT ?"
     return [QuestionSummary(*row) for row in store.all(sql, count)]
 
 
@@ -70,7 +70,7 @@ def read_trace(store: SqliteFile, reference: str) -> StoredTrace | None:
     """Find a question by the start of its id, or by the link of the message that answered it."""
     # Ids are hexadecimal, so "g" sorts after every continuation of the given start.
     row = store.one(
-        f"SELECT {_SUMMARY}, answer, spans FROM questions "
+        f"SELECT {_SUMMARY_COLUMNS}, answer, spans FROM questions "
         "WHERE id BETWEEN ?1 AND ?1 || 'g' OR id = (SELECT question FROM deliveries "
         "WHERE message = ?2) ORDER BY rowid DESC",
         *(reference, link_ids(reference)[0]),

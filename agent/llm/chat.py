@@ -1,4 +1,4 @@
-"""What the agent needs of a chat model."""
+"""The interface of a chat model: requests, replies and token estimates."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -6,10 +6,12 @@ from typing import Any, Literal, Protocol
 
 from index.errors import SunbaeError
 
-# Where the model would begin to make up a tool's result.
+# The stop sequence. Past it, the model would make up a tool's result.
 STOP = "\nObservation:"
-_BRIEF_TOKENS = 256
+# The lowest token limit that the reply to a `brief` request gets.
+_MIN_BRIEF_TOKENS = 256
 
+# What a model is used for: drafting plans, choosing tool calls, or writing the answer.
 Role = Literal["plan", "step", "answer"]
 Json = Mapping[str, Any]
 
@@ -30,6 +32,7 @@ class ToolCall:
 
     @property
     def text(self) -> str:
+        """The call in ReAct's text format."""
         return f"Action: {self.tool}\nAction Input: {self.arguments}"
 
 
@@ -37,7 +40,7 @@ class ToolCall:
 class ModelMessage:
     role: Literal["system", "user", "assistant"]
     content: str
-    # The tool that it calls, for function calling. The next message is then the tool's result.
+    # With function calling, the call that this message makes. The next message is its result.
     call: ToolCall | None = None
 
 
@@ -49,30 +52,35 @@ class ModelRequest:
     # Tools to offer by function calling.
     functions: tuple[Json, ...] = ()
     temperature: float = 0
-    # For a tool's arguments, which a small model that is held to a schema can fill for ever.
+    # Lower the reply's token limit. This is for a tool's arguments, where a small model that is
+    # constrained to a schema may never stop writing.
     brief: bool = False
 
     def reply_limit(self, context_window: int) -> int:
-        kept = reply_tokens(context_window)
-        return max(kept // 4, _BRIEF_TOKENS) if self.brief else kept
+        """Return the most tokens that the reply may have."""
+        reserved = reply_tokens(context_window)
+        return max(reserved // 4, _MIN_BRIEF_TOKENS) if self.brief else reserved
 
     @property
     def tokens(self) -> int:
+        """The estimated size of the messages and the function definitions."""
         texts = [m.content + (m.call.text if m.call else "") for m in self.messages]
         return sum(map(estimate_tokens, (*texts, *map(str, self.functions))))
 
 
 @dataclass(frozen=True, slots=True)
 class ModelReply:
-    # A function call is written as an Action, so that one parser reads both.
+    # A function call is converted to ReAct's "Action:" text, so that one parser reads both.
     text: str
     prompt_tokens: int = 0
     completion_tokens: int = 0
-    # Whether a limit on tokens or time ended it before the model did.
+    # Whether a token or time limit ended the reply before the model had finished.
     cut_off: bool = False
 
 
 class ChatModel(Protocol):
+    """A model that replies to chat requests, behind an endpoint or in this process."""
+
     @property
     def name(self) -> str: ...
 
@@ -83,11 +91,13 @@ class ChatModel(Protocol):
     def calls_functions(self) -> bool: ...
 
     def reply(self, request: ModelRequest, seconds: float) -> ModelReply:
-        """Make one request, taking at most this long. Raises `ModelError`."""
+        """Make one request, taking at most `seconds`. Raises `ModelError`."""
 
 
 @dataclass(frozen=True, slots=True)
 class RoleModels:
+    """The chat model for each role. Roles with the same settings share one object."""
+
     plan: ChatModel
     step: ChatModel
     answer: ChatModel
@@ -98,20 +108,21 @@ class RoleModels:
 
 
 def reply_tokens(context_window: int) -> int:
-    """How much of the window is kept for the reply."""
+    """Return how many tokens of the context window are reserved for the reply."""
     return min(context_window // 8, 4000)
 
 
 def estimate_tokens(text: str) -> int:
-    """On the high side, since the model's own tokenizer is not at hand."""
-    narrow = len(text.encode("ascii", "ignore"))
-    return narrow * 10 // 33 + 2 * (len(text) - narrow) + 4
+    """Estimate a text's tokens, erring high, since the model's tokenizer is not available."""
+    ascii_count = len(text.encode("ascii", "ignore"))
+    return ascii_count * 10 // 33 + 2 * (len(text) - ascii_count) + 4
 
 
 def clip(text: str, tokens: int) -> str:
-    cut = "\n[cut to fit]"
+    """Shorten a text to fit in `tokens`, and mark the cut if there is one."""
+    marker = "\n[cut to fit]"
     if estimate_tokens(text) <= tokens:
         return text
-    while text and estimate_tokens(text + cut) > tokens:
+    while text and estimate_tokens(text + marker) > tokens:
         text = text[: len(text) * 9 // 10]
-    return text + cut
+    return text + marker

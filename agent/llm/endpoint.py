@@ -12,6 +12,8 @@ from agent.llm.chat import STOP, ModelError, ModelMessage, ModelReply, ModelRequ
 
 
 class EndpointModel:
+    """A `ChatModel` that calls an endpoint, and stops sending options that it rejects."""
+
     def __init__(
         self,
         base_url: str,
@@ -27,22 +29,24 @@ class EndpointModel:
         self._llm = OpenAILike(
             model=name,
             api_base=base_url,
-            # Without one the client would send OPENAI_API_KEY to whatever endpoint this is.
+            # Without a key, the client would send OPENAI_API_KEY to this endpoint.
             api_key=key or "none",
             is_chat_model=True,
             context_window=context_window,
             max_retries=0,
         )
-        # The options that this endpoint has refused.
-        self._refused: set[str] = set()
+        # Options that this endpoint has rejected, which later requests leave out.
+        self._rejected_options: set[str] = set()
 
     def reply(self, request: ModelRequest, seconds: float) -> ModelReply:
-        options = self._options(request)
-        sent = options | dict.fromkeys(self._refused, openai.omit)
+        options = self._optional_parameters(request)
+        sent = options | dict.fromkeys(self._rejected_options, openai.omit)
         if request.functions:
             sent["tools"] = [{"type": "function", "function": f} for f in request.functions]
         try:
-            response = self._llm.chat(list(_chat(request.messages)), timeout=seconds, **sent)
+            response = self._llm.chat(
+                list(_to_chat_messages(request.messages)), timeout=seconds, **sent
+            )
             text = response.message.content or ""
             cut_off = response.raw.choices[0].finish_reason == "length"
             for call in response.message.additional_kwargs.get("tool_calls", ())[:1]:
@@ -54,7 +58,7 @@ class EndpointModel:
             message = f"The model at {self.host} cannot be reached; check that it is running."
             raise ModelError(message, retry=True) from error
         except openai.APIStatusError as error:
-            raise self._refusal(error, options.keys() - self._refused) from None
+            raise self._to_model_error(error, options.keys() - self._rejected_options) from None
         except Exception as error:  # The client fails in many ways on a reply of another shape.
             message = f"{self.host} did not answer as a chat endpoint; check [llm] base_url."
             raise ModelError(message) from error
@@ -66,11 +70,11 @@ class EndpointModel:
             cut_off,
         )
 
-    def _options(self, request: ModelRequest) -> dict[str, Any]:
-        """What helps, but can be done without."""
+    def _optional_parameters(self, request: ModelRequest) -> dict[str, Any]:
+        """Return the request's options, any of which can be dropped if the endpoint rejects it."""
         options: dict[str, Any] = {"stop": [STOP], "temperature": request.temperature}
         if self._reasoning_effort:
-            # No limit on the reply: its reasoning counts too, and could use all of one.
+            # Send no `max_tokens`: reasoning counts towards it, and could use all of it.
             options["reasoning_effort"] = self._reasoning_effort
         else:
             options["max_tokens"] = request.reply_limit(self.context_window)
@@ -81,29 +85,31 @@ class EndpointModel:
             options["parallel_tool_calls"] = False
         return options
 
-    def _refusal(self, error: openai.APIStatusError, options: set[str]) -> ModelError:
+    def _to_model_error(self, error: openai.APIStatusError, options: set[str]) -> ModelError:
+        """Convert an HTTP error. If it names any `options`, drop them and allow a retry."""
         status = error.status_code
-        said = error.body.get("message", "") if isinstance(error.body, dict) else error.body
-        said = " ".join(str(said or "").split())
+        detail = error.body.get("message", "") if isinstance(error.body, dict) else error.body
+        detail = " ".join(str(detail or "").split())
         if status in (401, 403):
             return ModelError(
                 f"The model at {self.host} refused the key ({status}); check the key."
             )
-        # Reasoning models refuse some options, and name the one that they mean.
-        refused = {
-            name for name in options if name in said.replace("json_schema", "response_format")
+        # Reasoning models reject some options, and name them in the error message.
+        rejected = {
+            name for name in options if name in detail.replace("json_schema", "response_format")
         }
         retry = status in (408, 409, 429) or status >= 500
-        if status in (400, 422) and refused:
-            self._refused |= refused
+        if status in (400, 422) and rejected:
+            self._rejected_options |= rejected
             retry = True
-        said = said.replace(self._key, "…") if self._key else said
+        detail = detail.replace(self._key, "…") if self._key else detail
         return ModelError(
-            f"The model at {self.host} answered {status} ({said[:160]}); check [llm].", retry
+            f"The model at {self.host} answered {status} ({detail[:160]}); check [llm].", retry
         )
 
 
-def _chat(messages: Sequence[ModelMessage]) -> Iterator[ChatMessage]:
+def _to_chat_messages(messages: Sequence[ModelMessage]) -> Iterator[ChatMessage]:
+    """Yield LlamaIndex's messages, linking each function call to its result by an id."""
     for number, message in enumerate(messages):
         if call := message.call:
             function = {"name": call.tool, "arguments": call.arguments}
@@ -112,7 +118,9 @@ def _chat(messages: Sequence[ModelMessage]) -> Iterator[ChatMessage]:
                 role="assistant", content=message.content, additional_kwargs={"tool_calls": calls}
             )
         elif number and messages[number - 1].call:
-            about = {"tool_call_id": f"call{number - 1:05}"}
-            yield ChatMessage(role="tool", content=message.content, additional_kwargs=about)
+            call_reference = {"tool_call_id": f"call{number - 1:05}"}
+            yield ChatMessage(
+                role="tool", content=message.content, additional_kwargs=call_reference
+            )
         else:
             yield ChatMessage(role=message.role, content=message.content)

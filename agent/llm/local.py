@@ -12,16 +12,17 @@ import psutil
 from agent.llm.chat import STOP, ModelError, ModelReply, ModelRequest
 
 LOCAL_MODEL = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
-# It peaks a little over 11 GB in float32. Most processors run bfloat16 far too slowly.
+# The free memory that `LOCAL_MODEL` needs. It peaks a little over 11 GB in float32, which is used
+# because most processors run bfloat16 far too slowly.
 _NEEDED_BYTES = 12 * 10**9
-# A small model that has not finished an answer by now is repeating itself.
+# The limit of a reply without a schema. A small model that writes more is repeating itself.
 _ANSWER_TOKENS = 256
 
 log = logging.getLogger(__name__)
 
 
 def available_memory() -> int:
-    """Free memory, within a container's limit if there is one."""
+    """Return the free memory in bytes, capped by the container's limit if there is one."""
     limits = [int(psutil.virtual_memory().available)]
     for name in ("memory.max", "memory/memory.limit_in_bytes"):
         with suppress(OSError, ValueError):
@@ -30,6 +31,8 @@ def available_memory() -> int:
 
 
 class LocalModel:
+    """A `ChatModel` that is loaded on first use, and serves one request at a time."""
+
     calls_functions = False
 
     def __init__(
@@ -67,6 +70,7 @@ class LocalModel:
         return ModelReply(text, length, len(written), cut_off=not is_finished)
 
     def check_memory(self) -> None:
+        """Raise `ModelError` if this is the default model and too little memory is free for it."""
         free = self._memory()
         if self.name == LOCAL_MODEL and free < _NEEDED_BYTES:
             raise ModelError(
@@ -87,7 +91,7 @@ class LocalModel:
             model = transformers.AutoModelForCausalLM.from_pretrained(
                 self.name, dtype=torch.float32
             )
-        except Exception as error:  # The hub, the disk and the model's own code each have theirs.
+        except Exception as error:  # The hub, the disk and the model's code raise different types.
             raise ModelError(
                 f"{self.name} cannot be loaded ({type(error).__name__}); check its name and "
                 "the connection to huggingface.co."

@@ -1,4 +1,4 @@
-"""Reading a model's reply as an action or an answer, forgiving what small models get wrong."""
+"""Parsing a model's reply as a tool call or an answer, tolerating small models' mistakes."""
 
 import json
 import re
@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 _THINKING = re.compile(r"<think>.*?(?:</think>|\Z)", re.DOTALL)
+# A label such as "Action:" at the start of a line or a sentence, with or without Markdown.
 _KEYWORD = r"(?:^[ \t*`]*|(?<=[.!?] )){}\**:\**[ \t]*"
 _OBSERVATION = re.compile(_KEYWORD.format("Observation"), re.MULTILINE)
 _THOUGHT = re.compile(_KEYWORD.format("Thought"), re.MULTILINE)
@@ -15,6 +16,7 @@ _ACTION = re.compile(_KEYWORD.format("Action") + r"`?(?!None\b)([\w-]+)", re.MUL
 _CALL = re.compile(r"^Action:.*\nAction Input:", re.MULTILINE)
 # Strings are matched too, so that a brace inside one is not counted.
 _BRACE_OR_STRING = re.compile(r"""[{}]|"(?:[^"\\]|\\.)*+"|(?<!\w)'(?:[^'\\]|\\.)*+'""")
+# The ways in which a model says that it found no answer, in English and Korean.
 _DECLINED = re.compile(
     r"\W*(?:NOT[ _]FOUND\b(?!\W+(?:error|means))|I (?:do not|don['’]t) know\b"
     r"|(?:I['’]m sorry, but )?I (?:could not|couldn['’]t|cannot|can['’]t) (?:find|answer)"
@@ -30,19 +32,24 @@ _DECLINED = re.compile(
 
 @dataclass(frozen=True, slots=True)
 class ToolAction:
+    """A tool call that the model asked for, with its stated reason."""
+
     thought: str
     tool: str
     args: dict[str, Any]
 
 
 def parse_reply(reply: str, cut_off: bool = False) -> ToolAction | str:
-    """An action, or the answer's text. Raises `ValueError`, worded for the model, for neither."""
-    # Only tools observe. What follows a model's own "Observation:" is made up.
+    """Return the tool call that a reply asks for, or else its answer's text.
+
+    Raises `ValueError`, worded for the model, if the reply holds neither.
+    """
+    # Only tools produce observations, so drop any that the model made up, and all that follows.
     text = _OBSERVATION.split(_THINKING.sub("", reply))[0].strip()
     action, answer = _ACTION.search(text), _ANSWER.search(text)
     if action and not (answer and answer.start() < action.start()):
         thought = _THOUGHT.sub("", text[: action.start()]).strip(" \n`")
-        return ToolAction(thought, action[1], _arguments(text[action.end() :], cut_off))
+        return ToolAction(thought, action[1], _parse_action_input(text[action.end() :], cut_off))
     if answer:
         fenced = text.startswith("```")
         text = text[answer.end() :].removesuffix("```" if fenced else "")
@@ -55,15 +62,19 @@ def parse_reply(reply: str, cut_off: bool = False) -> ToolAction | str:
 
 
 def declines(answer: str) -> bool:
-    said = _DECLINED.match(answer) or re.search(r"(?<!404 )\bNOT FOUND\W*$", answer)
-    return bool(said) and not re.search(r"\w.*\[E\d+", answer.replace("NOT FOUND", ""))
+    """Whether an answer says that nothing was found, and cites no evidence for a claim."""
+    match = _DECLINED.match(answer) or re.search(r"(?<!404 )\bNOT FOUND\W*$", answer)
+    return bool(match) and not re.search(r"\w.*\[E\d+", answer.replace("NOT FOUND", ""))
 
 
 def parse_arguments(reply: str, tool: str, cut_off: bool = False) -> dict[str, Any]:
-    """The arguments for this tool, bare or as an action. Raises `ValueError` for another tool's."""
+    """Return the tool's arguments from a reply that is bare JSON, wrapped JSON or an action.
+
+    Raises `ValueError` if the reply calls another tool or cannot be parsed.
+    """
     action = _ACTION.search(_THINKING.sub("", reply))
     args = (
-        _arguments(action.string[action.end() :], cut_off)
+        _parse_action_input(action.string[action.end() :], cut_off)
         if action
         else parse_object(reply, cut_off)
     )
@@ -76,7 +87,8 @@ def parse_arguments(reply: str, tool: str, cut_off: bool = False) -> dict[str, A
     return args
 
 
-def _arguments(text: str, cut_off: bool) -> dict[str, Any]:
+def _parse_action_input(text: str, cut_off: bool) -> dict[str, Any]:
+    """Return the arguments in the text that follows "Action: name", up to any next action."""
     text = _ACTION.split(text)[0]
     # A tool may take no arguments, but a reply that was cut off may just not have reached them.
     has_none = not (cut_off or re.sub(r"Action Input:|[\s()`*]", "", text))
@@ -94,15 +106,15 @@ def parse_object(text: str, cut_off: bool = False) -> dict[str, Any]:
         try:
             value = json.JSONDecoder(strict=False).raw_decode(brace + rest)[0]
         except ValueError:
-            value = None if cut_off else _repaired(brace + rest)
-        # The round trip refuses what cannot be stored or sent on, such as NaN or half a character.
+            value = None if cut_off else _repair_object(brace + rest)
+        # The round trip rejects what cannot be stored or sent on, such as NaN or a lone surrogate.
         value = json.loads(json.dumps(value, ensure_ascii=False, allow_nan=False).encode())
         if isinstance(value, dict):
             return value
     raise ValueError('Action Input must be one JSON object, such as {"query": "parking"}.')
 
 
-def _repaired(text: str) -> object:
+def _repair_object(text: str) -> object:
     """Repair the object that starts the text. Returns None if it is never closed."""
     from json_repair import loads
 

@@ -1,4 +1,4 @@
-"""When a failed request to a chat model is made again."""
+"""The retry policy for requests to a chat model."""
 
 import time
 from collections.abc import Callable
@@ -14,7 +14,7 @@ _WAITS = (0.2, 1.0, 3.0)
 def model_retries(
     may_retry: Callable[[], bool] = lambda: True, sleep: Callable[[float], object] = time.sleep
 ) -> Retrying:
-    """Return a caller that repeats a request while its `ModelError` says that this may help."""
+    """Return a retrier that repeats a request while `ModelError.retry` and `may_retry` allow it."""
 
     def is_worth_retrying(error: BaseException) -> bool:
         return isinstance(error, ModelError) and error.retry and may_retry()

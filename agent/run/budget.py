@@ -1,4 +1,4 @@
-"""Counting what one question spends on its models, and ending it in time."""
+"""Limits on one question's model requests, time and tokens."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -13,7 +13,7 @@ from agent.run.question_run import QuestionRun
 from agent.settings import AgentSettings, Effort
 from agent.trace import Span
 
-# Exploring stops here, so that there are time and tokens left to answer.
+# Gathering evidence stops at this share of the time or tokens, to leave the rest for the answer.
 _EXPLORING_SHARE = 0.6
 
 
@@ -28,16 +28,20 @@ class BudgetExceeded(ModelError):
 
 @dataclass(frozen=True, slots=True)
 class BudgetLimits:
+    """What one question may spend."""
+
     requests: int
     seconds: float
     tokens: int
     daily_tokens: int | None
+    # How many times a new plan may be drafted after a step fails.
     replans: int
     # How many plans are drafted, and how many answers sampled.
     tries: int
 
     @classmethod
     def of(cls, settings: AgentSettings, effort: Effort) -> "BudgetLimits":
+        """Return the limits for an effort level. The settings give those of medium effort."""
         scale, replans, tries = {"low": (0.5, 1, 1), "medium": (1, 2, 1), "high": (3, 3, 3)}[effort]
         return cls(
             requests=max(int(settings.max_requests * scale), 1),
@@ -50,6 +54,8 @@ class BudgetLimits:
 
 
 class Budget:
+    """Makes one question's model requests, and traces and counts each against the limits."""
+
     def __init__(
         self, models: RoleModels, limits: BudgetLimits, run: QuestionRun, journal: Journal
     ) -> None:
@@ -68,6 +74,7 @@ class Budget:
 
     @property
     def can_ask(self) -> bool:
+        """Whether time, requests and tokens are all left for another request."""
         in_time = self._elapsed < self.limits.seconds
         return in_time and self._calls < self.limits.requests and self.tokens_left > 0
 
@@ -92,7 +99,7 @@ class Budget:
 
     @contextmanager
     def paused(self) -> Iterator[None]:
-        """A person's time to think is not the question's."""
+        """Stop the clock, so that waiting for a person does not count against the time limit."""
         since = monotonic()
         yield
         self._started += monotonic() - since
@@ -114,13 +121,13 @@ class Budget:
         with self._run.trace.span(Span("model", role, sent)) as span:
             span.details["model"] = model.name
             reply = model.reply(request, self.limits.seconds - self._elapsed)
-            # Some endpoints report no usage, and a budget must hold there too.
-            read = reply.prompt_tokens or request.tokens
-            written = reply.completion_tokens or estimate_tokens(reply.text)
+            # Some endpoints report no usage. Estimate it, so that the budget applies to them too.
+            prompt_tokens = reply.prompt_tokens or request.tokens
+            completion_tokens = reply.completion_tokens or estimate_tokens(reply.text)
             span.output = reply.text
-            span.details |= {"prompt_tokens": read, "completion_tokens": written}
-        self._prompt_tokens += read
-        self._completion_tokens += written
-        self._journal.spend(read + written)
+            span.details |= {"prompt_tokens": prompt_tokens, "completion_tokens": completion_tokens}
+        self._prompt_tokens += prompt_tokens
+        self._completion_tokens += completion_tokens
+        self._journal.spend(prompt_tokens + completion_tokens)
         self._run.raise_if_stopped()
         return reply

@@ -11,14 +11,14 @@ from agent.answer import Step
 from agent.llm.chat import ModelMessage
 from agent.plan import Plan
 from agent.tools.observations import Observation, SearchObservation, ToolError
-from agent.tools.people import PersonObservation, asked_about
+from agent.tools.people import PersonObservation, person_asked_about
 from agent.tools.registry import usable_tools
 from agent.tools.tool import Tool, ToolContext
 from agent.trace import Span, Trace
 from index.errors import SunbaeError
 from index.text.language import Language, question_language
 
-_REPEATED = "You have already made this very call. Answer now from what you have."
+_REPEATED_CALL = "You have already made this very call. Answer now from what you have."
 _FIRST_SEARCHES = ("search_document", "search_slack", "search_code")
 
 
@@ -28,6 +28,8 @@ class QuestionCancelled(Exception):
 
 @dataclass
 class QuestionRun:
+    """The state of one question. Every tool call goes through it, and is recorded as a step."""
+
     question: str
     context: ToolContext
     tools: Mapping[str, Tool]
@@ -43,32 +45,37 @@ class QuestionRun:
         self.observations: list[Observation] = []
         self.plans: list[Plan] = []
         self.first_searches: list[SearchObservation] = []
+        # The profiles found for a question such as "Who is Jun?".
         self.person: PersonObservation | None = None
         # Whether the model has repeated itself, and so must answer now.
         self.stuck = False
-        self._made: dict[str, Observation] = {}
+        self._results_by_call: dict[str, Observation] = {}
 
     @cached_property
     def offered(self) -> list[Tool]:
+        """The tools that are offered to the model."""
         return usable_tools(self.tools, self.context)
 
     @property
     def manual(self) -> str:
+        """The list of the offered tools, as the prompt shows it."""
         return "\n".join(f"- {tool.manual}" for tool in self.offered)
 
     @property
     def asked_so_far(self) -> str:
+        """The user's earlier turns and this question, as one text."""
         return "\n".join((*(t.content for t in self.turns if t.role == "user"), self.question))
 
     @property
-    def searched(self) -> list[str]:
+    def queries(self) -> list[str]:
+        """The distinct search queries so far, in order."""
         queries = (step.args.get("query") for step in self.steps)
         return list(dict.fromkeys(query for query in queries if isinstance(query, str)))
 
     def untried_language(self) -> Language | None:
         """Return the other language, if the index has text in it and no search has used it."""
         other = self.language.other
-        if any(question_language(query) is other for query in self.searched):
+        if any(question_language(query) is other for query in self.queries):
             return None
         return other if self.context.view.has_language(other) else None
 
@@ -77,47 +84,53 @@ class QuestionRun:
         args = {"query": self.question}
         names = [tool.name for tool in self.offered if tool.name in _FIRST_SEARCHES]
         for name in names or self.tools.keys() & {"search_document"}:
-            observation = self.earlier(name, args) or self.call(name, args)
+            observation = self.earlier_result(name, args) or self.call(name, args)
             if isinstance(observation, ToolError):
-                # A search that failed has not found nothing.
+                # Raise, so that a failed search is not reported as "not found".
                 raise SunbaeError(observation.message)
             assert isinstance(observation, SearchObservation)
             self.first_searches.append(observation)
-        # Search leaves profiles out, and neither quotes nor a small model would ask for one.
-        if who := asked_about(self.context, self.question):
+        # Search leaves profiles out, so look the person up here. Quoting calls no further tools,
+        # and a small model would not call this one.
+        if who := person_asked_about(self.context, self.question):
             observation = self.call("get_person", {"name": who})
             self.person = observation if isinstance(observation, PersonObservation) else None
 
-    def earlier(self, name: str, args: Mapping[str, Any]) -> Observation | None:
-        return self._made.get(self._action(name, args))
+    def earlier_result(self, name: str, args: Mapping[str, Any]) -> Observation | None:
+        """Return the result of an identical earlier call, if there was one."""
+        return self._results_by_call.get(self._call_key(name, args))
 
     def call(self, name: str, args: Mapping[str, Any]) -> Observation:
+        """Call a tool and record the step. A repeated call or unknown tool gives a `ToolError`."""
         self.raise_if_stopped()
-        if self.earlier(name, args):
+        if self.earlier_result(name, args):
             self.stuck = True
-            return self.refuse(name, args, _REPEATED)
+            return self.record_error(name, args, _REPEATED_CALL)
         if name in self.tools:
-            observation = self._step(name, args, lambda: self.tools[name](**args))
+            observation = self._record_step(name, args, lambda: self.tools[name](**args))
         else:
             known = ", ".join(tool.name for tool in self.offered)
-            observation = self.refuse(name, args, f"There is no such tool. Tools: {known}.")
-        self._made[self._action(name, args)] = observation
+            observation = self.record_error(name, args, f"There is no such tool. Tools: {known}.")
+        self._results_by_call[self._call_key(name, args)] = observation
         return observation
 
-    def refuse(self, name: str, args: Mapping[str, Any], message: str) -> Observation:
-        return self._step(name, args, lambda: ToolError(tool=name, message=message))
+    def record_error(self, name: str, args: Mapping[str, Any], message: str) -> Observation:
+        """Record a step that failed with this message, without calling the tool."""
+        return self._record_step(name, args, lambda: ToolError(tool=name, message=message))
 
     def raise_if_stopped(self) -> None:
         if self.stop.is_set():
             raise QuestionCancelled("It was stopped.")
 
-    def _action(self, name: str, args: Mapping[str, Any]) -> str:
-        meant = self.tools[name].with_defaults(args) if name in self.tools else args
-        return json.dumps([name, meant], sort_keys=True, ensure_ascii=False).casefold()
+    def _call_key(self, name: str, args: Mapping[str, Any]) -> str:
+        """Return a key that is equal for calls that differ only in case, order or defaults."""
+        full_args = self.tools[name].with_defaults(args) if name in self.tools else args
+        return json.dumps([name, full_args], sort_keys=True, ensure_ascii=False).casefold()
 
-    def _step(
+    def _record_step(
         self, name: str, args: Mapping[str, Any], run: Callable[[], Observation]
     ) -> Observation:
+        """Call `run` in a trace span, keep its observation as a step, and notify `on_step`."""
         with self.trace.span(Span("tool", name, json.dumps(args, ensure_ascii=False))) as span:
             observation = run()
             span.output = observation.render()

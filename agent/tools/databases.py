@@ -12,13 +12,19 @@ from index.filters import Filters
 from index.search.hit import Hit
 
 DATABASES = Filters(kinds=("database",))
+# How many databases one `list_databases` call shows.
 _PER_PAGE = 15
+# The most options that are listed for one column.
 _MAX_OPTIONS = 20
+# The most groups that are listed for `group_by`.
 _MAX_GROUPS = 50
-_MAX_CELL = 120
+# A longer cell is cut to this length.
+_CELL_CHARACTERS = 120
 
 
 class DatabasesObservation(Observation):
+    """One page of the list of databases, each with its columns and row count."""
+
     total: int
     databases: tuple[Evidence, ...]
 
@@ -31,6 +37,8 @@ class DatabasesObservation(Observation):
 
 
 class QueryObservation(Observation):
+    """The count, sum and groups of the matching rows, and the first of those rows."""
+
     count: int
     sum: float | None
     groups: dict[str, int]
@@ -55,8 +63,8 @@ def list_databases(context: ToolContext) -> Tool:
         databases = sorted(context.view.documents(DATABASES), key=lambda d: d.title)
         shown = []
         for database in databases[(page - 1) * _PER_PAGE : page * _PER_PAGE]:
-            count = context.view.count(_rows_of(database))
-            columns = "; ".join(("title (text)", *map(_describe, database.properties)))
+            count = context.view.count(_row_filter(database))
+            columns = "; ".join(("title (text)", *map(_describe_column, database.properties)))
             shown.append(
                 context.evidence_set.add(Hit.of(database, f"{count} rows. Columns: {columns}"))
             )
@@ -83,22 +91,28 @@ def query_database(context: ToolContext) -> Tool:
         """Count, list or total a database's rows exactly; use it for "how many" and "which".
         Each filter is {"column", "op", "value"}, with op one of = != contains > >= < <= empty
         not_empty. group_by, sum and sort are optional and name a column."""
-        found = _find(context, database)
-        every = context.view.documents(_rows_of(found))
-        bare = (replace(row, sections=()) for row in every)
-        table = DatabaseTable(found, sorted(bare, key=lambda row: row.title))
+        found = _find_database(context, database)
+        all_rows = context.view.documents(_row_filter(found))
+        without_bodies = (replace(row, sections=()) for row in all_rows)
+        table = DatabaseTable(found, sorted(without_bodies, key=lambda row: row.title))
         rows = table.ordered(table.where(filters), sort or "title", descending)
         groups = table.grouped(rows, group_by) if group_by else {}
 
-        def summed(some: list[Document]) -> str:
-            total = sum and Property(sum, "number", table.total(some, sum))
+        def sum_text(members: list[Document]) -> str:
+            total = sum and Property(sum, "number", table.total(members, sum))
             return f", sum of {total.name} {total.text}" if total else ""
 
-        asked = " and ".join(
+        conditions = " and ".join(
             f"{c.column} {c.op} {'' if c.value is None else c.value}".strip() for c in filters
         )
-        lines = [f"{len(rows)} of {len(table.rows)} rows{asked and ' have '}{asked}{summed(rows)}."]
-        lines += [f"{group_by} {name}: {len(some)}{summed(some)}" for name, some in groups.items()]
+        lines = [
+            f"{len(rows)} of {len(table.rows)} rows"
+            f"{conditions and ' have '}{conditions}{sum_text(rows)}."
+        ]
+        lines += [
+            f"{group_by} {name}: {len(members)}{sum_text(members)}"
+            for name, members in groups.items()
+        ]
         if len(groups) > _MAX_GROUPS:
             lines[_MAX_GROUPS + 1 :] = [f"and {len(groups) - _MAX_GROUPS} smaller groups"]
         add = context.evidence_set.add
@@ -107,15 +121,19 @@ def query_database(context: ToolContext) -> Tool:
             status="ok" if rows else "empty",
             count=len(rows),
             sum=table.total(rows, sum) if sum else None,
-            groups={name: len(some) for name, some in groups.items()},
+            groups={name: len(members) for name, members in groups.items()},
             result=add(Hit.of(found, "\n".join(lines))),
-            rows=tuple(add(Hit.of(row, _cells(row))) for row in rows[:limit]),
+            rows=tuple(add(Hit.of(row, _format_cells(row))) for row in rows[:limit]),
         )
 
     return Tool("query_database", run, DATABASES)
 
 
-def _find(context: ToolContext, reference: str) -> Document:
+def _find_database(context: ToolContext, reference: str) -> Document:
+    """Return the database with this evidence key, id, link or title.
+
+    If none or several have the title, raise an error that lists the candidates.
+    """
     linked = context.document(reference)
     if linked and linked.kind == "database":
         return linked
@@ -130,20 +148,20 @@ def _find(context: ToolContext, reference: str) -> Document:
     raise SunbaeError(f"{fault} called {reference!r}. Use the id of one of: {known or 'none'}.")
 
 
-def _rows_of(database: Document) -> Filters:
+def _row_filter(database: Document) -> Filters:
     return Filters(parent=database.id, kinds=("row",))
 
 
-def _describe(column: Property) -> str:
+def _describe_column(column: Property) -> str:
     options = column.options
     listed = ", ".join(options[:_MAX_OPTIONS]) + (", …" if len(options) > _MAX_OPTIONS else "")
     return f"{column.name} ({column.type}{': ' if options else ''}{listed})"
 
 
-def _cells(row: Document) -> str:
+def _format_cells(row: Document) -> str:
     texts = ((p.name, " ".join(p.text.split())) for p in row.properties)
     return "; ".join(
-        f"{name}: {text if len(text) <= _MAX_CELL else text[:_MAX_CELL] + '…'}"
+        f"{name}: {text if len(text) <= _CELL_CHARACTERS else text[:_CELL_CHARACTERS] + '…'}"
         for name, text in texts
         if text
     )

@@ -8,6 +8,7 @@ from index.filters import Filters
 from index.search.hit import Hit
 
 DOCUMENTS = Filters(kinds=("page", "row", "database", "file"))
+# A document is shown to the model in pages of about this length.
 _PAGE_CHARACTERS = 4000
 
 
@@ -22,21 +23,23 @@ def search_document(context: ToolContext) -> Tool:
 def read_document(context: ToolContext) -> Tool:
     def run(page_id: str, page: Page = 1) -> Observation:
         """Read a whole document, by its page id, evidence key or link."""
-        return read(context, "read_document", look_up(context, page_id), page)
+        return read_page(context, "read_document", require_document(context, page_id), page)
 
     return Tool("read_document", run, DOCUMENTS)
 
 
-def look_up(context: ToolContext, reference: str) -> Document:
+def require_document(context: ToolContext, reference: str) -> Document:
+    """Return the document with this evidence key, id or link, or raise `SunbaeError`."""
     document = context.document(reference)
     if document is None:
-        # The same words for what is forbidden as for what does not exist.
+        # A forbidden document gets the same message as a missing one, to hide that it exists.
         raise SunbaeError("Nothing in the index has that id or link; take one from a search.")
     return document
 
 
-def read(context: ToolContext, tool: str, document: Document, page: int) -> ReadObservation:
-    pages = _pages(document)
+def read_page(context: ToolContext, tool: str, document: Document, page: int) -> ReadObservation:
+    """Return one page of a document, counting from 1, and add it as evidence."""
+    pages = _split_into_pages(document)
     if page > len(pages):
         raise SunbaeError(f"There is no page {page}; the last is {len(pages)}.")
     url, text = pages[page - 1]
@@ -44,8 +47,8 @@ def read(context: ToolContext, tool: str, document: Document, page: int) -> Read
     return ReadObservation(tool=tool, part=part, page=page, pages=len(pages))
 
 
-def _pages(document: Document) -> list[tuple[str, str]]:
-    """Each page's link and text. Pages end between sections, or else between lines."""
+def _split_into_pages(document: Document) -> list[tuple[str, str]]:
+    """Return each page's link and text. Pages break between sections, or else between lines."""
     pages = [(document.url, "")]
     for section in document.content:
         text = section.text

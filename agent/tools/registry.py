@@ -11,6 +11,7 @@ from agent.tools.tool import Tool, ToolContext
 
 
 def make_tools(context: ToolContext) -> dict[str, Tool]:
+    """Return every tool by its name, bound to one question's context."""
     factories = (
         search_document,
         read_document,
@@ -28,6 +29,9 @@ def make_tools(context: ToolContext) -> dict[str, Tool]:
 
 
 def usable_tools(tools: Mapping[str, Tool], context: ToolContext) -> list[Tool]:
-    """The tools that have something to work on. The others would only lengthen the prompt."""
+    """Return the tools for which the viewer has documents, or the first tool if there are none.
+
+    The others would only lengthen the prompt.
+    """
     every = list(tools.values())
     return [tool for tool in every if context.view.has(tool.needs)] or every[:1]

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from datetime import date
 
-from agent.tools.documents import look_up, read
+from agent.tools.documents import read_page, require_document
 from agent.tools.observations import Observation
 from agent.tools.people import matching_people
 from agent.tools.tool import Count, Length, Page, Tool, ToolContext
@@ -28,7 +28,7 @@ def search_slack(context: ToolContext) -> Tool:
         asked = parse_filters(
             timezone=context.timezone,
             channel=channel,
-            authors=_authors(context, author) if author else (),
+            authors=_author_name_and_ids(context, author) if author else (),
             after=after,
             before=before,
         )
@@ -43,18 +43,21 @@ def search_slack(context: ToolContext) -> Tool:
 def get_slack_thread_conversations(context: ToolContext) -> Tool:
     def run(permalink: str, page: Page = 1) -> Observation:
         """Read a whole Slack thread, by the link or evidence key of any message in it."""
-        return read(context, "get_slack_thread_conversations", look_up(context, permalink), page)
+        return read_page(
+            context, "get_slack_thread_conversations", require_document(context, permalink), page
+        )
 
     return Tool("get_slack_thread_conversations", run, SLACK)
 
 
 def _require_channel(context: ToolContext, channel: str) -> None:
-    """Raise with the channels that there are, so that the model can correct a wrong guess."""
+    """Raise if the channel is not indexed, listing those that are so that the model can retry."""
     if not context.view.has(replace(SLACK, channel=channel)):
         known = ", ".join(f"#{name}" for name in context.view.channels(SLACK)[:50])
         raise SunbaeError(f"No channel {channel} is indexed. Channels: {known or 'none'}.")
 
 
-def _authors(context: ToolContext, author: str) -> tuple[str, ...]:
+def _author_name_and_ids(context: ToolContext, author: str) -> tuple[str, ...]:
+    """Return the name as given, and the ids of everyone whom it could mean."""
     ids = (person.id for profile in matching_people(context, author) for person in profile.authors)
     return (author, *ids)

@@ -1,4 +1,4 @@
-"""A database's rows as a table to filter, sort and total. Nothing here is SQL."""
+"""Filtering, sorting, grouping and totalling a database's rows, in Python and without SQL."""
 
 import math
 import operator
@@ -13,12 +13,14 @@ from index.document import Document, Property
 from index.errors import SunbaeError
 from index.text.terms import fold
 
+# The name of the group of rows that have no value.
 EMPTY = "(empty)"
 
-_ORDER = {">": operator.gt, ">=": operator.ge, "<": operator.lt, "<=": operator.le}
-_TRUTH = {"true": True, "yes": True, "false": False, "no": False}
-_NAMED = ("select", "multi_select", "people", "relation")
-_MAX_LISTED = 60
+_ORDERING_OPERATORS = {">": operator.gt, ">=": operator.ge, "<": operator.lt, "<=": operator.le}
+_BOOLEANS = {"true": True, "yes": True, "false": False, "no": False}
+_TYPES_WITH_OPTIONS = ("select", "multi_select", "people", "relation")
+# The most options that the error for an unknown option lists.
+_MAX_LISTED_OPTIONS = 60
 
 Value = str | int | float | bool
 
@@ -34,24 +36,28 @@ class Condition(BaseModel):
 
 @dataclass(frozen=True, slots=True)
 class DatabaseTable:
+    """A Notion database and its rows. Errors are worded for the model, and say what is valid."""
+
     database: Document
     rows: list[Document]
 
     def column(self, name: str) -> Property:
+        """Return the column with this name, exactly or else ignoring case and spacing."""
         columns = (*self.database.properties, Property("title", "text", None))
-        for same in (str, _fold):
+        for normalize in (str, _fold):
             for column in columns:
-                if same(column.name) == same(name):
+                if normalize(column.name) == normalize(name):
                     return column
         known = ", ".join(column.name for column in columns)
         raise SunbaeError(f"{self.database.title} has no column {name!r}. Columns: {known}.")
 
     def where(self, conditions: Iterable[Condition]) -> list[Document]:
-        tests = [self._test(condition) for condition in conditions]
+        """Return the rows that meet every condition."""
+        tests = [self._make_predicate(condition) for condition in conditions]
         return [row for row in self.rows if all(test(row) for test in tests)]
 
     def ordered(self, rows: list[Document], name: str, descending: bool) -> list[Document]:
-        """Empty cells come last either way, and options keep the database's own order."""
+        """Sort rows by a column. Empty cells come last, and options keep the database's order."""
         column = self.column(name)
         options = column.options
 
@@ -66,7 +72,7 @@ class DatabaseTable:
         return [*sorted(filled, key=key, reverse=descending), *empty]
 
     def grouped(self, rows: list[Document], name: str) -> dict[str, list[Document]]:
-        """The largest group first. A row with several values counts in each one's group."""
+        """Group rows by a column, largest group first. A row counts under each of its values."""
         column = self.column(name)
         groups: dict[str, list[Document]] = {}
         for row in rows:
@@ -75,6 +81,7 @@ class DatabaseTable:
         return dict(sorted(groups.items(), key=lambda group: (-len(group[1]), group[0])))
 
     def total(self, rows: list[Document], name: str) -> float:
+        """Return the sum of a number column over these rows."""
         column = self.column(name)
         if column.type != "number":
             numbers = ", ".join(c.name for c in self.database.properties if c.type == "number")
@@ -84,6 +91,7 @@ class DatabaseTable:
         return round(math.fsum(float(v) for row in rows for v in self.values(row, column)), 10)
 
     def values(self, row: Document, column: Property) -> tuple[Value, ...]:
+        """Return a cell's values: none if it is empty, and possibly several if it holds a list."""
         if column not in self.database.properties:
             return (row.title,) if row.title else ()
         value = next((p.value for p in row.properties if p.name == column.name), None)
@@ -95,7 +103,7 @@ class DatabaseTable:
             return value
         return () if value in (None, "") else (Property("", column.type, value).text,)
 
-    def _test(self, condition: Condition) -> Callable[[Document], bool]:
+    def _make_predicate(self, condition: Condition) -> Callable[[Document], bool]:
         column, op = self.column(condition.column), condition.op
         if op in ("empty", "not_empty"):
             return lambda row: bool(self.values(row, column)) == (op == "not_empty")
@@ -107,10 +115,10 @@ class DatabaseTable:
             return lambda row: any(
                 p in _fold(str(v)) for v in self.values(row, column) for p in parts
             )
-        if op in _ORDER and column.type not in ("number", "date"):
+        if op in _ORDERING_OPERATORS and column.type not in ("number", "date"):
             raise SunbaeError(f"{column.name} is {column.type}; use =, != or contains on it.")
-        wanted = [self._typed(column, value) for value in given]
-        compare = _ORDER.get(op, operator.eq)
+        wanted = [self._parse_value(column, value) for value in given]
+        compare = _ORDERING_OPERATORS.get(op, operator.eq)
 
         def test(row: Document) -> bool:
             return any(
@@ -121,13 +129,14 @@ class DatabaseTable:
 
         return (lambda row: not test(row)) if op == "!=" else test
 
-    def _typed(self, column: Property, value: object) -> Value:
+    def _parse_value(self, column: Property, value: object) -> Value:
+        """Convert a condition's value to the column's type. Raises if the column cannot hold it."""
         text = _fold(str(value))
         try:
             if column.type == "number":
                 return float(text.replace(",", ""))
             if column.type == "checkbox":
-                return _TRUTH[text]
+                return _BOOLEANS[text]
             if column.type == "date":
                 day = date.fromisoformat(
                     (text + "-01-01"[len(text) - 4 :])[:10] if len(text) < 10 else text[:10]
@@ -137,20 +146,25 @@ class DatabaseTable:
             forms = {"date": "YYYY-MM-DD, YYYY-MM or YYYY", "checkbox": "true or false"}
             form = forms.get(column.type, "a number")
             raise SunbaeError(f"{column.name} takes {form}, not {value!r}.") from None
-        if column.type in _NAMED:
+        if column.type in _TYPES_WITH_OPTIONS:
             options = self._options(column)
             if text not in map(_fold, options):
-                known = ", ".join(options[:_MAX_LISTED])
+                known = ", ".join(options[:_MAX_LISTED_OPTIONS])
                 raise SunbaeError(f"{column.name} has no option {value!r}. Options: {known}.")
         return text
 
     def _options(self, column: Property) -> list[str]:
+        """Return the column's declared options, and then any other values that its rows have."""
         used = (str(value) for row in self.rows for value in self.values(row, column))
         return list(dict.fromkeys((*column.options, *used)))
 
 
 def _comparable(column: Property, value: Value, wanted: Value) -> Any:
-    """A date is cut to the precision asked for, and a range goes by its start, as in Notion."""
+    """Return a cell's value in the form in which it is compared with `wanted`.
+
+    A date is cut to the precision of `wanted`, and a date range compares by its start, as in
+    Notion.
+    """
     if column.type == "date":
         return str(value)[: len(str(wanted))]
     return _fold(value) if isinstance(value, str) else value

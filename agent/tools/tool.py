@@ -29,13 +29,14 @@ log = logging.getLogger(__name__)
 
 @dataclass(frozen=True, slots=True)
 class ToolContext:
-    """What the tools work with."""
+    """What the tools of one question share: the viewer's index and the evidence so far."""
 
     view: IndexView
     evidence_set: EvidenceSet = field(default_factory=EvidenceSet)
-    # The conversation that a query goes on from. The model's own queries stand alone.
+    # The search context from earlier turns, by query. Only the user's question has one, since the
+    # model's own queries make sense alone.
     contexts: Mapping[str, str] = field(default_factory=dict)
-    # The zone in which a day in a filter starts. None is this machine's.
+    # The time zone of the dates in filters. None means this machine's.
     timezone: tzinfo | None = None
 
     @property
@@ -43,13 +44,14 @@ class ToolContext:
         return self.view.viewer
 
     def document(self, reference: str) -> Document | None:
-        """A document by its evidence key, id or link."""
+        """Return the document with this evidence key, id or link, if the viewer may read it."""
         evidence = self.evidence_set.get(reference)
         return self.view.document(evidence.hit.id if evidence else reference)
 
     def search(
         self, tool: str, query: str, k: int, preview_length: int, filters: Filters
     ) -> SearchObservation:
+        """Search the index on behalf of a tool, and add the hits as evidence."""
         context = self.contexts.get(query, "")
         hits = self.view.search(query, k=k, filters=filters, context=context)
         results = [self.evidence_set.add(hit, searched=True) for hit in hits]
@@ -57,7 +59,10 @@ class ToolContext:
 
 
 class Tool:
-    """`needs` describes the documents without which the tool is not worth offering."""
+    """A function that the model can call. Its arguments are validated, and errors are returned.
+
+    The tool is offered only if the viewer has a document that matches `needs`.
+    """
 
     def __init__(self, name: str, run: Callable[..., Observation], needs: Filters) -> None:
         self.name = name
@@ -69,6 +74,7 @@ class Tool:
 
     @property
     def signature(self) -> str:
+        """The tool's name and parameters, as the model sees them."""
         shown = (
             name if p.default in (p.empty, None, ()) else f"{name}={json.dumps(p.default)}"
             for name, p in self._parameters.items()
@@ -77,6 +83,7 @@ class Tool:
 
     @property
     def manual(self) -> str:
+        """The tool's entry in the prompt."""
         return f"{self.signature}: {self.description}"
 
     @cached_property
@@ -86,10 +93,11 @@ class Tool:
 
     @property
     def function(self) -> Json:
+        """The tool's definition for an endpoint's function calling."""
         return {"name": self.name, "description": self.description, "parameters": self.schema}
 
     def with_defaults(self, args: Mapping[str, Any]) -> dict[str, Any]:
-        """The same for two calls that mean the same."""
+        """Return the arguments with the defaults filled in, so that equivalent calls are equal."""
         parameters = self._parameters.items()
         return {name: p.default for name, p in parameters if p.default is not p.empty} | dict(args)
 

@@ -21,7 +21,9 @@ def _check_links(links: _Links) -> _Links:
 
 
 class _PageTreeSettings(SourceSettings):
-    # The readers of a page or database and of all below it, by its link.
+    """The settings that the live source and the export share."""
+
+    # Who may read a page or database and everything below it, keyed by its link.
     root_readers: Annotated[dict[str, tuple[str, ...]], AfterValidator(_check_links)] = Field({})
 
     def restrictions(self) -> Iterator[tuple[str, tuple[str, ...]]]:
@@ -30,27 +32,32 @@ class _PageTreeSettings(SourceSettings):
 
 
 class NotionSettings(_PageTreeSettings):
+    """A workspace that is read through Notion's API."""
+
     kind: Literal["notion"] = "notion"
     # Links or ids of pages and databases. Empty means all that the integration can see.
     roots: Annotated[tuple[str, ...], AfterValidator(_check_links)] = ()
-    # Links, ids or titles of pages and databases, and names of properties.
+    # What to leave out: links, ids or titles of pages and databases, and names of properties.
     exclude: tuple[str, ...] = ()
     base_url: str = Field("https://api.notion.com", pattern=HTTP_URL)
     requests_per_minute: float = Field(180, gt=0)
-    # "inline" costs a request for every block.
+    # "page" reads a page's own comments. "inline" also reads those on blocks, at one request for
+    # every block.
     comments: Literal["none", "page", "inline"] = "page"
-    # Requests that a sync may spend on pages whose edit time has not moved.
+    # The requests a day that may be spent on reading pages again whose edit time has not changed.
     reread_requests: int = Field(1000, ge=0)
     token_env: str = "NOTION_TOKEN"
 
 
 class NotionExportSettings(_PageTreeSettings):
+    """A workspace's "Markdown & CSV" export."""
+
     kind: Literal["notion-export"] = "notion-export"
     # A ZIP or its unpacked folder.
     path: Path
 
 
 def linked_id(link: str) -> str | None:
-    """The Notion id, without dashes, that a link or bare id names."""
+    """Return the Notion id, without dashes, in a link or bare id. None if it is not Notion's."""
     first = parse_id(link_ids(link)[0])
     return first.container if first.service == "notion" else None

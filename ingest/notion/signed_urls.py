@@ -1,17 +1,19 @@
-"""Removing the signature from the address of a file that Notion hosts.
+"""Removing the signature from the URL of a file that Notion hosts.
 
-Whoever has a signed address can download the file, and people paste them into text and links.
+Anyone who has a signed URL can download the file, and people paste such URLs into text and links.
 """
 
 import re
 
-# A character of a query. What ends a link in Markdown or in a list ends the query too.
-_QUERY = r"(?:[^\s?()<>\],]|,(?=\S))"
+# One character of a query string. A character that ends a URL in Markdown or in a comma-separated
+# list also ends the query.
+_QUERY_CHAR = r"(?:[^\s?()<>\],]|,(?=\S))"
 _SIGNED_QUERY = re.compile(
-    rf"\?(?={_QUERY}*?(?:X-Amz-|(?<=[?&;])signature=|expirationTimestamp=)){_QUERY}*", re.IGNORECASE
+    rf"\?(?={_QUERY_CHAR}*?(?:X-Amz-|(?<=[?&;])signature=|expirationTimestamp=)){_QUERY_CHAR}*",
+    re.IGNORECASE,
 )
 
 
 def strip_signature(text: str) -> str:
-    """Return the text without the query of any signed address in it."""
+    """Return the text with the query string removed from every signed URL in it."""
     return _SIGNED_QUERY.sub("", text)

@@ -1,4 +1,4 @@
-"""The ways to learn what Notion holds: search, queries and direct look-ups."""
+"""Listing what Notion holds, through search, data source queries and look-ups by id."""
 
 from collections.abc import Generator, Iterator
 from dataclasses import dataclass
@@ -21,7 +21,7 @@ ENDPOINTS = {"page": "pages", "database": "databases", "data_source": "data_sour
 
 @dataclass(frozen=True, slots=True)
 class ListingBatch:
-    """Part of a listing. Its last batch has `done`, and `error` if it stopped short."""
+    """Part of a listing. The last batch has `done`, and `error` if the listing is incomplete."""
 
     data_source: str = ""
     results: tuple[Json, ...] = ()
@@ -31,7 +31,7 @@ class ListingBatch:
 
 @dataclass(frozen=True, slots=True)
 class LookupResult:
-    """The answer to a look-up. With neither `raw` nor `error`, Notion says it is not there."""
+    """The result of a look-up. With neither `raw` nor `error`, Notion says it is not there."""
 
     id: str
     raw: Json | None = None
@@ -39,23 +39,24 @@ class LookupResult:
 
 
 def search(api: NotionApi) -> Iterator[ListingBatch]:
-    """All that search shows, newest first."""
+    """Yield everything that Notion's search returns, most recently edited first."""
     error: NotionApiError | None = None
     answered = False
-    # Search gives up on long listings. Its other end and the data sources then get their own.
-    for direction, only in (
+    # Search ends a long listing early. If it does, also list the pages oldest first, and then the
+    # data sources alone, to reach more of the workspace.
+    for direction, object_type in (
         ("descending", ""),
         ("ascending", "page"),
         ("descending", "data_source"),
     ):
         body: Json = {"sort": {"timestamp": "last_edited_time", "direction": direction}}
-        if only:
-            body["filter"] = {"property": "object", "value": only}
+        if object_type:
+            body["filter"] = {"property": "object", "value": object_type}
         try:
-            for answer in api.pages("POST", "search", body):
+            for response in api.paginate("POST", "search", body):
                 answered = True
-                yield ListingBatch(results=tuple(answer["results"]))
-                if is_incomplete(answer):
+                yield ListingBatch(results=tuple(response["results"]))
+                if is_incomplete(response):
                     error = error or NotionApiError("Notion marked it incomplete")
         except NotionApiError as failure:
             error = error or failure
@@ -65,12 +66,16 @@ def search(api: NotionApi) -> Iterator[ListingBatch]:
 
 
 def query(api: NotionApi, data_source: str) -> Iterator[ListingBatch]:
-    """Every row. A query ends at 10,000, so a longer one goes on in windows of creation time."""
+    """Yield every row of a data source.
+
+    Notion ends a query at 10,000 rows, so each further query starts at the last creation time that
+    the one before reached.
+    """
     since, comparison = "", "on_or_after"
     error: NotionApiError | None = None
     try:
         while True:
-            last = yield from _window(api, data_source, comparison, since)
+            last = yield from _query_window(api, data_source, comparison, since)
             if last is None:
                 break
             if last > since:
@@ -79,7 +84,8 @@ def query(api: NotionApi, data_source: str) -> Iterator[ListingBatch]:
             error = NotionApiError("Notion marked it incomplete")
             if not since or comparison == "after":
                 break
-            # An import can make more rows in one minute than a query returns. Step past it.
+            # An import can create more rows in one minute than a query returns. Skip the rest of
+            # that minute, and report the listing as incomplete.
             comparison = "after"
     except NotionApiError as failure:
         error = failure
@@ -87,7 +93,10 @@ def query(api: NotionApi, data_source: str) -> Iterator[ListingBatch]:
 
 
 def look_up(api: NotionApi, id: str, kind: str) -> Iterator[LookupResult]:
-    """Ask for one thing by id, at each endpoint in turn if its kind is unknown or wrong."""
+    """Fetch a page, database or data source by id, and yield one result.
+
+    The endpoint for `kind` comes first. The others are tried if the kind is unknown or wrong.
+    """
     error: NotionApiError | None = None
     for name in sorted(ENDPOINTS, key=lambda name: name != kind):
         try:
@@ -105,17 +114,23 @@ def look_up(api: NotionApi, id: str, kind: str) -> Iterator[LookupResult]:
     yield LookupResult(id, error=error)
 
 
-def holder(api: NotionApi, id: str, block: str, blocks: OncePerKey[Json]) -> Iterator[LookupResult]:
-    """For something that stands inside a block, the outermost or first trashed one around it."""
-    passed = set()
+def find_outer_block(
+    api: NotionApi, id: str, block: str, blocks: OncePerKey[Json]
+) -> Iterator[LookupResult]:
+    """Yield the outermost block around the page or database `id`, which is inside `block`.
+
+    That block's parent is the containing page. The search stops early at a trashed block. `blocks`
+    caches the blocks that were fetched.
+    """
+    visited = set()
     try:
-        while block not in passed:
-            passed.add(block)
+        while block not in visited:
+            visited.add(block)
             raw = blocks.get(block, partial(api.get, f"blocks/{block}"))
-            kind, above = parse_blocks.parent(raw.get("parent"))
+            kind, parent_id = parse_blocks.parent(raw.get("parent"))
             if kind != "block" or in_trash(raw):
                 break
-            block = above
+            block = parent_id
     except NotionRequestError:
         yield LookupResult(id)
     except NotionUnavailable as error:
@@ -124,17 +139,17 @@ def holder(api: NotionApi, id: str, block: str, blocks: OncePerKey[Json]) -> Ite
         yield LookupResult(id, raw)
 
 
-def _window(
+def _query_window(
     api: NotionApi, data_source: str, comparison: str, since: str
 ) -> Generator[ListingBatch, None, str | None]:
-    """The rows of one query. If Notion cut it short, returns the last creation time in it."""
+    """Yield the rows of one query. Return their last creation time if Notion ended it early."""
     body: Json = {"sorts": [{"timestamp": "created_time", "direction": "ascending"}]}
     if since:
         body["filter"] = {"timestamp": "created_time", "created_time": {comparison: since}}
     last, incomplete = since, False
-    for answer in api.pages("POST", f"data_sources/{data_source}/query", body):
-        rows = tuple(answer["results"])
+    for response in api.paginate("POST", f"data_sources/{data_source}/query", body):
+        rows = tuple(response["results"])
         last = max([last, *(row.get("created_time") or "" for row in rows)])
-        incomplete |= is_incomplete(answer)
+        incomplete |= is_incomplete(response)
         yield ListingBatch(data_source, rows)
     return last if incomplete else None

@@ -1,4 +1,4 @@
-"""The names of users, which pages mostly give as ids only."""
+"""Fetching the names of users, whom pages mostly give only by id."""
 
 from collections.abc import Iterable, Iterator
 
@@ -6,12 +6,18 @@ from ingest.notion.api.client import NotionApi, NotionApiError, NotionRequestErr
 from ingest.parallel import run_parallel
 from ingest.source import Checkpoint, Event, Failed, ProblemsCleared, Skipped, SyncContext
 
+# The subject under which problems with user names are reported.
 _SUBJECT = "notion-users"
-_TRUSTED_SECONDS = 7 * 24 * 3600
+# How long a stored name is used before it is fetched again.
+_NAME_CACHE_SECONDS = 7 * 24 * 3600
 
 
 class UserNames:
-    """Asks for users one by one: the list of all omits guests and refuses personal tokens."""
+    """User names by id, cached in the source's cursors.
+
+    Users are fetched one by one, because Notion's list of all users omits guests and rejects
+    personal tokens.
+    """
 
     def __init__(self, api: NotionApi, sync: SyncContext) -> None:
         self._api, self._sync = api, sync
@@ -22,15 +28,15 @@ class UserNames:
         self._forbidden = False
 
     def fetch_names(self, ids: Iterable[str]) -> Iterator[Event]:
-        """Ask for the names that are unknown or old."""
-        oldest = self._api.began - _TRUSTED_SECONDS
+        """Fetch the names that are unknown or expired, and yield checkpoints and problems."""
+        oldest = self._api.began - _NAME_CACHE_SECONDS
         new = {id for id in ids if self._sync.full or self._asked_at.get(id, 0) < oldest}
         new -= self._asked
         if not new or self._forbidden:
             return
         self._asked |= new
-        for id, answer in run_parallel(map(self._ask, new), self._sync.stop):
-            if isinstance(answer, NotionRequestError) and answer.status == 403:
+        for id, result in run_parallel(map(self._fetch_name, new), self._sync.stop):
+            if isinstance(result, NotionRequestError) and result.status == 403:
                 if not self._forbidden:
                     yield Skipped(
                         _SUBJECT,
@@ -38,17 +44,17 @@ class UserNames:
                         "“Read user information” in its capabilities.",
                     )
                 self._forbidden = True
-            elif isinstance(answer, str | NotionRequestError):
-                # Someone who has left keeps the name that was known.
-                name = answer if isinstance(answer, str) else self.names.get(id, "")
+            elif isinstance(result, str | NotionRequestError):
+                # If Notion rejects the id, as for someone who has left, keep the stored name.
+                name = result if isinstance(result, str) else self.names.get(id, "")
                 self.names[id] = self._sync.state.masked(name)
                 yield Checkpoint(f"user:{id}", {"name": self.names[id], "asked": self._api.began})
                 yield ProblemsCleared(_SUBJECT)
             else:
-                reason = f"A user's name could not be read ({answer}); the next sync asks again."
+                reason = f"A user's name could not be read ({result}); the next sync asks again."
                 yield Failed(_SUBJECT, reason)
 
-    def _ask(self, id: str) -> Iterator[tuple[str, str | NotionApiError]]:
+    def _fetch_name(self, id: str) -> Iterator[tuple[str, str | NotionApiError]]:
         try:
             yield id, self._api.get(f"users/{id}").get("name") or ""
         except NotionApiError as error:

@@ -10,9 +10,13 @@ from ingest.notion.export.page import read_fields
 from ingest.notion.export.sheet import Sheet, match_key, read_sheet
 from ingest.notion.export.tree import ExportNode, ExportTree, ancestors
 
+# The usual endings of a title column's name, in English and Korean.
 _TITLE_NAMES = ("name", "title", "이름", "제목")
+# The usual labels of a line of totals, in the form that `match_key` gives.
 _TOTALS = ("total", "totals", "grandtotal", "sum", "합계", "총계", "총합계")
-# Namesakes are compared pair by pair up to this many, and beyond it joined in order.
+# Limits the work of matching. A row is compared with at most this many pages of the same title, and
+# beyond that they are joined in order. It also limits the rows sampled and the databases tried in
+# finding a view's database.
 _MAX_COMPARED = 50
 
 Cells = dict[str, str]
@@ -20,12 +24,16 @@ Cells = dict[str, str]
 
 @dataclass(slots=True)
 class Row:
+    """A database's row: its values from the CSV, and its page if one matches."""
+
     cells: Cells
     page: ExportNode | None = None
 
 
 @dataclass(slots=True)
 class Database:
+    """A database, with the columns and rows of its own CSV and of its views."""
+
     node: ExportNode
     columns: list[str]
     title_column: str
@@ -37,7 +45,10 @@ class Database:
 
 
 class DatabaseMatcher:
-    """The export's databases. `views` leads from a linked view's id to its database."""
+    """Finds an export's databases, and joins their rows to their pages.
+
+    `found` has the databases by id. `views` maps a linked view's id to its database's node.
+    """
 
     def __init__(self, tree: ExportTree) -> None:
         self.found: dict[str, Database] = {}
@@ -60,18 +71,20 @@ class DatabaseMatcher:
         def rank(node: ExportNode) -> tuple[int, ...]:
             sheet, depth = sheets[node], sum(1 for _ in ancestors(node))
             named = bool(match_key(node.title))
-            own = bool(self._children[node])
-            return own, node.whole, named, len(sheet.rows), len(sheet.columns), -depth
+            has_pages = bool(self._children[node])
+            return has_pages, node.whole, named, len(sheet.rows), len(sheet.columns), -depth
 
+        # Take the CSVs most likely to be databases first, so that views can be matched to them.
         for node in sorted(sheets, key=rank, reverse=True):
-            if self._children[node] or not self._absorb(node, sheets[node]):
-                self._add(node, sheets[node])
+            if self._children[node] or not self._merge_as_view(node, sheets[node]):
+                self._add_database(node, sheets[node])
 
-    def _add(self, node: ExportNode, sheet: Sheet) -> None:
-        pages = self._children[node] or self._loose_pages(node, sheet)
-        title = _title_column(sheet, pages, node.whole)
+    def _add_database(self, node: ExportNode, sheet: Sheet) -> None:
+        """Add a CSV as a database, and make it the parent of its rows' pages."""
+        pages = self._children[node] or self._find_loose_rows(node, sheet)
+        title = _find_title_column(sheet, pages, node.whole)
         database = self.found[node.id] = Database(node, list(sheet.columns), title)
-        rows, spare = _join(sheet.rows, pages, sheet.columns, title)
+        rows, spare = _join_rows(sheet.rows, pages, sheet.columns, title)
         database.rows = [row for row in rows if row.cells or row.page]
         if any(row.page for row in rows) and not (last := database.rows[-1]).page:
             label = last.cells.get(title, "")
@@ -85,8 +98,12 @@ class DatabaseMatcher:
         for text in (*titles, *(page.title for page in database.spare)):
             self._by_title[match_key(text)][node.id] = database
 
-    def _loose_pages(self, node: ExportNode, sheet: Sheet) -> list[ExportNode]:
-        """In a flat export, or a folder that namesakes share, only property lines tell a row."""
+    def _find_loose_rows(self, node: ExportNode, sheet: Sheet) -> list[ExportNode]:
+        """Return the pages of uncertain parent that look like rows of this CSV.
+
+        In a flat export, or a folder that databases of the same title share, only a page's title
+        and property lines show which database it belongs to.
+        """
         above, pages = {node, *ancestors(node)}, {}
         for key in dict.fromkeys(
             match_key(cell) for row in sheet.rows for cell in ("", *row.values())
@@ -96,16 +113,18 @@ class DatabaseMatcher:
                 near = page.folder == node.folder or (shares and page.folder.parent == node.folder)
                 if page.loose and near and page not in above:
                     pages[page] = read_fields(page.head, sheet.columns).values.keys()
-        # Without property lines it can only be a row that has nothing but a title.
-        bare = {match_key(cell) for row in sheet.rows if len(row) == 1 for cell in row.values()}
+        # A page without property lines can only match a row that has nothing but a title.
+        title_only = {
+            match_key(cell) for row in sheet.rows if len(row) == 1 for cell in row.values()
+        }
         return [
             page
             for page, names in pages.items()
-            if not names.isdisjoint(sheet.columns) or match_key(page.title) in bare
+            if not names.isdisjoint(sheet.columns) or match_key(page.title) in title_only
         ]
 
-    def _absorb(self, node: ExportNode, sheet: Sheet) -> bool:
-        """Whether a CSV without pages is a view of a database, which then gains its extra rows."""
+    def _merge_as_view(self, node: ExportNode, sheet: Sheet) -> bool:
+        """Merge a CSV without pages into the database it is a view of. False if there is none."""
         rows = [row for row in sheet.rows if row]
         votes = Counter(
             id
@@ -115,25 +134,34 @@ class DatabaseMatcher:
         )
         likely = [self.found[id] for id, _ in votes.most_common(_MAX_COMPARED)]
         for database in likely if rows else () if node.whole else self.found.values():
-            if self._is_view(database, sheet.columns, rows):
+            if self._merge_if_view(database, sheet.columns, rows):
                 self.views[node.id] = database.node
                 return True
         return False
 
-    def _is_view(self, database: Database, columns: tuple[str, ...], rows: list[Cells]) -> bool:
+    def _merge_if_view(
+        self, database: Database, columns: tuple[str, ...], rows: list[Cells]
+    ) -> bool:
+        """Return whether a CSV is a view of this database. If so, add its extra rows and columns.
+
+        Every row must match if the database has an `_all.csv`, and otherwise more than half.
+        """
         title, whole = database.title_column, database.node.whole
         shared = [column for column in columns if column in database.columns]
         if title not in shared or ((whole or not rows) and len(shared) < len(columns)):
             return False
-        held: defaultdict[tuple[str, ...], deque[Row]] = defaultdict(deque)
+        by_signature: defaultdict[tuple[str, ...], deque[Row]] = defaultdict(deque)
         for row in database.rows:
-            held[_signature(row.cells, shared)].append(row)
-            if row.page:  # The database's CSV may have been through a spreadsheet.
-                held[_signature(_cells(row.page, columns, title), shared)].append(row)
-        # An `_all.csv` has every row, so a page beyond it is a template.
+            by_signature[_signature(row.cells, shared)].append(row)
+            # Match the page's values too, since a spreadsheet may have rewritten the CSV's.
+            if row.page:
+                by_signature[_signature(_page_cells(row.page, columns, title), shared)].append(row)
+        # An `_all.csv` has every row, so its spare pages are templates and cannot match.
         for page in () if whole else database.spare:
-            held[_signature(_cells(page, columns, title), shared)].append(Row({}, page))
-        matches = [held.get(_signature(cells, shared)) for cells in rows]
+            by_signature[_signature(_page_cells(page, columns, title), shared)].append(
+                Row({}, page)
+            )
+        matches = [by_signature.get(_signature(cells, shared)) for cells in rows]
         matched = sum(map(bool, matches))
         if matched < len(rows) and (whole or matched * 2 <= len(rows)):
             return False
@@ -150,8 +178,8 @@ class DatabaseMatcher:
         return True
 
 
-def _title_column(sheet: Sheet, pages: list[ExportNode], whole: bool) -> str:
-    """The column that holds the pages' titles, and is never one of their property lines."""
+def _find_title_column(sheet: Sheet, pages: list[ExportNode], whole: bool) -> str:
+    """Return the column that best matches the pages' titles and is not in their property lines."""
     titles = {match_key(page.title) for page in pages}
     lines = Counter(name for page in pages for name in read_fields(page.head, sheet.columns).values)
 
@@ -163,32 +191,39 @@ def _title_column(sheet: Sheet, pages: list[ExportNode], whole: bool) -> str:
     return max(sheet.columns, key=likeness)
 
 
-def _join(
+def _join_rows(
     table: Iterable[Cells], pages: list[ExportNode], columns: tuple[str, ...], title: str
 ) -> tuple[list[Row], list[ExportNode]]:
-    """The rows with their pages, and the pages that are left."""
+    """Match CSV rows to pages, and return the rows and the unmatched pages.
+
+    Rows match on all their values first, then on the title alone, and last on all but the title.
+    """
     rows = [Row(cells) for cells in table]
-    signatures = {page: _signature(_cells(page, columns, title), columns) for page in pages}
+    signatures = {page: _signature(_page_cells(page, columns, title), columns) for page in pages}
     same: defaultdict[tuple[str, ...], deque[ExportNode]] = defaultdict(deque)
     for page, signature in signatures.items():
         same[signature].append(page)
     for row in rows:
-        if twins := same.get(_signature(row.cells, columns)):
-            # "C++" and "C#" have the same gist.
-            near = (twins[i] for i in range(min(len(twins), _MAX_COMPARED)))
-            row.page = next((p for p in near if p.title == row.cells.get(title)), twins[0])
-            twins.remove(row.page)
-    namesakes: defaultdict[str, list[ExportNode]] = defaultdict(list)
-    for page in (page for twins in same.values() for page in twins):
-        namesakes[match_key(page.title)].append(page)
+        if candidates := same.get(_signature(row.cells, columns)):
+            # Prefer the exact title, since "C++" and "C#" have the same `match_key`.
+            near = (candidates[i] for i in range(min(len(candidates), _MAX_COMPARED)))
+            row.page = next((p for p in near if p.title == row.cells.get(title)), candidates[0])
+            candidates.remove(row.page)
+    by_title: defaultdict[str, list[ExportNode]] = defaultdict(list)
+    for page in (page for candidates in same.values() for page in candidates):
+        by_title[match_key(page.title)].append(page)
     for row in rows:
-        if row.cells and not row.page and (left := namesakes[match_key(row.cells.get(title, ""))]):
+        if (
+            row.cells
+            and not row.page
+            and (unmatched := by_title[match_key(row.cells.get(title, ""))])
+        ):
             own = _signature(row.cells, columns)
-            scores = [sum(map(operator.eq, own, signatures[p])) for p in left[:_MAX_COMPARED]]
-            # A page that could not be read is a likelier row than one that disagrees.
-            best = max(range(len(scores)), key=lambda i: (bool(left[i].error), scores[i]))
-            row.page = left.pop(best)
-    spare = [page for left in namesakes.values() for page in left]
+            scores = [sum(map(operator.eq, own, signatures[p])) for p in unmatched[:_MAX_COMPARED]]
+            # Prefer a page that could not be read to one whose values differ from the row's.
+            best = max(range(len(scores)), key=lambda i: (bool(unmatched[i].error), scores[i]))
+            row.page = unmatched.pop(best)
+    spare = [page for unmatched in by_title.values() for page in unmatched]
     return rows, _join_renamed(rows, spare, signatures, columns, title)
 
 
@@ -199,25 +234,32 @@ def _join_renamed(
     columns: tuple[str, ...],
     title: str,
 ) -> list[ExportNode]:
-    """Joins by the other cells the rows whose titles a spreadsheet made dates, errors or "?"."""
+    """Match rows by their other cells where a spreadsheet has rewritten the title.
+
+    Such a title has become a date, an error or "?". Return the pages that are still unmatched.
+    """
     if not spare:
         return spare
-    at = columns.index(title)
+    title_index = columns.index(title)
     others: defaultdict[tuple[str, ...], list[ExportNode]] = defaultdict(list)
     for page in spare:
-        others[signatures[page][:at] + signatures[page][at + 1 :]].append(page)
+        others[signatures[page][:title_index] + signatures[page][title_index + 1 :]].append(page)
     for row in rows:
         text = row.cells.get(title, "")
         if not row.page and (text[:1].isdigit() or text[:1] == "#" or "?" in text or "\n" in text):
-            left = others[_signature(row.cells, columns[:at] + columns[at + 1 :])]
-            row.page = left.pop(0) if left else None
-    return [page for left in others.values() for page in left]
+            unmatched = others[
+                _signature(row.cells, columns[:title_index] + columns[title_index + 1 :])
+            ]
+            row.page = unmatched.pop(0) if unmatched else None
+    return [page for unmatched in others.values() for page in unmatched]
 
 
-def _cells(page: ExportNode, columns: tuple[str, ...], title: str) -> Cells:
+def _page_cells(page: ExportNode, columns: tuple[str, ...], title: str) -> Cells:
+    """Return a page's property lines and title as a row's cells."""
     return {**read_fields(page.head, columns).values, title: page.title}
 
 
 def _signature(cells: Cells, columns: Iterable[str]) -> tuple[str, ...]:
-    # Only a value's first line, since a page's head may end within a longer one.
+    """Return the `match_key` of a row's value in each column, for comparing rows."""
+    # Use only a value's first line, since a page's `head` may end inside a multi-line value.
     return tuple(match_key(cells.get(column, "").partition("\n")[0].strip()) for column in columns)

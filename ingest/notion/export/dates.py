@@ -1,11 +1,11 @@
-"""Dates as Notion writes them in English and Korean, and as a spreadsheet saves them again."""
+"""Parsing dates as Notion writes them in English and Korean, and as spreadsheets save them."""
 
 import re
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, time, timedelta, timezone
 
 _MONTHS = "january february march april may june july august september october november december"
-_DAYS = tuple(
+_DATE_FORMATS = tuple(
     re.compile(pattern, re.IGNORECASE)
     for pattern in (
         r"(?P<y>\d{4}) ?[년./-] ?(?P<m>\d\d?) ?[월./-] ?(?P<d>\d\d?)[일.]?",
@@ -15,62 +15,74 @@ _DAYS = tuple(
         r"(?P<first>\d\d?)/(?P<second>\d\d?)/(?P<y>\d\d)",
     )
 )
-_CLOCK = re.compile(
+_TIME_OF_DAY = re.compile(
     r"(?:^|,? |T)(오전|오후)? ?(\d\d?):([0-5]\d)(?::([0-5]\d)(?:\.\d+)?)? ?([AP]M)?"
     r" ?(Z|[+-]\d\d:\d\d|\([^()]+\))?",
     re.IGNORECASE,
 )
 _OFFSET = re.compile(r"([+-])(\d\d?)(?::(\d\d))?")
+# Longer text is not parsed as a date or a range.
+_MAX_DATE_LENGTH = 120
+# A two-digit year below this is in the 2000s, and any other in the 1900s.
+_CENTURY_PIVOT = 50
 
 
 @dataclass(frozen=True, slots=True)
 class DateRange:
-    """ISO 8601. A time has an offset only where the export gives one."""
+    """A date or a range, in ISO 8601. A time has an offset only if the export gives one."""
 
     start: str
     end: str | None = None
 
 
 def parse_dates(text: str, day_first: bool = False) -> DateRange | None:
-    """A date or a range. `day_first` decides only forms such as 01/02/2026."""
-    if len(text) > 120:
+    """Parse a date or a range, with optional times. None if the text is neither.
+
+    `day_first` affects only ambiguous forms, such as 01/02/2026.
+    """
+    if len(text) > _MAX_DATE_LENGTH:
         return None
     first, arrow, last = (" ".join(part.split()) for part in text.lstrip("@").partition("→"))
     try:
-        start = _moment(first, day_first, None)
-        end = _moment(last, day_first, start) if arrow else None
+        start = _parse_date_and_time(first, day_first, None)
+        end = _parse_date_and_time(last, day_first, start) if arrow else None
     except ValueError:
         return None
     if isinstance(start, datetime) and isinstance(end, datetime):
-        # A range names its zone once.
+        # A range gives its time zone once, and it applies to both ends.
         zone = start.tzinfo or end.tzinfo
         start, end = start.replace(tzinfo=zone), end.replace(tzinfo=end.tzinfo or zone)
     return DateRange(start.isoformat(), end.isoformat() if end else None)
 
 
-def instant(iso: str) -> datetime:
+def to_datetime(iso: str) -> datetime:
+    """Parse an ISO 8601 date or time, taking UTC if it has no offset."""
     moment = datetime.fromisoformat(iso)
     return moment if moment.tzinfo else moment.replace(tzinfo=UTC)
 
 
-def _moment(text: str, day_first: bool, start: date | None) -> date:
-    if found := next(filter(None, (pattern.match(text) for pattern in _DAYS)), None):
-        day, rest = _day(found.groupdict(), day_first), text[found.end() :]
+def _parse_date_and_time(text: str, day_first: bool, start: date | None) -> date:
+    """Parse a date with an optional time, or raise `ValueError`. `start` begins its range."""
+    if found := next(filter(None, (pattern.match(text) for pattern in _DATE_FORMATS)), None):
+        day, rest = _build_date(found.groupdict(), day_first), text[found.end() :]
         if not rest:
             return day
     elif start:  # A range within one day ends with a bare time.
         day, rest = start, text
     else:
         raise ValueError(text)
-    if not (clock := _CLOCK.fullmatch(rest)):
+    if not (clock := _TIME_OF_DAY.fullmatch(rest)):
         raise ValueError(text)
     korean, hour, minute, second, english, zone = clock.groups()
-    half = (korean or english or "").upper()
-    hours = int(hour) % 12 + 12 * (half in ("오후", "PM")) if half else int(hour)
-    return datetime.combine(day, time(hours, int(minute), int(second or 0)), _zone(zone or ""))
+    meridiem = (korean or english or "").upper()
+    hours = int(hour) % 12 + 12 * (meridiem in ("오후", "PM")) if meridiem else int(hour)
+    return datetime.combine(
+        day, time(hours, int(minute), int(second or 0)), _parse_zone(zone or "")
+    )
 
 
-def _day(parts: dict[str, str], day_first: bool) -> date:
+def _build_date(parts: dict[str, str], day_first: bool) -> date:
+    """Return the date in the named groups of a `_DATE_FORMATS` match, or raise `ValueError`."""
     if "first" in parts:
         day, month = parts["first"], parts["second"]
         if not day_first:
@@ -84,13 +96,14 @@ def _day(parts: dict[str, str], day_first: bool) -> date:
     )
     year = int(parts["y"])
     if len(parts["y"]) == 2:
-        year += 2000 if year < 50 else 1900
+        year += 2000 if year < _CENTURY_PIVOT else 1900
     if year < 1000:
         raise ValueError(year)
     return date(year, number, int(day))
 
 
-def _zone(text: str) -> timezone | None:
+def _parse_zone(text: str) -> timezone | None:
+    """Return the time zone for an offset or a known abbreviation, or None."""
     if offset := _OFFSET.search(text):
         sign, hours, minutes = offset.groups()
         return timezone(int(f"{sign}1") * timedelta(hours=int(hours), minutes=int(minutes or 0)))

@@ -15,12 +15,14 @@ from ingest.archive import ArchiveEntry
 from ingest.files import UnreadableFile, check_file, decode, read_file
 from ingest.notion.export.columns import infer_column
 from ingest.notion.export.databases import Database, Row
-from ingest.notion.export.dates import instant, parse_dates
-from ingest.notion.export.names import spelled_out
+from ingest.notion.export.dates import parse_dates, to_datetime
+from ingest.notion.export.names import decode_path
 from ingest.notion.export.page import PropertyLines, read_fields, render_body, split_title
 from ingest.notion.export.tree import ExportNode, ExportTree
 from ingest.source import Failed, Skipped
 
+# The names, in English and Korean, of properties that give a page's edit time, creation time and
+# authors.
 _EDITED = re.compile(
     r"(?:last[ _]?)?(?:edited|updated|modified)(?:[ _]?(?:time|at|on|date))?"
     r"|(?:최종|마지막|최근)? ?(?:편집|수정|업데이트) ?(?:일시|일자?|시간|날짜)",
@@ -38,75 +40,82 @@ Result = Document | Skipped | Failed
 
 
 class ExportRenderer:
+    """Builds documents from an export's tree. `views` maps a linked view's id to its database."""
+
     def __init__(self, source: str, tree: ExportTree, views: Mapping[str, ExportNode]) -> None:
         self._source, self._tree, self._views = source, tree, views
 
     def page(self, node: ExportNode) -> Document | Failed:
-        """A page outside a database keeps any property lines in its body."""
-        body = self._body(node)
+        """Return the document of a page outside a database. Any property lines stay in its body."""
+        body = self._read_body(node)
         if isinstance(body, Failed):
             return body
         lines = read_fields(body, ()).values
-        return _stamped(self._document(node, body), tuple(map(_guess, lines.items())))
+        return _with_times_and_authors(
+            self._document(node, body), tuple(map(_guess_property, lines.items()))
+        )
 
     def database(self, database: Database) -> Iterator[Result]:
-        """The database, then its rows."""
+        """Yield a database's document, then its problems, then its rows."""
         node = database.node
-        table = [self._cells(database, row) for row in database.rows]
+        table = [self._row_values(database, row) for row in database.rows]
         names = dict.fromkeys((*database.columns, *(name for cells in table for name in cells)))
         columns = [
             infer_column(name, [cells.get(name, "") for cells in table], self._title, self._url)
             for name in names
             if name != database.title_column
         ]
-        body = self._body(node)
+        body = self._read_body(node)
         if isinstance(body, Failed):
             yield body
             return
         headings = tuple(column.heading for column in columns)
-        whole = replace(self._document(node, body), kind="database", properties=headings)
-        yield whole
+        database_doc = replace(self._document(node, body), kind="database", properties=headings)
+        yield database_doc
         for name in (column.heading.name for column in columns if column.ambiguous):
             reason = (
                 f"The dates in {name} could be day-first or month-first, so they are indexed as "
                 'text; set the column\'s format to "Full date" and export again.'
             )
-            yield Skipped(whole.id, reason, whole.title, whole.url)
+            yield Skipped(database_doc.id, reason, database_doc.title, database_doc.url)
         if database.totals:
             reason = f'The CSV ends with a line "{database.totals}" that has no page, so is no row.'
-            yield Skipped(whole.id, reason, whole.title, whole.url)
-        namesakes: Counter[str] = Counter()
+            yield Skipped(database_doc.id, reason, database_doc.title, database_doc.url)
+        occurrences: Counter[str] = Counter()
         for number, row in enumerate(database.rows):
             if row.page:
-                document = self._row(database, row, row.page)
+                document = self._row_document(database, row, row.page)
             else:
                 title = " ".join(row.cells.get(database.title_column, "Untitled").split())
-                namesakes[title] += 1
+                occurrences[title] += 1
                 document = replace(
-                    whole,
-                    id=f"{whole.id}:{_key(title, namesakes[title])}",
+                    database_doc,
+                    id=f"{database_doc.id}:{_derived_key(title, occurrences[title])}",
                     title=title,
                     sections=(),
-                    path=(*whole.path, whole.title),
-                    parent=whole.id,
-                    above=whole.above,
+                    path=(*database_doc.path, database_doc.title),
+                    parent=database_doc.id,
+                    above=database_doc.above,
                 )
             if isinstance(document, Document):
                 values = tuple(column.values[number] for column in columns)
-                document = _stamped(replace(document, kind="row", properties=values), values)
+                document = _with_times_and_authors(
+                    replace(document, kind="row", properties=values), values
+                )
             yield document
 
     def files(self, node: ExportNode) -> Iterator[tuple[str, str, ArchiveEntry | None]]:
-        """The id and name of each attachment, with no entry where the export lacks it."""
-        named = [(spelled_out(entry.path.name), entry) for entry in node.files]
-        namesakes: Counter[str] = Counter()
+        """Yield each attachment's id, name and entry. The entry is None if the export lacks it."""
+        named = [(decode_path(entry.path.name), entry) for entry in node.files]
+        occurrences: Counter[str] = Counter()
         for name, entry in (*named, *((name, None) for name in dict.fromkeys(node.missing))):
-            namesakes[name] += 1
-            yield f"{notion_id(node.id)}:{_key(name, namesakes[name])}", name, entry
+            occurrences[name] += 1
+            yield f"{notion_id(node.id)}:{_derived_key(name, occurrences[name])}", name, entry
 
     def file(
         self, node: ExportNode, id: str, name: str, entry: ArchiveEntry | None
     ) -> Iterator[Result]:
+        """Yield an attachment's document, and a problem if all or part of it cannot be read."""
         url = self._url(node.id)
         try:
             if entry is None:
@@ -133,21 +142,23 @@ class ExportRenderer:
         if text.left_out:
             yield Skipped(id, text.left_out, name, url)
 
-    def _cells(self, database: Database, row: Row) -> dict[str, str]:
-        # The page's values stand, since no spreadsheet has rounded or rewritten them.
-        body = self._body(row.page) if row.page else ""
-        fields = _fields(database, row, body if isinstance(body, str) else "")
+    def _row_values(self, database: Database, row: Row) -> dict[str, str]:
+        """Return a row's values by column, from its CSV line and its page's property lines."""
+        # The page's values win, since a spreadsheet may have rounded or rewritten the CSV's.
+        body = self._read_body(row.page) if row.page else ""
+        fields = _row_property_lines(database, row, body if isinstance(body, str) else "")
         return {**row.cells, **fields.values}
 
-    def _row(self, database: Database, row: Row, page: ExportNode) -> Document | Failed:
-        body = self._body(page)
+    def _row_document(self, database: Database, row: Row, page: ExportNode) -> Document | Failed:
+        """Return the document of a row's page, with the property lines taken out of its body."""
+        body = self._read_body(page)
         if isinstance(body, Failed):
             return body
         return self._document(
-            page, "\n".join(body.split("\n")[_fields(database, row, body).lines :])
+            page, "\n".join(body.split("\n")[_row_property_lines(database, row, body).lines :])
         )
 
-    def _body(self, node: ExportNode) -> str | Failed:
+    def _read_body(self, node: ExportNode) -> str | Failed:
         try:
             if node.error:
                 raise SunbaeError(node.error)
@@ -168,24 +179,28 @@ class ExportRenderer:
             sections=(Section(text, url),) if text else (),
             path=self._tree.path(node),
             parent=notion_id(node.parent.id) if node.parent else None,
-            above=tuple(dict.fromkeys(islice(_above(node), len(self._tree.nodes)))),
+            above=tuple(dict.fromkeys(islice(_ancestor_ids(node), len(self._tree.nodes)))),
         )
 
     def _title(self, id: str) -> str | None:
         return node.title if (node := self._tree.nodes.get(id)) else None
 
     def _url(self, id: str) -> str:
+        """Return the Notion URL for an id. A linked view gets the URL of its database."""
         return notion_url(self._views[id].id if id in self._views else id)
 
 
-def _fields(database: Database, row: Row, body: str) -> PropertyLines:
+def _row_property_lines(database: Database, row: Row, body: str) -> PropertyLines:
+    """Return the property lines of a row's page, or none if its opening lines are ordinary text."""
     fields = read_fields(body, database.columns, row.cells)
-    # The body of a row without values may itself open with "Note: …".
+    # The body of a row without values may itself start with "Note: …", so at least one name must be
+    # among the row's cells.
     known = not fields.values.keys().isdisjoint(row.cells)
     return fields if known and database.title_column not in fields.values else PropertyLines({}, 0)
 
 
-def _guess(line: tuple[str, str]) -> Property:
+def _guess_property(line: tuple[str, str]) -> Property:
+    """Return a property line as a date if it is an unambiguous one, and otherwise as text."""
     name, text = line
     dates = parse_dates(text)
     if dates and dates == (parse_dates(text, day_first=True) or dates):
@@ -193,29 +208,30 @@ def _guess(line: tuple[str, str]) -> Property:
     return Property(name, "text", text)
 
 
-def _stamped(document: Document, properties: tuple[Property, ...]) -> Document:
-    """With the times and authors that its properties give."""
+def _with_times_and_authors(document: Document, properties: tuple[Property, ...]) -> Document:
+    """Return the document with the times and authors that the properties give."""
 
-    def moments(name: re.Pattern[str]) -> list[datetime]:
+    def times_named(name: re.Pattern[str]) -> list[datetime]:
         dates = (p for p in properties if p.type == "date" and p.value and name.fullmatch(p.name))
-        return [instant(str(p.value)) for p in dates]
+        return [to_datetime(str(p.value)) for p in dates]
 
-    edited = moments(_EDITED)
+    edited = times_named(_EDITED)
     names = [n for p in properties if _AUTHORS.fullmatch(p.name) for n in p.text.split(", ") if n]
     return replace(
         document,
         last_edited_time=max(edited, default=document.last_edited_time),
         edit_time_known=bool(edited),
-        created_time=min(moments(_CREATED), default=None),
+        created_time=min(times_named(_CREATED), default=None),
         authors=tuple(map(Person, dict.fromkeys(names))),
     )
 
 
-def _key(name: str, occurrence: int) -> str:
+def _derived_key(name: str, occurrence: int) -> str:
+    """Return a stable id suffix for a file or row, from its name and which of that name it is."""
     return hashlib.sha256(f"{name}\0{occurrence}".encode()).hexdigest()[:12]
 
 
-def _above(node: ExportNode) -> Iterator[str]:
+def _ancestor_ids(node: ExportNode) -> Iterator[str]:
     while node.parent:
         node = node.parent
         yield notion_id(node.id)

@@ -1,4 +1,4 @@
-"""The kind `notion-export`."""
+"""The source kind `notion-export`: a "Markdown & CSV" export, as a ZIP or a folder."""
 
 from collections.abc import Mapping
 

@@ -1,4 +1,4 @@
-"""What the name of a file or folder in an export says."""
+"""Parsing the names of an export's files and folders, and recognising an export by them."""
 
 import re
 import unicodedata
@@ -11,46 +11,60 @@ from ingest.archive import ArchiveEntry
 
 # The cursor that holds the version of the export that was last read whole.
 CURSOR = "export"
-_ENDINGS = (".md", ".csv", ".html")
-# Notion writes the spaces of an attachment's name as underscores, so none can pass for a page.
-_NAMED = re.compile(r"(?:(.*) )?([0-9a-f]{32})(_all)?", re.IGNORECASE | re.DOTALL)
-# Folders that unpacking adds. Each part has its own, though a page's children may be in another.
-_PACKAGING = re.compile(r"(?:[0-9a-f-]+_)?Export\w*-(?:\S*Part-\d+|[0-9a-f-]{36})", re.IGNORECASE)
+_PAGE_EXTENSIONS = (".md", ".csv", ".html")
+# `Title <id>`, with `_all` for a CSV of every row. Notion writes the spaces in an attachment's name
+# as underscores, so an attachment is not mistaken for a page.
+_TITLE_AND_ID = re.compile(r"(?:(.*) )?([0-9a-f]{32})(_all)?", re.IGNORECASE | re.DOTALL)
+# The folders that unpacking an export adds. Each part of a split export has its own, and a page's
+# children may be in another part, so these folders are ignored.
+_WRAPPER_FOLDER = re.compile(
+    r"(?:[0-9a-f-]+_)?Export\w*-(?:\S*Part-\d+|[0-9a-f-]{36})", re.IGNORECASE
+)
 
 
 @dataclass(frozen=True, slots=True)
 class ExportName:
-    """`Title <id>`. The title has lost its punctuation and may be cut short."""
+    """A parsed `Title <id>` name. The title has lost its punctuation and may be truncated."""
 
     title: str
     id: str
+    # Whether the name ends in `_all`, as that of a CSV with all of a database's rows does.
     all_rows: bool = False
 
 
 def parse_name(stem: str) -> ExportName | None:
-    found = _NAMED.fullmatch(stem)
+    """Parse a folder name or a file name without its extension. None if it has no Notion id."""
+    found = _TITLE_AND_ID.fullmatch(stem)
     return found and ExportName((found[1] or "").strip(), found[2].lower(), bool(found[3]))
 
 
 def file_name(path: PurePosixPath) -> ExportName | None:
-    """The name of a page's or a database's file, or None for an attachment."""
-    return parse_name(path.stem) if path.suffix.lower() in _ENDINGS else None
+    """Return the parsed name of a page's or database's file, or None for an attachment."""
+    return parse_name(path.stem) if path.suffix.lower() in _PAGE_EXTENSIONS else None
 
 
-def place(entry: ArchiveEntry) -> PurePosixPath:
-    """Where a file would be if the export had come in one piece."""
-    folders = (name for name in entry.path.parent.parts if not _PACKAGING.fullmatch(name))
+def merged_path(entry: ArchiveEntry) -> PurePosixPath:
+    """Return a file's path without wrapper folders, as if the export had come in one part."""
+    folders = (name for name in entry.path.parent.parts if not _WRAPPER_FOLDER.fullmatch(name))
     return PurePosixPath(*folders, entry.path.name)
 
 
-def spelled_out(path: str) -> str:
-    """One form for a link and its file: either may be decomposed, and encoded up to twice."""
+def decode_path(path: str) -> str:
+    """Return a path in a form in which a link and its file compare equal.
+
+    Either may be in decomposed Unicode, and percent-encoded up to twice.
+    """
     return unicodedata.normalize("NFC", unquote(unquote(path)))
 
 
 def is_notion_export(entries: list[ArchiveEntry]) -> bool:
-    """Whether pages and databases are the rule among the files, and not a stray one."""
-    texts = [place(entry) for entry in entries if entry.path.suffix.lower() in _ENDINGS]
+    """Whether at least half of the Markdown, CSV and HTML files are named as Notion names them.
+
+    `index.html` and the attachments in a page's folder are not counted.
+    """
+    texts = [
+        merged_path(entry) for entry in entries if entry.path.suffix.lower() in _PAGE_EXTENSIONS
+    ]
     named = {path: name for path in texts if (name := file_name(path)) and name.title}
     folders = {
         path.parent / folder
@@ -65,5 +79,5 @@ def is_notion_export(entries: list[ArchiveEntry]) -> bool:
 
 
 def page_ids(entries: list[ArchiveEntry]) -> set[str]:
-    """The ids of the export's pages, rows and databases."""
+    """Return the document ids of the export's pages, rows and databases."""
     return {notion_id(name.id) for entry in entries if (name := file_name(entry.path))}

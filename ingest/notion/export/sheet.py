@@ -1,4 +1,4 @@
-"""A database's CSV, as Notion wrote it or as a spreadsheet saved it again."""
+"""Reading a database's CSV, as Notion wrote it or as a spreadsheet saved it again."""
 
 from dataclasses import dataclass
 from itertools import zip_longest
@@ -11,26 +11,33 @@ from ingest.notion.export.columns import parse_number
 from ingest.notion.export.dates import parse_dates
 from ingest.notion.export.links import property_files, references
 
-_TITLE_ROWS = 10
+# How many rows at the top are searched for the heading row.
+_HEADING_SEARCH_ROWS = 10
 _UNTITLED = ("untitled", "제목 없음")
 
 
 @dataclass(frozen=True, slots=True)
 class Sheet:
-    """A row holds only the cells that have a value."""
+    """A parsed CSV. Each row maps column names to values, and omits its empty cells."""
 
     columns: tuple[str, ...]
     rows: tuple[dict[str, str], ...]
 
 
 def read_sheet(data: bytes) -> Sheet:
+    """Parse a database's CSV. Raise `SunbaeError` if it is empty or too large.
+
+    Unused columns and repeats of the heading row are dropped. A column with an empty or duplicate
+    name gets its number added.
+    """
     lines, cells = [], 0
     for line in read_rows(decode(data)):
         cells += len(line)
         check_cells(cells)
         lines.append([cell.strip() for cell in line])
-    # Notion names every column, so rows with fewer cells above that one were added by hand.
-    filled = [sum(map(bool, line)) for line in lines[:_TITLE_ROWS]]
+    # Notion names every column, so the heading is the first row with more than half as many values
+    # as the fullest. Any rows above it were added in a spreadsheet.
+    filled = [sum(map(bool, line)) for line in lines[:_HEADING_SEARCH_ROWS]]
     top = next((i for i, count in enumerate(filled) if count * 2 > max(filled)), None)
     if top is None:
         raise SunbaeError("The database's CSV is empty; download the export again.")
@@ -50,7 +57,11 @@ def read_sheet(data: bytes) -> Sheet:
 
 
 def match_key(value: str) -> str:
-    """What stays of a value between a page, a view and a spreadsheet, for matching them."""
+    """Return a key that is the same for a value in a page, a view's CSV and a re-saved CSV.
+
+    Relations become ids, file paths become names, and dates and numbers take one format. Other text
+    loses its case, spaces and punctuation.
+    """
     if found := references(value):
         return " ".join(sorted(id for _, id in found))
     if "/" in value and (files := property_files(value)) and not parse_dates(value):

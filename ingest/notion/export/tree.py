@@ -12,51 +12,62 @@ from index.errors import SunbaeError
 from ingest.archive import ArchiveEntry
 from ingest.files import decode, readable
 from ingest.notion.export.links import find_links, is_file, linked_page, property_files
-from ingest.notion.export.names import file_name, parse_name, place, spelled_out
+from ingest.notion.export.names import decode_path, file_name, merged_path, parse_name
 from ingest.notion.export.page import is_attachment, read_fields, split_title
 
-_MAX_PATH = 30
+# The most ancestor pages in a breadcrumb.
+_MAX_BREADCRUMB_DEPTH = 30
 
 
 @dataclass(slots=True, eq=False)
 class ExportNode:
-    """A page or, with a `table`, a database. Only the head of its text is kept in memory."""
+    """A page or, if it has a `table`, a database. Only the start of its text is kept in memory."""
 
     id: str
     title: str
     folder: PurePosixPath
+    # Its Markdown file and its CSV file.
     page: ArchiveEntry | None = None
     table: ArchiveEntry | None = None
     # Whether `table` is an `_all.csv`, and not one view's choice of rows and columns.
     whole: bool = False
     parent: "ExportNode | None" = None
-    # The layout does not settle its parent, so a database may still claim it as a row.
+    # Whether the folders leave its parent uncertain, so that a database may still claim it as a
+    # row.
     loose: bool = False
     # The opening paragraph, if it looks like property lines.
     head: str = ""
-    # What it links to from lines of their own, as it does to its children.
+    # The ids of pages that it links to on a line of their own, which is how Notion lists subpages.
     listed: list[str] = field(default_factory=list)
     files: list[ArchiveEntry] = field(default_factory=list)
+    # The names of attachments that it links to but the export lacks.
     missing: list[str] = field(default_factory=list)
+    # Why its Markdown or CSV could not be read.
     error: str | None = None
 
 
 class ExportTree:
+    """An export's pages and databases. Call `scan_page` on each node, then `assign_parents`."""
+
     def __init__(self, entries: list[ArchiveEntry]) -> None:
         self.nodes: dict[str, ExportNode] = {}
         # Files that belong to no page.
         self.strays: list[ArchiveEntry] = []
-        self._owners: defaultdict[PurePosixPath, list[ExportNode]] = defaultdict(list)
+        # For each folder, the nodes whose children it may hold. Nodes with the same title share
+        # one.
+        self._folder_owners: defaultdict[PurePosixPath, list[ExportNode]] = defaultdict(list)
+        # Attachments by decoded path, and for each path the nodes that link to it.
         self._files: dict[str, ArchiveEntry] = {}
-        self._linked: defaultdict[str, list[ExportNode]] = defaultdict(list)
-        self._listers: defaultdict[str, list[ExportNode]] = defaultdict(list)
-        # Oldest first, so that where a page is there twice its newer file stands.
+        self._file_linkers: defaultdict[str, list[ExportNode]] = defaultdict(list)
+        # For each page id, the nodes that have it in `listed`.
+        self._page_listers: defaultdict[str, list[ExportNode]] = defaultdict(list)
+        # Oldest first, so that the newer file wins if a page is in the export twice.
         for entry in sorted(entries, key=lambda entry: entry.modified):
-            self._add(entry)
+            self._add_entry(entry)
         self.nodes = dict(sorted(self.nodes.items()))
 
-    def survey(self, node: ExportNode) -> None:
-        """Read a page's title and links. Call it for every node, and then `connect`."""
+    def scan_page(self, node: ExportNode) -> None:
+        """Read a page's title, property lines and links into its node."""
         if not node.page:
             return
         try:
@@ -69,29 +80,31 @@ class ExportTree:
         node.head = head if ":" in head.partition("\n")[0] else ""
         for value in read_fields(node.head, ()).values.values():
             for target in property_files(value):
-                self._attach(node, target)
+                self._record_file_link(node, target)
         for link in find_links(body):
             alone = body[link.start - 1 : link.start].isspace() or link.start == 0
             if id := linked_page(link.target):
                 if alone and body[link.end : link.end + 1] in ("", "\n"):
                     node.listed.append(id)
-                    self._listers[id].append(node)
-            elif is_file(link.target) and not self._attach(node, link.target):
-                name = PurePosixPath(spelled_out(link.target)).name
+                    self._page_listers[id].append(node)
+            elif is_file(link.target) and not self._record_file_link(node, link.target):
+                name = PurePosixPath(decode_path(link.target)).name
                 if readable(name) and is_attachment(link, body):
                     node.missing.append(name)
 
-    def connect(self) -> None:
+    def assign_parents(self) -> None:
+        """Give each node its parent, and each attachment its page. Every page must be scanned."""
         for node in self.nodes.values():
             owners = self._owners_of(node.folder)
-            node.parent = _choose(owners, self._listers[node.id])
+            node.parent = _choose_owner(owners, self._page_listers[node.id])
             node.loose = not owners or sum(bool(owner.table) for owner in owners) > 1
         if not any(node.parent for node in self.nodes.values()):
-            self._connect_flat()
+            self._assign_flat_parents()
         for key, entry in sorted(self._files.items()):
-            linkers = self._linked[key]
-            owner = _choose(self._owners_of(place(entry).parent), linkers)
-            # The file of a row's property lies outside the row's folder.
+            linkers = self._file_linkers[key]
+            owner = _choose_owner(self._owners_of(merged_path(entry).parent), linkers)
+            # A page that links to the file wins over the folder's owner, because a file in a row's
+            # property is stored outside the row's folder.
             owner = linkers[0] if linkers and owner not in linkers else owner
             if owner:
                 owner.files.append(entry)
@@ -99,16 +112,18 @@ class ExportTree:
                 self.strays.append(entry)
 
     def path(self, node: ExportNode) -> tuple[str, ...]:
-        above = list(islice(ancestors(node), _MAX_PATH))
-        # Folders with an id stand for pages that were not exported; the others are wrappers.
+        """Return the breadcrumb above a node, from the top down."""
+        above = list(islice(ancestors(node), _MAX_BREADCRUMB_DEPTH))
+        # Above the top page, a folder with an id stands for a page that was not exported. The other
+        # folders are only wrappers.
         names = filter(None, map(parse_name, (above[-1] if above else node).folder.parts))
         return (*(name.title for name in names), *(page.title for page in reversed(above)))
 
-    def _add(self, entry: ArchiveEntry) -> None:
-        path = place(entry)
+    def _add_entry(self, entry: ArchiveEntry) -> None:
+        path = merged_path(entry)
         name, ending = file_name(path), path.suffix.lower()
         if name is None or ending == ".html":
-            self._files[spelled_out(str(path))] = entry
+            self._files[decode_path(str(path))] = entry
             return
         node = self.nodes.setdefault(
             name.id, ExportNode(name.id, name.title or "Untitled", path.parent)
@@ -117,29 +132,36 @@ class ExportTree:
             node.page = entry
         elif name.all_rows or not node.whole:
             node.table, node.whole = entry, name.all_rows
-        # Newer folders omit the id, or keep its ends where two titles are the same.
+        # Register each name that the node's folder may have. Newer exports omit the id, or keep its
+        # first and last four digits where two titles are the same.
         for ending in ("", f" {name.id}", f" {name.id[:4]}-{name.id[-4:]}"):
-            owners = self._owners[path.parent / _folder_name(name.title + ending)]
+            owners = self._folder_owners[path.parent / _folder_name(name.title + ending)]
             if node not in owners[-1:]:
                 owners.append(node)
 
-    def _attach(self, node: ExportNode, target: str) -> bool:
-        key = posixpath.normpath(spelled_out(f"{node.folder}/{target}"))
+    def _record_file_link(self, node: ExportNode, target: str) -> bool:
+        """Record that a node links to a file. Return whether the export has that file."""
+        key = posixpath.normpath(decode_path(f"{node.folder}/{target}"))
         if key in self._files:
-            self._linked[key].append(node)
+            self._file_linkers[key].append(node)
         return key in self._files
 
     def _owners_of(self, folder: PurePosixPath) -> list[ExportNode]:
-        """The nearest page or database whose folder holds this one, with its namesakes."""
+        """Return the nodes that own this folder, or else the nearest owned folder above it.
+
+        There are several if pages or databases have the same title.
+        """
         for above in (folder, *folder.parents)[:-1]:
             names = (above.name, re.sub(r" \(\d+\)$", "", above.name))
             for name in map(_folder_name, names):
-                if owners := self._owners.get(above.parent / name):
+                if owners := self._folder_owners.get(above.parent / name):
                     return owners
         return []
 
-    def _connect_flat(self) -> None:
-        # A link back to the home page looks like a child, so the longest lists claim theirs first.
+    def _assign_flat_parents(self) -> None:
+        """Infer parents from links, for an export that was made without folders for subpages."""
+        # A link back to the home page looks like a link to a child, so the pages that list the most
+        # claim their children first. `tops` leads to a node's top ancestor, to prevent cycles.
         tops: dict[ExportNode, ExportNode] = {}
         for node in sorted(self.nodes.values(), key=lambda node: -len(node.listed)):
             top = node
@@ -150,19 +172,22 @@ class ExportTree:
                     child.parent, tops[child] = node, top
 
 
-def _choose(owners: list[ExportNode], linkers: list[ExportNode]) -> ExportNode | None:
-    # Of namesakes, a page links to its children and a database to none.
+def _choose_owner(owners: list[ExportNode], linkers: list[ExportNode]) -> ExportNode | None:
+    """Return the folder's owner that links to the item, else a database, else the first."""
+    # A page links to its children and a database does not, so an unlinked item is likely a row.
     linking = (node for node in linkers if node in owners)
     tables = (node for node in owners if node.table)
     return next(chain(linking, tables, owners), None)
 
 
 def ancestors(node: ExportNode) -> Iterator[ExportNode]:
+    """Yield a node's ancestors, nearest first."""
     while node.parent:
         node = node.parent
         yield node
 
 
 def _folder_name(name: str) -> str:
-    # Windows drops a folder's last dots and spaces.
+    """Normalise a title or folder name, so that a page matches its folder."""
+    # Windows drops the trailing dots and spaces of a folder's name.
     return name.strip().rstrip(". ").casefold() or "untitled"

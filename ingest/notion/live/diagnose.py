@@ -13,7 +13,7 @@ def diagnose_integration(settings: NotionSettings, token: str) -> Iterator[Findi
 
     def is_forbidden(path: str, parameters: dict[str, str]) -> bool:
         try:
-            next(api.pages("GET", path, parameters)) if parameters else api.get(path)
+            next(api.paginate("GET", path, parameters)) if parameters else api.get(path)
         except NotionRequestError as refusal:
             return refusal.status == 403
         return False
@@ -21,7 +21,7 @@ def diagnose_integration(settings: NotionSettings, token: str) -> Iterator[Findi
     with closing(NotionApi(settings, token)) as api:
         try:
             only_pages = {"page_size": 1, "filter": {"property": "object", "value": "page"}}
-            pages = next(api.pages("POST", "search", only_pages))["results"]
+            pages = next(api.paginate("POST", "search", only_pages))["results"]
             if not pages:
                 yield (
                     "failed",
@@ -37,7 +37,7 @@ def diagnose_integration(settings: NotionSettings, token: str) -> Iterator[Findi
                 "Read user information": is_forbidden(f"users/{author}", {}),
             }
         except NotionApiError as error:
-            raise api.outage(error) from None
+            raise api.outage_error(error) from None
     for capability in (name for name, lacks in lacking.items() if lacks):
         outcome: Outcome = "failed" if capability == "Read content" else "warning"
         yield outcome, f"The integration lacks “{capability}”; turn it on in its capabilities."

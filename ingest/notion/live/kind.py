@@ -1,4 +1,4 @@
-"""The kind `notion`."""
+"""The source kind `notion`: a workspace that is read through Notion's API."""
 
 from collections.abc import Iterator, Mapping
 

@@ -1,4 +1,4 @@
-"""Keeping the index in step with the records: which documents to render again, and to remove."""
+"""Keeping the index in step with the records, by rendering and removing their documents."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
@@ -15,55 +15,61 @@ from ingest.source_state import SourceState
 
 
 class PagePublisher:
+    """Yields the events that add, update and remove the documents of each node."""
+
     def __init__(
         self, source: str, store: PageStore, state: SourceState, users: Mapping[str, str]
     ) -> None:
         self._source, self._store, self._state, self._users = source, store, state, users
         self._tree = store.tree
 
-    def keep(self, node: PageNode, record: Record, seen: int) -> Iterator[Event]:
+    def store_and_publish(self, node: PageNode, record: Record, seen: int) -> Iterator[Event]:
         """Store and publish a record whose entry has the digest `seen`."""
         node.kept = seen
-        self._store.keep(node, record)
+        self._store.write_record(node, record)
         yield from self.publish(node, record)
 
     def publish(self, node: PageNode, record: Record | None = None) -> Iterator[Event]:
         """Yield a node's documents, if its record or anything that they show has changed."""
         if not node.kept or node.kind == "database" or self._tree.scope(node) != "inside":
             return
-        context, above = self._context(node), self._tree.parent(node)
+        context, above = self._build_context(node), self._tree.parent(node)
         database = above if node.kind == "data_source" and above and above.kept else None
-        look = digest(RENDERER, node.revision, context, database and database.kept)
-        if look == self._state.cursor(f"shown:{node.id}"):
+        # The cursor `shown:ID` holds a digest of every input to the node's last rendering.
+        render_digest = digest(RENDERER, node.revision, context, database and database.kept)
+        if render_digest == self._state.cursor(f"shown:{node.id}"):
             return
         if not (record := record or self._store.record(node)):
             return
+        # A data source without a description shows its database's.
         if database and not record.entry.description and (own := self._store.record(database)):
             record = replace(record, entry=replace(record.entry, description=own.entry.description))
         events = list(render(record, context, self._source))
         ids = tuple(event.id for event in events if isinstance(event, Document))
         if ids != node.documents:
-            yield from self._remove(node, ids)
-            # Noted first, so that a sync cut short leaves no document that nothing would remove.
+            yield from self._replace_documents(node, ids)
+            # Store the ids before yielding the documents. Otherwise an interrupted sync could leave
+            # an indexed document that no node lists, and it would never be removed.
             self._store.flush()
         yield from events
-        yield Checkpoint(f"shown:{node.id}", look)
+        yield Checkpoint(f"shown:{node.id}", render_digest)
 
     def withdraw(self, node: PageNode) -> Iterator[Event]:
         """Remove a node's documents, problems and record."""
         yield Checkpoint(f"shown:{node.id}", None)
-        yield from self._remove(node, ())
-        self._store.keep(node, None)
+        yield from self._replace_documents(node, ())
+        self._store.write_record(node, None)
 
-    def _remove(self, node: PageNode, keep: tuple[str, ...]) -> Iterator[Event]:
+    def _replace_documents(self, node: PageNode, new_ids: tuple[str, ...]) -> Iterator[Event]:
+        """Set a node's document ids to `new_ids`, and yield the removal of the others."""
         for id in node.documents:
-            if id not in keep and not self._inherited(id, node):
+            if id not in new_ids and not self._is_taken_over(id, node):
                 yield Removed(id)
-        node.documents = keep
+        node.documents = new_ids
         self._store.touch(node)
 
-    def _inherited(self, id: str, node: PageNode) -> bool:
-        """Whether another data source has come first in the database and taken this id over."""
+    def _is_taken_over(self, id: str, node: PageNode) -> bool:
+        """Whether `id` is a database's id that now belongs to another of its data sources."""
         parsed = parse_id(id)
         database = None if parsed.item else self._tree.nodes.get(parsed.container)
         if not database or not database.data_sources:
@@ -71,7 +77,7 @@ class PagePublisher:
         first = self._tree.nodes.get(database.data_sources[0])
         return bool(first and first is not node and self._tree.scope(first) == "inside")
 
-    def _context(self, node: PageNode) -> Context:
+    def _build_context(self, node: PageNode) -> Context:
         tree = self._tree
         targets = [tree.nodes[id] for id in node.targets if id in tree.nodes]
         scopes = {target.id: tree.scope(target) for target in targets}
@@ -91,7 +97,7 @@ class PagePublisher:
             title=tree.title(node),
             path=tree.path(node),
             parent=tree.parent_id(node),
-            above=tuple(notion_id(above.id) for above in tree.line(node)),
+            above=tuple(notion_id(above.id) for above in tree.lineage(node)),
             names=names,
             computed=dict(node.computed),
         )

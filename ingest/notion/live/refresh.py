@@ -1,4 +1,4 @@
-"""Bringing the records up to date with the outline: reading pages, and following what they hold."""
+"""Updating the records to match the page tree: fetching stale pages and following their links."""
 
 from collections.abc import Generator, Iterator
 from dataclasses import dataclass
@@ -18,120 +18,139 @@ from ingest.source import Event, Failed, Progress, SyncContext
 
 
 @dataclass(frozen=True, slots=True)
-class _Began:
-    """A node's digests when its reading began. A look-up may change them meanwhile."""
+class _DigestsAtStart:
+    """A node's digests when its fetch began. A look-up may change the node during the fetch."""
 
     seen: int
     version: int
 
 
 class PageRefresh:
+    """Fetches the pages that need it during one sync, and stores and publishes their records."""
+
     def __init__(
         self,
         sync: SyncContext,
-        shared: FetchContext,
+        fetch_context: FetchContext,
         store: PageStore,
         discovery: PageDiscovery,
         people: UserNames,
         publisher: PagePublisher,
     ) -> None:
-        self._sync, self._shared, self._store = sync, shared, store
+        self._sync, self._fetch_context, self._store = sync, fetch_context, store
         self._discovery, self._people, self._publisher = discovery, people, publisher
         self._tree, self._nodes = store.tree, store.tree.nodes
         # Pages to read although they are not stale.
         self.due: set[str] = set()
-        self._reading: dict[str, _Began] = {}
+        self._in_flight: dict[str, _DigestsAtStart] = {}
+        # Pages that this sync has fetched or failed to fetch. None is fetched twice.
         self._tried: set[str] = set()
+        # Synced blocks, by the original's id, whose change has already expired the other pages.
         self._changed_originals: set[str] = set()
 
     def needs_reading(self, node: PageNode) -> bool:
+        """Whether a page is stale or due for a re-read, and this sync has not tried it yet."""
         return node.id not in self._tried and (reread.is_stale(node) or node.id in self.due)
 
-    def round(self, only: str = "") -> Generator[Event, None, bool]:
-        """Refresh all that needs it, changed and newest pages first. False if nothing did."""
+    def run_round(self, only: str = "") -> Generator[Event, None, bool]:
+        """Refresh every record that needs it, and return whether any did.
+
+        Stale pages are fetched first, newest first. If `only` is set, no other page is fetched. A
+        record whose entry alone has changed is updated without fetching its body.
+        """
         pages: list[PageNode] = []
-        kept = False
-        heard = [node for node in self._nodes.values() if self._discovery.knows(node.id)]
-        # A database's record comes before its data sources', whose documents draw on it.
-        for node in sorted(heard, key=lambda node: node.kind != "database"):
+        updated_entry = False
+        checked = [node for node in self._nodes.values() if self._discovery.was_checked(node.id)]
+        # Store databases first, since a data source's document uses its database's record.
+        for node in sorted(checked, key=lambda node: node.kind != "database"):
             if node.id in self._discovery.failed or self._tree.scope(node) != "inside":
                 continue
             if node.kind == "page" and self.needs_reading(node):
                 if only in ("", node.id):
                     pages.append(node)
-            elif node.id not in self._tried and (entry := self._store.fresh(node)):
-                old, seen, kept = self._store.record(node), node.seen, True
+            elif node.id not in self._tried and (entry := self._store.fresh_entry(node)):
+                old, seen, updated_entry = self._store.record(node), node.seen, True
                 record = Record(entry, old.body if old else Body())
-                yield from self._meet(record)
-                yield from self._publisher.keep(node, record, seen)
+                yield from self._resolve_names(record)
+                yield from self._publisher.store_and_publish(node, record, seen)
         self._store.flush()
         pages.sort(key=lambda node: (reread.is_stale(node), node.edited), reverse=True)
         total = len(self._tried) + len(pages)
-        for reading in run_parallel(map(self._job, pages), self._sync.stop):
-            yield from self._take(reading)
+        for fetch in run_parallel(map(self._fetch_job, pages), self._sync.stop):
+            yield from self._handle_fetch(fetch)
             yield Progress(len(self._tried), total, "pages")
-        return kept or bool(pages)
+        return updated_entry or bool(pages)
 
-    def _job(self, node: PageNode) -> Iterator[PageFetch]:
+    def _fetch_job(self, node: PageNode) -> Iterator[PageFetch]:
+        """Return the job that fetches a page, or an empty job if the page has no entry."""
         old = self._store.record(node)
-        entry = self._store.fresh(node) or (old and old.entry)
+        entry = self._store.fresh_entry(node) or (old and old.entry)
         if not entry:
             self._tried.add(node.id)
             return iter(())
-        self._reading[node.id] = _Began(node.seen, node.version)
+        self._in_flight[node.id] = _DigestsAtStart(node.seen, node.version)
         body = old.body if old else Body()
-        return fetch_page(self._shared, entry, body, reread.settled_before(node))
+        return fetch_page(self._fetch_context, entry, body, reread.settled_before(node))
 
-    def _take(self, reading: PageFetch) -> Iterator[Event]:
-        node, body = self._nodes[reading.entry.id], reading.body
-        began = self._reading.pop(node.id)
+    def _handle_fetch(self, fetch: PageFetch) -> Iterator[Event]:
+        """Store and publish a fetched page, or report why it could not be fetched."""
+        node, body = self._nodes[fetch.entry.id], fetch.body
+        at_start = self._in_flight.pop(node.id)
         self._tried.add(node.id)
         if body is None:
-            yield from self._fail(node, reading)
+            yield from self._handle_failure(node, fetch)
             return
-        record = Record(reading.entry, body)
-        self._follow(node, body, reading.previous)
-        self._spread(record, Record(reading.entry, reading.previous))
-        yield from self._meet(record)
-        node.read_version = 0 if any(gap.failed for gap in body.gaps) else began.version
-        node.read_at, node.cost = self._shared.api.began, max(1, reading.requests)
-        yield from self._publisher.keep(node, record, began.seen)
+        record = Record(fetch.entry, body)
+        self._update_subpages(node, body, fetch.previous)
+        self._expire_synced_copies(record, Record(fetch.entry, fetch.previous))
+        yield from self._resolve_names(record)
+        # A page with a failed part stays stale, so that the next sync fetches it again.
+        node.read_version = 0 if any(gap.failed for gap in body.gaps) else at_start.version
+        node.read_at, node.cost = self._fetch_context.api.began, max(1, fetch.requests)
+        yield from self._publisher.store_and_publish(node, record, at_start.seen)
 
-    def _fail(self, node: PageNode, reading: PageFetch) -> Iterator[Event]:
+    def _handle_failure(self, node: PageNode, fetch: PageFetch) -> Iterator[Event]:
+        """Expire a page that could not be fetched, and report it unless it proves to be gone."""
         self._store.expire(node)
-        if isinstance(reading.error, NotionRequestError):
+        if isinstance(fetch.error, NotionRequestError):
             self._discovery.queue_lookup(node.id, again=True)
             yield from self._discovery.run_lookups()
         if not node.gone:
-            # So that the problem is withdrawn with the page, even if it is never indexed.
+            # List the page's document id even if it was never indexed, so that removing the page
+            # also clears this problem.
             node.documents = node.documents or (notion_id(node.id),)
             self._store.touch(node)
-            reason = f"The page could not be read ({reading.error}); the next sync asks again."
-            yield Failed(notion_id(node.id), reason, node.title, reading.entry.url)
+            reason = f"The page could not be read ({fetch.error}); the next sync asks again."
+            yield Failed(notion_id(node.id), reason, node.title, fetch.entry.url)
 
-    def _follow(self, node: PageNode, body: Body, previous: Body) -> None:
-        """Learn from a page's blocks what has come, moved or gone beneath it."""
-        left = {block.id for block, _ in _subpages(previous.blocks)}
-        for block, holder in _subpages(body.blocks):
-            left.discard(block.id)
+    def _update_subpages(self, node: PageNode, body: Body, previous: Body) -> None:
+        """Queue look-ups for the subpages and databases that were added, renamed or removed."""
+        removed = {block.id for block, _ in _subpages(previous.blocks)}
+        for block, enclosing_block in _subpages(body.blocks):
+            removed.discard(block.id)
             child = self._discovery.queue_if_new(
                 block.id, "page" if block.type == "child_page" else "database"
             )
-            if holder and (child.state == "unseen" or child.block):
-                child.parent, child.block = node.id, holder
+            if enclosing_block and (child.state == "unseen" or child.block):
+                child.parent, child.block = node.id, enclosing_block
                 self._store.touch(child)
-            if child.parent != node.id or child.title != self._store.clean(
+            if child.parent != node.id or child.title != self._store.mask_secrets(
                 plain(block.text).strip()
             ):
                 self._discovery.queue_lookup(child.id)
-        for id in left:
+        for id in removed:
             child = self._discovery.queue_lookup(id)
             if child.block and child.parent == node.id:
-                # Its block may have been moved or deleted with it inside.
+                # The block around the child may have been moved or deleted. Clear it, so that the
+                # child's place is looked up again.
                 self._discovery.queue_lookup(id, again=True).block = ""
 
-    def _spread(self, record: Record, old: Record) -> None:
-        """Editing a synced block changes every page that shows it, and stamps one at most."""
+    def _expire_synced_copies(self, record: Record, old: Record) -> None:
+        """Expire the other pages that show a synced block which has changed on this page.
+
+        An edit to a synced block changes every page that shows it, but Notion updates the edit time
+        of at most one.
+        """
         before = old.synced
         changed = {id for id, shown in record.synced.items() if before.get(id, shown) != shown}
         if changed := changed - self._changed_originals:
@@ -140,8 +159,11 @@ class PageRefresh:
                 if other.id not in self._tried and not changed.isdisjoint(other.synced):
                     self._store.expire(other)
 
-    def _meet(self, record: Record) -> Iterator[Event]:
-        """Learn the names in a record first, so that its document is embedded only once."""
+    def _resolve_names(self, record: Record) -> Iterator[Event]:
+        """Look up the pages and users that a record refers to.
+
+        Doing this before the record is published means that its document is embedded only once.
+        """
         related = {s.target for c in record.cells if c.type == "relation" for s in c.spans}
         for id in record.targets:
             if self._discovery.queue_if_new(id, "page" if id in related else "").gone:
@@ -151,8 +173,10 @@ class PageRefresh:
 
 
 def _subpages(blocks: tuple[Block, ...]) -> Iterator[tuple[Block, str]]:
-    """Each subpage and database, with the id of the block that it stands in, if any."""
-    holders = {c.id: block.id for block in walk(blocks, copies=False) for c in block.children}
+    """Yield each subpage and database block, with the id of the block around it, if any."""
+    enclosing_blocks = {
+        c.id: block.id for block in walk(blocks, copies=False) for c in block.children
+    }
     for block in walk(blocks, copies=False):
         if block.type in ("child_page", "child_database"):
-            yield block, holders.get(block.id, "")
+            yield block, enclosing_blocks.get(block.id, "")

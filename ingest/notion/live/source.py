@@ -13,6 +13,8 @@ from ingest.source import Event, SyncContext
 
 
 class NotionSource:
+    """The live Notion source. It checks the token's form, and runs one crawl for each sync."""
+
     live = True
 
     def __init__(self, name: str, settings: NotionSettings, environ: Mapping[str, str]) -> None:
@@ -35,6 +37,7 @@ class NotionSource:
         return self._api.requests if self._api else 0
 
     def read(self, sync: SyncContext) -> Iterator[Event]:
+        """Yield the changes in the workspace, or only in the page that `sync.only` names."""
         if sync.only and parse_id(sync.only).service != "notion":
             return
         self._api = NotionApi(self._settings, self._token)
@@ -43,5 +46,7 @@ class NotionSource:
             closing(PageStore(sync.state, self._name, self._settings)) as store,
         ):
             crawl = NotionCrawl(self._name, self._settings, sync, self._api, store)
-            # A file's id starts with its page's.
-            yield from crawl.one(parse_id(sync.only).container) if sync.only else crawl.everything()
+            # `sync.only` may be an attachment's id, whose container is the page to read.
+            yield from (
+                crawl.sync_one(parse_id(sync.only).container) if sync.only else crawl.sync_all()
+            )

@@ -1,4 +1,4 @@
-"""The workspace as a tree: what stands where, and which parts of it belong in the index."""
+"""The workspace as a tree: where each page is, and which pages belong in the index."""
 
 from collections.abc import Container, Iterator
 from dataclasses import dataclass
@@ -7,41 +7,52 @@ from typing import Literal
 
 from index.document import Kind, PropertyType
 from index.links import notion_id
-from ingest.notion.records.parse_pages import folded
+from ingest.notion.records.parse_pages import fold_name
 from ingest.notion.records.types import ObjectKind
 from ingest.notion.settings import NotionSettings, linked_id
 
+# Whether a node belongs in the index ("inside") or, if it does not, why. "outside" means below none
+# of `roots`, and "unknown" that the node or its ancestors have yet to be looked up.
 Scope = Literal["inside", "outside", "excluded", "trashed", "missing", "unknown"]
 
 
 @dataclass(slots=True)
 class PageNode:
-    """What is remembered of a page, database or data source. All of them fit in memory."""
+    """What is remembered of a page, database or data source. Small, as all are held in memory."""
 
     id: str
     kind: ObjectKind = ""
+    # "unseen" means that only its id is known. "missing" means that Notion does not show it.
     state: Literal["unseen", "live", "trashed", "missing"] = "unseen"
     title: str = ""
-    # Empty at the top of the workspace. None while the page around `block` is not known.
+    # The parent's id. Empty at the top of the workspace, and None while the page that contains
+    # `block` is not known.
     parent: str | None = ""
+    # The id of the block that the node is inside, if any.
     block: str = ""
     edited: float = 0.0
     data_sources: tuple[str, ...] = ()
+    # For a data source, the column id and result type of each formula and rollup.
     computed: tuple[tuple[str, PropertyType], ...] = ()
-    # Digests of the latest entry and of the one in the record.
+    # Digests of the entry that was listed last (`seen`) and of the one in the record (`kept`).
+    # `kept` is 0 if there is no record.
     seen: int = 0
     kept: int = 0
-    # Digests of what the body depends on, now and when it was read.
+    # Digests of what the body depends on, now (`version`) and when it was fetched (`read_version`).
+    # `read_version` is 0 if the page was never fetched or has been expired.
     version: int = 0
     read_version: int = 0
+    # When the page was last fetched or the database last looked up, by Notion's clock.
     read_at: float = 0.0
-    # The requests that reading it took.
+    # The number of requests that the last fetch took.
     cost: int = 0
-    # Rises whenever its record is written.
+    # Increases whenever the node's record is written.
     revision: int = 0
+    # The ids in the record's `targets`, `users` and `synced`, copied here to avoid loading it.
     targets: tuple[str, ...] = ()
     users: tuple[str, ...] = ()
     synced: tuple[str, ...] = ()
+    # The ids of the documents that were published for the node, to be removed with it.
     documents: tuple[str, ...] = ()
 
     @property
@@ -50,71 +61,85 @@ class PageNode:
 
 
 class PageTree:
+    """The nodes of a workspace, with the `roots` and `exclude` settings that apply to them."""
+
     def __init__(
         self, nodes: dict[str, PageNode], settings: NotionSettings, forgotten: Container[str] = ()
     ) -> None:
         self.nodes, self._forgotten = nodes, forgotten
-        self._has_limits = bool(settings.root_readers)
+        self._has_restrictions = bool(settings.root_readers)
         self.roots = frozenset(filter(None, map(linked_id, settings.roots)))
         self.excluded = frozenset(
-            name for name in (linked_id(item) or folded(item) for item in settings.exclude) if name
+            name
+            for name in (linked_id(item) or fold_name(item) for item in settings.exclude)
+            if name
         )
 
-    def line(self, node: PageNode) -> Iterator[PageNode]:
-        """The node and its known ancestors, nearest first."""
-        passed = set()
+    def lineage(self, node: PageNode) -> Iterator[PageNode]:
+        """Yield the node and then its known ancestors, nearest first."""
+        visited = set()
         above: PageNode | None = node
-        # Listings from either side of a move can form a loop.
-        while above and above.id not in passed:
-            passed.add(above.id)
+        # Listings from before and after a move can combine into a cycle of parents.
+        while above and above.id not in visited:
+            visited.add(above.id)
             yield above
             above = self.parent(above)
 
     def parent(self, node: PageNode) -> PageNode | None:
         return self.nodes.get(node.parent or "")
 
-    def is_named(self, node: PageNode) -> bool:
-        """Whether `exclude` names this very node."""
-        return bool(self.excluded) and not self.excluded.isdisjoint((node.id, folded(node.title)))
+    def is_named_in_exclude(self, node: PageNode) -> bool:
+        """Whether `exclude` names this node itself, by id or title. Ancestors do not count."""
+        return bool(self.excluded) and not self.excluded.isdisjoint(
+            (node.id, fold_name(node.title))
+        )
 
     def scope(self, node: PageNode) -> Scope:
-        """Of a root and an exclusion above a node, the nearer one decides."""
+        """Return whether a node belongs in the index or, if it does not, why.
+
+        If both a root and an excluded page are above the node, the nearer one decides.
+        """
         if node.state == "missing":
             return "missing"
-        rooted, whole = False, True
-        for above in self.line(node):
-            if above.state == "trashed":
+        under_root, ancestors_known = False, True
+        for ancestor in self.lineage(node):
+            if ancestor.state == "trashed":
                 return "trashed"
-            if not rooted and self.is_named(above):
+            if not under_root and self.is_named_in_exclude(ancestor):
                 return "excluded"
-            rooted = rooted or above.id in self.roots
-            whole = whole and above.state != "unseen" and above.parent is not None
-        undecided = not (whole or rooted) and bool(self.roots or self.excluded)
-        # Until its place is known, a page may be below one that is limited to some readers.
-        undecided = undecided or (self._has_limits and not whole)
+            under_root = under_root or ancestor.id in self.roots
+            ancestors_known = (
+                ancestors_known and ancestor.state != "unseen" and ancestor.parent is not None
+            )
+        undecided = not (ancestors_known or under_root) and bool(self.roots or self.excluded)
+        # Until all its ancestors are known, a page may be below one that `root_readers` restricts.
+        undecided = undecided or (self._has_restrictions and not ancestors_known)
         if node.state == "unseen" or undecided:
             return "unknown"
-        return "inside" if rooted or not self.roots else "outside"
+        return "inside" if under_root or not self.roots else "outside"
 
     def title(self, node: PageNode) -> str:
-        """People know a database's only data source by the database's name."""
+        """Return the title to show for a node, which is empty if the node was forgotten.
+
+        A database's only data source takes the database's title, which is the one that people know.
+        """
         if notion_id(node.id) in self._forgotten:
             return ""
         database = self.parent(node)
         if node.kind != "data_source" or not database or database.state != "live":
             return node.title
-        only = len(database.data_sources) == 1
-        return (only and database.title) or node.title or database.title
+        is_only_source = len(database.data_sources) == 1
+        return (is_only_source and database.title) or node.title or database.title
 
     def path(self, node: PageNode) -> tuple[str, ...]:
-        """The breadcrumb above a node, from the highest root down."""
-        line = list(self.line(node))
-        while self.roots and line and line[-1].id not in self.roots:
-            line.pop()
+        """Return the breadcrumb above a node, from the top root down, without excluded titles."""
+        lineage = list(self.lineage(node))
+        while self.roots and lineage and lineage[-1].id not in self.roots:
+            lineage.pop()
         titles: list[str] = []
         excluded = False
-        for above, below in pairwise(reversed(line)):
-            excluded = self.is_named(above) or (excluded and above.id not in self.roots)
+        for above, below in pairwise(reversed(lineage)):
+            excluded = self.is_named_in_exclude(above) or (excluded and above.id not in self.roots)
             repeated = below.kind == "data_source" and self.title(below) == above.title
             if above.state == "live" and not (excluded or repeated):
                 titles.append(self.title(above) or "Untitled")
@@ -127,13 +152,16 @@ class PageTree:
         return "row" if above and above.kind in ("data_source", "database") else "page"
 
     def document_id(self, node: PageNode) -> str:
-        """Links and exports know a database's id, so its first data source takes that."""
+        """Return the id of a node's document.
+
+        A database's first data source takes the database's id, since links and exports use that.
+        """
         database = self.parent(node)
         first = database and database.data_sources[:1] == (node.id,)
         return notion_id(database.id if database and first else node.id)
 
     def parent_id(self, node: PageNode) -> str | None:
-        """The id of the indexed document that holds a node."""
+        """Return the id of the indexed document that contains a node, or None."""
         above = self.parent(node)
         if above and node.kind == "data_source":
             above = self.parent(above)

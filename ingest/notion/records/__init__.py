@@ -1,1 +1,1 @@
-"""Notion's JSON as the records that are stored."""
+"""The records that are stored for Notion, and their parsing from the API's JSON."""

@@ -8,16 +8,18 @@ from index.write.source_tables import Records, StoredRecord
 from ingest.record_policy import RecordPolicy
 from ingest.source import FORGOTTEN
 
-# The fields of an `Entry` that only place it in the tree.
+# The fields of an `Entry` that a forgotten page keeps. They place it in the tree and hold no text.
 _KEPT_FIELDS = ("id", "kind", "edited", "parent", "parent_kind", "grandparent", "data_sources")
 
 
 def _find_records(records: Records, id: str) -> list[StoredRecord]:
+    """Return the tree node and the record of the page that a document belongs to."""
     page = parse_id(id).container
     return records.find(id_prefix("notion"), (f"node:{page}", f"record:{page}"))
 
 
 def _redact(scope: str, key: str, value: Any, forgotten: Container[str]) -> Any:
+    """Return a stored value without the text of forgotten pages and attachments."""
     match key.split(":"):
         case ["node", id] if notion_id(id) in forgotten:
             return value | {"title": ""}

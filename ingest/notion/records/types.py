@@ -1,4 +1,4 @@
-"""What is kept of Notion's answers: enough to render a page again, and never a signed URL.
+"""The records kept from Notion's responses: enough to render a page again, never a signed URL.
 
 Ids are 32 hexadecimal digits, without dashes.
 """
@@ -12,10 +12,11 @@ from index.document import Person, PropertyType
 
 Json = dict[str, Any]
 EntryKind = Literal["page", "database", "data_source"]
-# What an id stands for. Empty means not known yet, or for a parent the top of the workspace.
+# The kind of object that an id refers to. Empty means not known yet or, for a parent, the top of
+# the workspace.
 ObjectKind = Literal[EntryKind, "block", ""]
 
-# The types of blocks.
+# Block types, grouped by how they are handled. `KNOWN` has every type that Sunbae recognises.
 HEADINGS = frozenset({"heading_1", "heading_2", "heading_3", "heading_4"})
 LISTS = frozenset({"bulleted_list_item", "numbered_list_item", "to_do", "toggle"})
 MEDIA = frozenset({"image", "video", "audio"})
@@ -37,9 +38,9 @@ class Span:
     text: str = ""
     href: str = ""
     marks: tuple[str, ...] = ()
-    # The page or database that it names.
+    # The id of the page or database that the span mentions or relates to.
     target: str = ""
-    # The user that it names, where Notion left the name out.
+    # The id of the user that the span refers to, set only if Notion left the name out.
     user: str = ""
 
 
@@ -48,6 +49,8 @@ Text = tuple[Span, ...]
 
 @dataclass(frozen=True, slots=True)
 class Block:
+    """One block of a page's content, with its children."""
+
     id: str
     type: str
     text: Text = ()
@@ -57,9 +60,9 @@ class Block:
     # A code block's language, a callout's emoji, a file's name, an unsupported block's real type.
     detail: str = ""
     checked: bool = False
-    # An address outside Notion. A file that Notion hosts has none.
+    # An external URL. Empty for a file that Notion hosts.
     url: str = ""
-    # The page or database that it leads to, or the original of a synced block.
+    # The id of the page or database that the block links to, or of a synced block's original.
     target: str = ""
 
 
@@ -73,10 +76,11 @@ class Cell:
     # Notion's own name for the type.
     origin: str = ""
     value: str | bool | int | float | None = None
+    # The end of a date range, or the time when a verification expires.
     end: str | None = None
     zone: str | None = None
     spans: Text = ()
-    # Whether Notion may have left references out, which the property's own endpoint has.
+    # Whether Notion may have truncated the references. The property's own endpoint has them all.
     cut: bool = False
 
 
@@ -92,7 +96,7 @@ class Entry:
     created: float | None = None
     parent: str = ""
     parent_kind: ObjectKind = ""
-    # A row's database, or where a data source's database stands.
+    # For a row, its database. For a data source, the parent of its database.
     grandparent: str = ""
     trashed: bool = False
     archived: bool = False
@@ -104,12 +108,14 @@ class Entry:
 
 @dataclass(frozen=True, slots=True)
 class Comment:
+    """A comment on a page or block. The comments of one thread share `discussion`."""
+
     id: str
     discussion: str
     author: Person
     text: Text
     time: float | None = None
-    # The block that it is about, or empty for the page as a whole.
+    # The id of the block that the comment is on, or empty for the page as a whole.
     block: str = ""
     files: tuple[str, ...] = ()
 
@@ -118,18 +124,21 @@ class Comment:
 class Attachment:
     """A file that Notion hosts, with its text or the reason why it has none."""
 
+    # Identifies the file within its page, and ends the id of its document.
     key: str
     name: str
     edited: float
     block: str = ""
     markdown: str = ""
+    # Why the file has no text, if it has none.
     unreadable: str = ""
+    # What was left out of the text, if only part of the file was read.
     left_out: str = ""
 
 
 @dataclass(frozen=True, slots=True)
 class Gap:
-    """A part of a page that was not read. A failed one is tried again by the next sync."""
+    """A part of a page that was not read. If `failed` is set, the next sync tries it again."""
 
     reason: str
     block: str = ""
@@ -138,42 +147,45 @@ class Gap:
 
 @dataclass(frozen=True, slots=True)
 class Body:
-    """All that reading a page adds to its entry."""
+    """The content that fetching a page adds to its `Entry`."""
 
     blocks: tuple[Block, ...] = ()
     comments: tuple[Comment, ...] = ()
     attachments: tuple[Attachment, ...] = ()
-    # The whole values of the entry's cut cells.
+    # The full values of the entry's truncated cells.
     cells: tuple[Cell, ...] = ()
     gaps: tuple[Gap, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)
 class Record:
+    """Everything that is stored for one page, database or data source."""
+
     entry: Entry
     body: Body = Body()
 
     @property
     def cells(self) -> tuple[Cell, ...]:
+        """The entry's cells, with each truncated one replaced by its full value if fetched."""
         whole = {cell.id: cell for cell in self.body.cells}
         return tuple(whole.get(c.id, c) if c.cut else c for c in self.entry.cells)
 
     @property
     def targets(self) -> tuple[str, ...]:
-        """The pages and databases that it holds, links to or mentions."""
+        """The ids of the pages and databases that the record contains, links to or mentions."""
         linked = [b.target for b in walk(self.body.blocks) if b.type != "synced_block"]
         return _distinct([*linked, *(span.target for span in self._spans())])
 
     @property
     def users(self) -> tuple[str, ...]:
-        """The users whose names it lacks."""
+        """The ids of the users that the record refers to without a name."""
         people = (*self.entry.authors, *(comment.author for comment in self.body.comments))
         unnamed = [person.id for person in people if not person.name]
         return _distinct([*unnamed, *(span.user for span in self._spans())])
 
     @property
     def synced(self) -> dict[str, tuple[Block, ...]]:
-        """The content of its synced blocks, by the id of the original."""
+        """The content of each synced block, keyed by the id of its original."""
         return {b.target: b.children for b in walk(self.body.blocks) if b.type == "synced_block"}
 
     def _spans(self) -> Iterator[Span]:
@@ -188,7 +200,10 @@ class Record:
 
 
 def walk(blocks: Iterable[Block], *, copies: bool = True) -> Iterator[Block]:
-    """Every block in reading order, with or without what synced copies show."""
+    """Yield every block at any depth, in reading order.
+
+    With `copies=False`, skip the children of synced blocks that are copies of an original.
+    """
     for block in blocks:
         yield block
         if copies or block.type != "synced_block" or block.target == block.id:
@@ -196,13 +211,19 @@ def walk(blocks: Iterable[Block], *, copies: bool = True) -> Iterator[Block]:
 
 
 def plain(text: Text) -> str:
+    """Return rich text as a string, without styles or links."""
     return "".join(span.text for span in text)
 
 
 def digest(*values: object) -> int:
-    """A fingerprint of plain values that is the same in every process."""
+    """Return a hash of plain values that is the same in every process.
+
+    It hashes their `repr`, and digests are stored, so renaming a hashed class or field makes
+    unchanged pages look changed.
+    """
     return int.from_bytes(blake2b(ascii(values).encode(), digest_size=7).digest())
 
 
 def _distinct(ids: Iterable[str]) -> tuple[str, ...]:
+    """Return the non-empty ids in order, without repeats."""
     return tuple(dict.fromkeys(filter(None, ids)))

@@ -1,4 +1,4 @@
-"""From a record to its documents, and to the list of what they lack. Nothing here does I/O."""
+"""Rendering a record as documents, and reporting what they leave out. Nothing here does I/O."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
@@ -20,16 +20,19 @@ from ingest.notion.records.types import (
     walk,
 )
 from ingest.notion.render.inline import Names, row_property
-from ingest.notion.render.markdown import prose, rendered
+from ingest.notion.render.markdown import prose, render_blocks
 from ingest.source import Failed, Skipped
 
-# Raise this with any change to the output: the next sync renders every record again.
+# The renderer's version. Increase it with any change to the output, so that the next sync renders
+# every record again.
 RENDERER = 1
+# The most characters of a block that are quoted to show what a comment is on.
+_MAX_QUOTE_LENGTH = 80
 
 
 @dataclass(frozen=True, slots=True)
 class Context:
-    """All that a document takes from the rest of the workspace."""
+    """What rendering needs from outside the record: its place in the tree, and current names."""
 
     id: str
     kind: Kind
@@ -38,18 +41,18 @@ class Context:
     parent: str | None = None
     above: tuple[str, ...] = ()
     names: Names = field(default_factory=Names)
-    # The types of formulas and rollups by column id, which only the rows reveal.
+    # The result types of formulas and rollups, by column id. Notion gives them only in the rows.
     computed: Mapping[str, PropertyType] = field(default_factory=dict)
 
 
 def render(record: Record, context: Context, source: str) -> Iterator[Document | Skipped | Failed]:
-    """The document of a page, row or data source, then its problems, then its files."""
-    page = _document(record, context, source)
+    """Yield the document of a page, row or data source, then its problems, then its files."""
+    page = _render_document(record, context, source)
     yield page
     for gap in record.body.gaps:
         problem = Failed if gap.failed else Skipped
         yield problem(page.id, gap.reason, page.title, _anchor(page.url, gap.block))
-    for reason, count in Counter(_omissions(record, context.names)).items():
+    for reason, count in Counter(_omission_reasons(record, context.names)).items():
         yield Skipped(page.id, reason, page.title, page.url, count)
     for file in record.body.attachments:
         id, url = f"{notion_id(record.entry.id)}:{file.key}", _anchor(page.url, file.block)
@@ -63,7 +66,7 @@ def render(record: Record, context: Context, source: str) -> Iterator[Document |
             kind="file",
             title=file.name,
             url=url,
-            last_edited_time=_time(file.edited),
+            last_edited_time=_to_datetime(file.edited),
             sections=(Section(file.markdown, url),),
             path=(*page.path, page.title),
             parent=page.id,
@@ -71,23 +74,23 @@ def render(record: Record, context: Context, source: str) -> Iterator[Document |
         )
 
 
-def _document(record: Record, context: Context, source: str) -> Document:
+def _render_document(record: Record, context: Context, source: str) -> Document:
     entry, names = record.entry, context.names
     sections = [Section(prose(entry.description, names), entry.url)] if entry.description else []
     comments: dict[str, list[Comment]] = defaultdict(list)
     for comment in record.body.comments:
         comments[comment.block].append(comment)
-    for block, text in rendered(record.body.blocks, names):
+    for block, text in render_blocks(record.body.blocks, names):
         sections.append(Section(text, _anchor(entry.url, block.id)))
     if record.body.comments:
-        # A heading of their own, or they would be filed under the page's last one.
+        # Give the comments a heading, or they would be indexed under the page's last heading.
         sections.append(Section("# Comments", entry.url))
-        sections += _comments(comments[""], None, entry.url, names)
+        sections += _comment_sections(comments[""], None, entry.url, names)
         for block in walk(record.body.blocks):
-            sections += _comments(comments.pop(block.id, []), block, entry.url, names)
+            sections += _comment_sections(comments.pop(block.id, []), block, entry.url, names)
     cells = [cell for cell in record.cells if cell.origin != "title"]
     if context.kind == "database":
-        properties = [_column(cell, context) for cell in cells]
+        properties = [_column_property(cell, context) for cell in cells]
         sections += [Section(f"{c.name}: {c.value}", entry.url) for c in cells if c.value]
     else:
         properties = [found for cell in cells if (found := row_property(cell, names))]
@@ -100,8 +103,8 @@ def _document(record: Record, context: Context, source: str) -> Document:
         kind=context.kind,
         title=next(titles, context.title) or "Untitled",
         url=entry.url,
-        last_edited_time=_time(entry.edited),
-        created_time=_time(entry.created) if entry.created else None,
+        last_edited_time=_to_datetime(entry.edited),
+        created_time=_to_datetime(entry.created) if entry.created else None,
         sections=tuple(sections),
         path=context.path,
         parent=context.parent,
@@ -111,34 +114,36 @@ def _document(record: Record, context: Context, source: str) -> Document:
     )
 
 
-def _column(cell: Cell, context: Context) -> Property:
+def _column_property(cell: Cell, context: Context) -> Property:
+    """Return a database's column as a property whose value lists its options."""
     name = "Verification" if cell.origin == "verification" else cell.name
     options = tuple(option.text for option in cell.spans)
     return Property(name, context.computed.get(cell.id, cell.type), options or None)
 
 
-def _comments(
+def _comment_sections(
     comments: list[Comment], block: Block | None, url: str, names: Names
 ) -> Iterator[Section]:
+    """Yield a section for each comment on a block or the page, grouped by thread."""
     threads: dict[str, list[Comment]] = defaultdict(list)
     for comment in comments:
         threads[comment.discussion].append(comment)
-    about = " ".join(plain(block.text).split())[:80] if block else ""
+    quote = " ".join(plain(block.text).split())[:_MAX_QUOTE_LENGTH] if block else ""
     for discussion, thread in threads.items():
         link = _anchor(f"{url}{'&' if '?' in url else '?'}d={discussion}", thread[0].block)
         for comment in thread:
             author = names.person(comment.author)
             author = replace(author, name=author.name or "Someone")
-            time = _time(comment.time) if comment.time else None
+            time = _to_datetime(comment.time) if comment.time else None
             verb = "commented" if comment is thread[0] else "replied"
-            said = f"{author.name} {verb}" + (f" on “{about}”" if about else "")
-            said += f" ({time:%Y-%m-%d})" if time else ""
+            byline = f"{author.name} {verb}" + (f" on “{quote}”" if quote else "")
+            byline += f" ({time:%Y-%m-%d})" if time else ""
             files = "".join(f"\nFile: {name}" for name in comment.files)
-            yield Section(f"{said}: {prose(comment.text, names)}{files}", link, author, time)
+            yield Section(f"{byline}: {prose(comment.text, names)}{files}", link, author, time)
 
 
-def _omissions(record: Record, names: Names) -> Iterator[str]:
-    """A reason for each thing that a person sees on the page and the document lacks."""
+def _omission_reasons(record: Record, names: Names) -> Iterator[str]:
+    """Yield a reason for each thing that a person sees on the page but the document lacks."""
     for cell in record.cells:
         if cell.origin not in TYPES:
             yield f"Sunbae does not know the property type {cell.origin}, so only its text is read."
@@ -164,5 +169,5 @@ def _anchor(url: str, block: str) -> str:
     return f"{url}#{block}" if block else url
 
 
-def _time(seconds: float) -> datetime:
+def _to_datetime(seconds: float) -> datetime:
     return datetime.fromtimestamp(seconds, UTC)

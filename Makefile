@@ -1,10 +1,11 @@
 PYTHON ?= python3
 VENV ?= .venv
+SEED ?= 1
 TORCH_CPU_INDEX ?= https://download.pytorch.org/whl/cpu
 
 BIN := $(VENV)/bin
 SUNBAE := $(BIN)/sunbae --home data/homes/demo
-TORCH := $(shell grep -o 'torch==[0-9.]*' pyproject.toml)
+TORCH := $(shell grep -o '^torch==[0-9.]*' constraints.txt)
 
 .PHONY: install demo test lint lock
 
@@ -18,20 +19,22 @@ demo: install
 	$(SUNBAE) ask --model local "How many days of annual leave do I get?"
 	$(SUNBAE) ask --model none "주차는 어떻게 해?"
 
+# Two workers, since each holds its own models in memory. The order is shuffled by a fixed seed.
 test: install
-	$(BIN)/pytest
+	$(BIN)/pytest -n 2 --dist worksteal --random-order-seed=$(SEED)
 
 lint: install
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	$(BIN)/deptry .
 
-# Pins every indirect dependency as a new environment resolves it. Run it after changing one.
+# Pins every dependency as a new environment resolves it. PyTorch keeps its pin: edit that by hand.
 lock:
-	rm -rf build/lock && : > constraints.txt
+	rm -rf build/lock && echo '$(TORCH)' > constraints.txt
 	$(MAKE) install VENV=build/lock
-	build/lock/bin/pip freeze --exclude-editable --exclude torch > constraints.txt
+	build/lock/bin/pip freeze --exclude-editable | sed 's/+cpu$$//' > constraints.txt
 
 # On Linux PyTorch's usual build brings gigabytes of CUDA, so without a GPU its CPU build goes in
 # first: from pip's own sources if they have it, and otherwise from PyTorch's.

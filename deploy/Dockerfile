@@ -4,8 +4,10 @@ RUN apt-get update \
     && apt-get install -y --no-install-recommends git openssh-client \
     && rm -rf /var/lib/apt/lists/*
 WORKDIR /opt/sunbae
-RUN pip install --no-cache-dir --no-deps --index-url https://download.pytorch.org/whl/cpu torch==2.13.0+cpu
-COPY pyproject.toml constraints.txt README.md LICENSE query.py scheduler.py ./
+COPY constraints.txt ./
+RUN pip install --no-cache-dir --no-deps --index-url https://download.pytorch.org/whl/cpu \
+    "$(grep '^torch==' constraints.txt)+cpu"
+COPY pyproject.toml README.md LICENSE query.py scheduler.py ./
 COPY agent agent
 COPY index index
 COPY ingest ingest

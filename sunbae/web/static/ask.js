@@ -1,4 +1,5 @@
-import { byId, citation, linkTo, make, placeOf, problem, request, say } from "./page.js";
+import { byId, citation, linkTo, make, placeOf, problem, request } from "./page.js";
+import { words } from "./words.js";
 
 const newThread = () => crypto.getRandomValues(new Uint32Array(4)).join("-");
 let thread = newThread();
@@ -23,9 +24,9 @@ function showPlan(plan) {
     form.querySelector("fieldset").disabled = true;
     await request(`api/plans/${plan.key}`, verdict).catch((error) => form.append(problem(error)));
   };
-  const cancel = make("button", { type: "button", className: "quiet", onclick: () => decide(false) }, say("Cancel", "취소"));
-  const approve = make("button", {}, say("Approve", "승인"));
-  const legend = make("legend", {}, say("Plan", "계획"));
+  const cancel = make("button", { type: "button", className: "quiet", onclick: () => decide(false) }, words.cancel);
+  const approve = make("button", {}, words.approve);
+  const legend = make("legend", {}, words.plan);
   const fields = make("fieldset", {}, legend, make("ol", {}, ...steps), make("div", { className: "row" }, approve, cancel));
   const form = make("form", { onsubmit: (event) => (event.preventDefault(), decide(true)) }, fields);
   queueMicrotask(() => approve.focus());
@@ -47,13 +48,13 @@ function showAnswer(answer) {
     make("li", {}, citation(hit, label), " ", linkTo(hit, hit.title), " ", make("span", { className: "faint" }, placeOf(hit)));
   const entries = [
     ...answer.sources.map((hit, n) => entry(hit, String(n + 1))),
-    ...answer.nearest.map((hit) => entry(hit, say("Closest", "가까운 문서"))),
+    ...answer.nearest.map((hit) => entry(hit, words.closest)),
   ];
   const people = answer.people.join(", ");
   return [
     answer.notice && make("p", { className: "faint" }, answer.notice),
     text,
-    people && make("p", {}, say(`You could ask ${people}.`, `${people} 님께 물어보세요.`)),
+    people && make("p", {}, words.askPeople(people)),
     entries.length && make("ul", { className: "sources" }, ...entries),
   ].filter(Boolean);
 }
@@ -74,7 +75,7 @@ async function ask(question) {
     }
     throw new TypeError();
   } catch (error) {
-    turn.append(error.name === "AbortError" ? make("p", {}, say("Stopped.", "중단했습니다.")) : problem(error));
+    turn.append(error.name === "AbortError" ? make("p", {}, words.stopped) : problem(error));
     if (error.name !== "AbortError") byId("question").value ||= question;
   } finally {
     turn.ariaBusy = "false";

@@ -1,7 +1,8 @@
 import "./ask.js";
 import { showCoverage } from "./coverage.js";
-import { byId, korean } from "./page.js";
+import { byId } from "./page.js";
 import { listSources } from "./search.js";
+import { language, words } from "./words.js";
 
 const root = document.documentElement;
 const views = {
@@ -19,10 +20,9 @@ function showView() {
   views[wanted]();
 }
 
-if (korean) {
-  root.lang = "ko";
-  for (const element of document.querySelectorAll("[data-ko]")) element.textContent = element.dataset.ko;
-}
+root.lang = language;
+for (const element of document.querySelectorAll("[data-word]")) element.textContent = words[element.dataset.word];
+
 root.dataset.theme = localStorage.getItem("theme") ?? "";
 byId("theme").onclick = () => {
   const isDark = root.dataset.theme ? root.dataset.theme === "dark" : matchMedia("(prefers-color-scheme: dark)").matches;

@@ -1,7 +1,6 @@
-// What the three views share: words, elements, requests and the passage dialog.
+// What the three views share: elements, requests and the passage dialog.
+import { words } from "./words.js";
 
-export const korean = navigator.language.startsWith("ko");
-export const say = (english, inKorean) => (korean ? inKorean : english);
 export const byId = (id) => document.getElementById(id);
 
 // Children that are strings become text, so nothing indexed can become markup.
@@ -12,7 +11,7 @@ export function make(tag, properties = {}, ...children) {
 }
 
 export function problem(error) {
-  const down = say("Sunbae cannot be reached; try again.", "Sunbae에 연결할 수 없습니다. 다시 시도해 주세요.");
+  const down = words.unreachable;
   return make("p", { className: "alarm", role: "alert" }, error instanceof TypeError ? down : error.message);
 }
 
@@ -57,6 +56,6 @@ export function citation(hit, text) {
     byId("passage-link").replaceChildren(linkTo(hit, hit.url));
     byId("passage").showModal();
   };
-  const ariaLabel = `${text}: ${say("the passage from", "근거")} ${hit.title}`;
+  const ariaLabel = `${text}: ${words.passageFrom} ${hit.title}`;
   return make("button", { type: "button", className: "cite", ariaLabel, onclick }, text);
 }

@@ -1,12 +1,13 @@
-import { byId, citation, linkTo, make, placeOf, problem, request, say } from "./page.js";
+import { byId, citation, linkTo, make, placeOf, problem, request } from "./page.js";
+import { words } from "./words.js";
 
 const form = byId("search-form");
 let latest = null;
 
 function showHit(hit) {
   const about = ` ${hit.score.toFixed(2)} · ${placeOf(hit)} · ${hit.last_edited_time.slice(0, 10)} `;
-  const score = make("meter", { value: hit.score, low: 0.5, optimum: 1, ariaLabel: say("Score", "점수") });
-  const line = make("p", { className: "faint" }, score, about, citation(hit, say("Passage", "본문")));
+  const score = make("meter", { value: hit.score, low: 0.5, optimum: 1, ariaLabel: words.score });
+  const line = make("p", { className: "faint" }, score, about, citation(hit, words.passage));
   return make("article", {}, make("h2", {}, linkTo(hit, hit.title)), line, make("p", {}, hit.preview));
 }
 
@@ -17,7 +18,7 @@ form.onsubmit = async (event) => {
   const query = new URLSearchParams([...new FormData(form), ["k", "15"]].filter(([, value]) => value));
   try {
     const { hits } = await (await request(`api/search?${query}`, undefined, latest.signal)).json();
-    const none = make("p", {}, say("Nothing matches.", "검색 결과가 없습니다."));
+    const none = make("p", {}, words.noMatches);
     byId("hits").replaceChildren(...(hits.length ? hits.map(showHit) : [none]));
   } catch (error) {
     if (error.name !== "AbortError") byId("hits").replaceChildren(problem(error));

@@ -1,4 +1,5 @@
 import json
+import re
 import shutil
 from threading import Event
 
@@ -8,6 +9,7 @@ from playwright.sync_api import expect, sync_playwright
 
 from index.errors import UsageError
 from sunbae.web.guard import MAX_BODY, RequestPolicy
+from tests.conftest import ROOT
 from tests.standins.chat import plan
 from tests.sunbae.serving import QUESTION, RIGHT, served
 
@@ -159,3 +161,16 @@ def test_search_filters_and_shows_indexed_tags_as_text_in_either_theme(page):
     light = page.evaluate("getComputedStyle(document.body).backgroundColor")
     page.get_by_role("button", name="Light / dark").click()
     assert page.evaluate("getComputedStyle(document.body).backgroundColor") != light
+
+
+def test_the_page_has_every_word_in_every_language(company, browser):
+    page = browser.new_page(locale="ko-KR")
+    page.goto(company.url)
+    assert page.inner_text("nav").split("\n")[0].startswith("질문")
+    keys = page.evaluate(
+        "import('./static/words.js').then((m) => Object.values(m.tables).map(Object.keys))"
+    )
+    page.close()
+    code = " ".join(file.read_text() for file in (ROOT / "sunbae/web/static").iterdir())
+    used = set(re.findall(r'(?:(?<![/\w])words\.|data-word=")(\w+)', code))
+    assert [set(table) for table in keys] == [used, used]

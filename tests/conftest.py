@@ -1,6 +1,7 @@
 from pathlib import Path
 from threading import Event
 
+import numpy as np
 import pytest
 from hypothesis import settings
 
@@ -24,9 +25,22 @@ def shared():
     return folder
 
 
+class RememberingEmbedder(SentenceEmbedder):
+    """The real model, which embeds a passage only once however many tests index it."""
+
+    def __init__(self, name):
+        super().__init__(name)
+        self._vectors = {}
+
+    def embed_passages(self, texts):
+        if new := [text for text in texts if text not in self._vectors]:
+            self._vectors.update(zip(new, super().embed_passages(new), strict=True))
+        return np.stack([self._vectors[text] for text in texts])
+
+
 @pytest.fixture(scope="session")
 def embedder():
-    return SentenceEmbedder(EmbeddingSettings().model)
+    return RememberingEmbedder(EmbeddingSettings().model)
 
 
 @pytest.fixture(scope="session")

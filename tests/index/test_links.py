@@ -1,6 +1,6 @@
 import pytest
 
-from index.links import link_ids
+from index.links import link_ids, parse_id
 
 ID = "0123456789abcdef0123456789abcdef"
 OTHER = "f" * 32
@@ -39,3 +39,20 @@ def test_every_form_of_a_slack_link_gives_the_thread(link):
 @pytest.mark.parametrize("text", ["", "hello", "http://[bad", "https://example.com/a"])
 def test_other_text_stands_for_itself(text):
     assert link_ids(text) == (text,)
+
+
+@pytest.mark.parametrize(
+    ("id", "parts", "channel", "user", "path"),
+    [
+        ("notion:ab:12", ("notion", "ab", "12"), None, None, None),
+        ("slack:C1", ("slack", "C1", ""), "C1", None, None),
+        ("slack:C1:1.000002", ("slack", "C1", "1.000002"), "C1", None, None),
+        ("slack:user:U1", ("slack", "user", "U1"), None, "U1", None),
+        ("file:notes:a/b:c.md", ("file", "notes", "a/b:c.md"), None, None, "a/b:c.md"),
+        ("slack", (None, "", ""), None, None, None),
+        ("https://x.test/a:b", (None, "", ""), None, None, None),
+    ],
+)
+def test_an_id_is_taken_apart(id, parts, channel, user, path):
+    parsed = parse_id(id)
+    assert (parsed, parsed.channel, parsed.user, parsed.path) == (parts, channel, user, path)

@@ -62,7 +62,7 @@ def test_a_model_in_the_process_takes_part(ask):
         ModelRequest((ModelMessage("user", "What is the capital of France? One word."),)), 60
     )
     assert "Paris" in reply.text
-    answer = ask(QUESTION, models=model, max_requests=1, max_seconds=20)
+    answer = ask(QUESTION, models=model, max_requests=1, max_seconds=5)
     assert answer.usage.calls == 1 and answer.usage.completion_tokens > 0
 
 

@@ -1,10 +1,9 @@
-import ctypes
 import platform
 import shutil
 import subprocess
 import sys
 import time
-from contextlib import closing, nullcontext
+from contextlib import closing
 from threading import Event
 
 import chromadb
@@ -15,7 +14,6 @@ import pytest
 from index.settings import ChromaSettings
 from index.store.chroma import Chroma, ChromaPoint
 from index.store.index import Index
-from index.store.zero_memory import zeroed_allocations
 from index.viewer import Viewer
 from index.write.audit import audit_index, repair_index
 from index.write.outbox import Outbox
@@ -37,6 +35,26 @@ vectors = np.random.default_rng(0).standard_normal((2400, 16), np.float32)
 for start in range(first, first + 1200, 150):
     ids = range(start, start + 150)
     chroma.write([ChromaPoint(n, vectors[n], "t", {"a": "b"}) for n in ids], [])
+"""
+
+# Prints whether freed text is seen in new memory, without the guard and then with it.
+REUSE_MEMORY = """
+import ctypes
+from contextlib import nullcontext
+from index.store.zero_memory import zeroed_allocations
+libc = ctypes.CDLL("libc.so.6")
+libc.malloc.restype, libc.free.argtypes = ctypes.c_void_p, [ctypes.c_void_p]
+def reused(guard):
+    old = libc.malloc(5000)
+    ctypes.memmove(old, b"an-old-secret" * 300, 3900)
+    libc.free(old)
+    with guard:
+        new = libc.malloc(5000)
+    held = ctypes.string_at(new, 5000)
+    libc.free(new)
+    return b"an-old-secret" in held
+for guard in (nullcontext, zeroed_allocations):
+    print(any(reused(guard()) for _ in range(20)))
 """
 
 REBUILDER = """
@@ -205,18 +223,6 @@ def test_a_server_is_given_its_tenant_database_and_key_and_its_limits_are_kept(
 
 @pytest.mark.skipif(platform.libc_ver()[0] != "glibc", reason="needs glibc")
 def test_memory_that_chroma_allocates_holds_nothing_old():
-    libc = ctypes.CDLL("libc.so.6")
-    libc.malloc.restype, libc.free.argtypes = ctypes.c_void_p, [ctypes.c_void_p]
-
-    def reused(guard):
-        old = libc.malloc(5000)
-        ctypes.memmove(old, b"an-old-secret" * 300, 3900)
-        libc.free(old)
-        with guard:
-            new = libc.malloc(5000)
-        held = ctypes.string_at(new, 5000)
-        libc.free(new)
-        return b"an-old-secret" in held
-
-    assert any(reused(nullcontext()) for _ in range(20))
-    assert not any(reused(zeroed_allocations()) for _ in range(20))
+    # In a process of its own: which block malloc reuses depends on all that ran before.
+    found = subprocess.check_output([sys.executable, "-c", REUSE_MEMORY], text=True)
+    assert found.split() == ["True", "False"]

@@ -286,9 +286,13 @@ def test_messages_and_members_reach_the_index_from_events(company, slack):
     until(lambda: not company.app.coverage()[1].unembedded)
 
 
-def test_a_dropped_connection_is_opened_again(company, slack):
-    slack.drop()
-    assert "15 days" in text(slack, slack.say(company.mina, QUESTION))
+def test_a_dropped_connection_is_opened_again(tmp_path, loaded_models, monkeypatch):
+    # The SDK gives up on a connection after four silent pings.
+    monkeypatch.setattr("sunbae.bot.listening._PING_SECONDS", 1)
+    with served(tmp_path) as company:
+        until(lambda: company.slack.sockets)
+        company.slack.drop()
+        assert "15 days" in text(company.slack, company.slack.say(company.mina, QUESTION))
 
 
 def test_markdown_becomes_slacks_own():

@@ -32,10 +32,13 @@ _TEMPLATE = """\
 
 @dataclass(frozen=True, slots=True)
 class Home:
+    """A home folder, with methods to read and edit its `sunbae.toml` and `.env`."""
+
     folder: Path
 
     @classmethod
     def at(cls, folder: str | os.PathLike[str] | None) -> "Home":
+        """Return the home at `folder`, `SUNBAE_HOME` or the default, creating it if needed."""
         chosen = Path(folder or os.environ.get("SUNBAE_HOME") or user_data_path("sunbae"))
         chosen = chosen.expanduser().absolute()
         try:
@@ -56,22 +59,26 @@ class Home:
         return self.folder / ".env"
 
     def settings(self) -> Settings:
+        """Read and validate the settings file. A missing file gives the defaults."""
         return parse_settings(read_text(self.settings_file), self.settings_file)
 
     def environ(self) -> Mapping[str, str]:
-        """The environment, with the home's .env for what it lacks."""
+        """Return the non-empty variables of the home's .env and the environment, which wins."""
         saved = dotenv_values(stream=io.StringIO(read_text(self.env_file)), interpolate=False)
         return {name: value for name, value in (*saved.items(), *os.environ.items()) if value}
 
     def source(self, name: str) -> dict[str, object] | None:
-        """A source's settings as they are written."""
+        """Return a source's settings as the file has them, or None if it is not listed."""
         sources = tomlkit.parse(read_text(self.settings_file)).unwrap().get("sources", {})
         return dict(sources[name]) if name in sources else None
 
     def set_source(
         self, name: str, values: Mapping[str, object] | None, replace: bool = False
     ) -> None:
-        """Add or change a source's settings, or with None remove them. Comments are kept."""
+        """Add or update a source's settings, or remove them if `values` is None.
+
+        With `replace`, keys that `values` lacks are deleted. The file's comments are kept.
+        """
         with self._editing() as document:
             sources = document.setdefault("sources", tomlkit.table(is_super_table=True))
             if values is None:
@@ -84,13 +91,16 @@ class Home:
                 sources[name] = values
 
     def create_settings(self) -> None:
+        """Write the template, unless the settings file has content already."""
         with self._editing():
             pass
 
     @contextmanager
     def _editing(self) -> Iterator[tomlkit.TOMLDocument]:
+        """Yield the settings as TOML under a lock, then validate and save them atomically."""
         file = self.settings_file.resolve()
         with FileLock(self.folder / "settings.lock"):
+            # Report a file that is already invalid, before trying to edit it.
             self.settings()
             document = tomlkit.parse(read_text(file) or _TEMPLATE)
             yield document
@@ -105,7 +115,7 @@ class Home:
 
 
 def read_text(file: Path) -> str:
-    """A file in any usual encoding. One that does not exist is empty."""
+    """Return a file's text in any common encoding, or "" if the file does not exist."""
     try:
         return decode(file.read_bytes())
     except FileNotFoundError:

@@ -1,4 +1,4 @@
-"""Reading the JSON objects of a file that a person wrote: as lines, as a list, or spread out."""
+"""Reading JSON objects from a user's file: JSON Lines, an array, or objects over several lines."""
 
 import json
 import re
@@ -11,19 +11,20 @@ from index.errors import UsageError
 from sunbae.home import read_text
 
 MAX_BYTES = 20 * 2**20
-# What may stand between objects: space, a list's own marks, and a fence pasted from a chat.
-_BETWEEN = re.compile(r"(?:[\s,\[\]\ufeff\x1a]|```\w*)*+")
+# What may come between objects: white space, an array's brackets and commas, a byte order mark, an
+# end-of-file mark, and a code fence pasted from a chat.
+_SEPARATOR = re.compile(r"(?:[\s,\[\]\ufeff\x1a]|```\w*)*+")
 
 
 def read_objects(file: Path) -> Iterator[tuple[int, dict[str, Any]]]:
-    """Each object with the line that it starts on."""
+    """Yield each object in the file, with the number of the line that it starts on."""
     if not file.exists():
         raise UsageError(f"{file} does not exist; check the path.")
     if file.stat().st_size > MAX_BYTES:
         raise UsageError(f"{file} is over {MAX_BYTES // 2**20} MB; split it.")
     text = unicodedata.normalize("NFC", read_text(file))
     decoder, position, line, counted = json.JSONDecoder(), 0, 1, 0
-    while (gap := _BETWEEN.match(text, position)) and gap.end() < len(text):
+    while (gap := _SEPARATOR.match(text, position)) and gap.end() < len(text):
         line, counted = line + text.count("\n", counted, gap.end()), gap.end()
         try:
             value, position = decoder.raw_decode(text, gap.end())

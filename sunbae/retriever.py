@@ -9,18 +9,20 @@ from index.search.hit import Hit
 
 
 class Retriever(BaseRetriever):
+    """Adapts a search function to LlamaIndex, with one node for each hit."""
+
     def __init__(self, search: Callable[[str], list[Hit]]) -> None:
         super().__init__()
         self._search = search
 
     def _retrieve(self, query_bundle: QueryBundle) -> list[NodeWithScore]:
         return [
-            NodeWithScore(node=_node(hit), score=hit.score)
+            NodeWithScore(node=_to_node(hit), score=hit.score)
             for hit in self._search(query_bundle.query_str)
         ]
 
 
-def _node(hit: Hit) -> TextNode:
+def _to_node(hit: Hit) -> TextNode:
     metadata = {
         "title": hit.title,
         "url": hit.url,

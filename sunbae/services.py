@@ -1,4 +1,4 @@
-"""Building the index, the journal and the agent once, for whichever front door is running."""
+"""Building the index, the journal and the agent once, for whichever interface is running."""
 
 from collections.abc import Callable, Iterable, Mapping
 from threading import Event
@@ -23,18 +23,19 @@ if TYPE_CHECKING:
 
 
 class Services:
-    """The parts of an open home. A front door holds this, and hands on only the parts in use."""
+    """The parts of an open home. Each interface holds this, and passes on only what is needed."""
 
     def __init__(self, home: Home) -> None:
         self.config = config = Configuration(home)
         settings = config.settings
         self.journal = Journal(home.folder / "journal.sqlite", settings.agent.keep_days)
-        # Refuse a journal from a newer release before opening the index migrates the catalog.
+        # Check the journal first. If it is from a newer release, fail before opening the index
+        # migrates the catalog.
         self.journal.check_version()
         self.index = Index(home.folder, settings.embedding, settings.chroma, environ=config.environ)
         apply_rules(self.index.catalog, settings.sources)
         self._searcher = Searcher(self.index, settings.search)
-        self._telemetry = _telemetry(config.environ)
+        self._telemetry = _make_telemetry(config.environ)
         self.agent = Agent(
             self._searcher,
             self.journal,
@@ -45,12 +46,13 @@ class Services:
         )
 
     def reload(self) -> None:
-        """Take up changed sources, tokens, readers and embedding model."""
+        """Apply changes to the sources, tokens, readers and embedding model."""
         self.config.reload()
         self.index.set_target_embedder(self.config.settings.embedding)
         apply_rules(self.index.catalog, self.config.settings.sources)
 
     def view(self, viewer: Viewer) -> IndexView:
+        """Return the part of the index that this viewer may read."""
         return IndexView(self._searcher, viewer)
 
     def ask(
@@ -68,7 +70,7 @@ class Services:
         on_step: Callable[[Step], None] = lambda step: None,
         stop: Event | None = None,
     ) -> Answer:
-        """Answer a question. Every front door asks through this."""
+        """Answer a question. The command line, Python, Slack, the web and MCP all call this."""
         options = AskOptions(
             viewer=viewer,
             origin=origin,
@@ -96,9 +98,11 @@ class Services:
         self.close()
 
 
-def _telemetry(environ: Mapping[str, str]) -> "Telemetry | None":
+def _make_telemetry(environ: Mapping[str, str]) -> "Telemetry | None":
     """Return a sender of traces, if the OpenTelemetry variables name a receiver."""
-    has_receiver = any(f"OTEL_EXPORTER_OTLP_{own}ENDPOINT" in environ for own in ("", "TRACES_"))
+    has_receiver = any(
+        f"OTEL_EXPORTER_OTLP_{infix}ENDPOINT" in environ for infix in ("", "TRACES_")
+    )
     disabled = environ.get("OTEL_SDK_DISABLED", "").lower() == "true"
     if not has_receiver or disabled or environ.get("OTEL_TRACES_EXPORTER") == "none":
         return None

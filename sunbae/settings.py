@@ -1,4 +1,4 @@
-"""`sunbae.toml`: every package's settings together, and a plain sentence for a wrong one."""
+"""`sunbae.toml`: the settings of all packages, and readable errors for invalid ones."""
 
 import tomllib
 from datetime import tzinfo
@@ -16,42 +16,54 @@ from ingest.sync.kinds import KINDS
 from ingest.sync.settings import AnySourceSettings, MaskingSettings, SyncSettings
 from scheduler import ScheduleSettings
 
-# The variable that holds the token which the web page and the API ask for.
+# The environment variable that holds the access token for the web page and the API.
 ACCESS_TOKEN = "SUNBAE_ACCESS_TOKEN"
 SOURCE_NAME = r"^\w[\w .-]{0,63}$"
 NAME_RULE = "a source's name takes up to 64 letters, digits, spaces, dots and dashes"
 
 
 class AccessSettings(StrictSettings):
+    """Whether the bot answers guests, and in channels shared with other organisations."""
+
     guests: bool = False
     external_channels: bool = False
 
 
 class ServeSettings(StrictSettings):
+    """The web server's address, and the limits of the question queue."""
+
     host: str = "127.0.0.1"
     port: int = Field(default=8765, ge=0, le=65535)
-    # Other names by which the page is reached, such as a proxy's.
+    # Other host names by which the page is reached, such as a proxy's.
     hosts: tuple[str, ...] = ()
     # How many questions are worked on at once.
     workers: int = Field(default=3, ge=1)
+    # The limit for each Slack user, and for each web client's address.
     questions_per_minute: int = Field(default=30, ge=1)
 
 
 class BotSettings(StrictSettings):
+    """How the Slack bot behaves."""
+
     # Plan every question, and not only those that start with "plan:".
     plan: bool = False
-    # The channel to suggest when nobody in particular knows.
+    # The channel to suggest when nothing was found and there is no person to suggest.
     ask_in: str | None = None
+    # The questions that the app suggests to someone who opens it.
     prompts: tuple[str, ...] = Field(default=(), max_length=4)
 
 
 class AlertSettings(StrictSettings):
+    """Where to report a sync that has failed or is overdue."""
+
     channel: str | None = None
-    # The variable that holds a webhook's address, which is a secret.
+    # The environment variable that holds the webhook's URL, since the URL is a secret.
     webhook_env: str = "SUNBAE_ALERT_WEBHOOK"
 
 
 class Settings(StrictSettings):
+    """The whole of `sunbae.toml`, with one field for each table."""
+
     sources: dict[Annotated[str, Field(pattern=SOURCE_NAME)], AnySourceSettings] = Field(default={})
     llm: LlmSettings = LlmSettings()
     agent: AgentSettings = AgentSettings()
@@ -71,7 +83,7 @@ class Settings(StrictSettings):
         """The company's time zone, or None for this machine's."""
         return self.schedule.zone if self.schedule.timezone else None
 
-    def workspace(self) -> tuple[str | None, SlackSettings]:
+    def live_slack_source(self) -> tuple[str | None, SlackSettings]:
         """Return the first live Slack source's name and settings. The bot uses its token."""
         live = ((name, s) for name, s in self.sources.items() if isinstance(s, SlackSettings))
         return next(live, (None, SlackSettings()))
@@ -84,16 +96,17 @@ class Settings(StrictSettings):
 
 
 def parse_settings(text: str, file: Path) -> Settings:
-    """Paths in the text count from the file's folder."""
+    """Parse and validate a settings file's text, resolving paths from the file's folder."""
     try:
         raw = tomllib.loads(text)
         settings = Settings.model_validate(raw)
     except tomllib.TOMLDecodeError as error:
         raise UsageError(f"{file} is not valid TOML: {error}; correct that line.") from None
     except ValidationError as error:
-        # A misspelt key is also a missing one, and the misspelling says more.
+        # A misspelt key is reported as both unknown and missing. Prefer "unknown", which helps
+        # more.
         first = min(error.errors(), key=lambda details: details["type"] != "extra_forbidden")
-        raise UsageError(f"{file}: {_explain(first)}") from None
+        raise UsageError(f"{file}: {_explain_error(first)}") from None
     for name in settings.sources:
         try:
             settings.schedule_of(name)
@@ -104,30 +117,31 @@ def parse_settings(text: str, file: Path) -> Settings:
     return settings.model_copy(update={"sources": sources})
 
 
-def _kinds() -> dict[str, type[BaseModel]]:
+def _settings_by_kind() -> dict[str, type[BaseModel]]:
     return {kind.name: kind.settings for kind in KINDS}
 
 
-def _explain(error: ErrorDetails) -> str:
-    place = [str(part) for part in error["loc"]]
+def _explain_error(error: ErrorDetails) -> str:
+    """Return one sentence that names the invalid setting and says how to correct it."""
+    key_path = [str(part) for part in error["loc"]]
     model: Any = Settings
-    if place[0] == "sources" and len(place) > 2:
-        model = _kinds().get(place.pop(2))
+    if key_path[0] == "sources" and len(key_path) > 2:
+        model = _settings_by_kind().get(key_path.pop(2))
     else:
-        for table in place[:-1]:
+        for table in key_path[:-1]:
             inner = getattr(model, "model_fields", {}).get(table)
             model = inner.annotation if inner else model
-    key = ".".join(place)
+    key = ".".join(key_path)
     match error["type"]:
-        case "extra_forbidden" if place[-1].endswith(("token", "key")):
+        case "extra_forbidden" if key_path[-1].endswith(("token", "key")):
             return f"{key} is not a setting; put secrets in the environment or in .env."
         case "extra_forbidden":
-            return f"{key} is not a setting; {suggestion(place[-1], model.model_fields)}"
+            return f"{key} is not a setting; {suggestion(key_path[-1], model.model_fields)}"
         case "union_tag_invalid":
             kind = str(error["ctx"]["tag"])
-            return f"{key} has the unknown kind {kind}; {suggestion(kind, _kinds())}"
+            return f"{key} has the unknown kind {kind}; {suggestion(kind, _settings_by_kind())}"
         case "union_tag_not_found":
-            return f"{key} has no kind; set kind to one of {', '.join(_kinds())}."
+            return f"{key} has no kind; set kind to one of {', '.join(_settings_by_kind())}."
         case "missing":
             return f"{key} is missing; add it."
         case "string_pattern_mismatch" if model is None:

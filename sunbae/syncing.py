@@ -25,6 +25,7 @@ from sunbae.settings import Settings
 
 
 def require_sources(settings: Settings) -> None:
+    """Raise `UsageError` if the settings list no source."""
     if not settings.sources:
         raise UsageError("There are no sources; run `sunbae add PATH` or `sunbae init` first.")
 
@@ -61,6 +62,7 @@ def plan_sync(
 
 
 def run_sync(sync: Sync, home: Home) -> SyncReport:
+    """Run a sync, and then update the access rules even if it failed."""
     try:
         return sync.run()
     finally:
@@ -85,7 +87,10 @@ def scheduled_jobs(catalog: Catalog, settings: Settings) -> list[Job]:
 
 
 def is_overdue(job: Job, since: datetime, now: datetime) -> bool:
-    """`since` stands for the due time of a source that has never been synced."""
+    """Whether the job is more than `overdue_hours` past its due time.
+
+    A source that has never been synced counts as due at `since`.
+    """
     due = job.settings.next_after(job.last_success) if job.last_success else since
     return now > due + timedelta(hours=job.settings.overdue_hours)
 
@@ -101,8 +106,10 @@ def _resolve_targets(
     service = parse_id(id).service
     if service is None or all(kind.live_service != service for kind in KINDS):
         return require_known(targets, sources, "source") or tuple(sources), None
-    live = tuple(name for name, own in sources.items() if kind_of(own).live_service == service)
+    live = tuple(
+        name for name, source in sources.items() if kind_of(source).live_service == service
+    )
     if not live:
         raise UsageError(f"Reading one link needs a live {service} source; run `sunbae init`.")
-    held = find_document(catalog, id, Viewer.operator())
-    return ((held.source,) if held and held.source in live else live), id
+    indexed = find_document(catalog, id, Viewer.operator())
+    return ((indexed.source,) if indexed and indexed.source in live else live), id

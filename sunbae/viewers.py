@@ -10,7 +10,7 @@ from sunbae.settings import AccessSettings
 
 
 def viewer_for(catalog: Catalog, access: AccessSettings, as_user: str | None) -> Viewer:
-    """Return a Slack user as in a direct message, or for None the operator.
+    """Return the viewer for a Slack user in a direct message, or the operator for None.
 
     Raises `UsageError` for a user who is unknown, or whom the bot would not answer.
     """

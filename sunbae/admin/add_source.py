@@ -1,4 +1,4 @@
-"""`add`: telling which kind of source a path is, and which name it gets."""
+"""`add`: detecting which kind of source a path is, and choosing its name."""
 
 import re
 import zipfile
@@ -39,8 +39,11 @@ class NewSource:
 def plan_addition(
     catalog: Catalog, sources: Mapping[str, SourceSettings], typed: str, name: str | None
 ) -> NewSource:
-    """A path that was added before, or a newer export of a workspace, keeps its source's name."""
-    kind, found = _detect(typed)
+    """Return the source to add for the path or URL that the user typed.
+
+    A path that was added before, or a newer export of the same workspace, keeps its source's name.
+    """
+    kind, found = _detect_kind(typed)
     earlier = next(
         (
             known
@@ -52,17 +55,19 @@ def plan_addition(
     )
     if name is None:
         taken = {*sources, *source_names(catalog)}
-        return NewSource(earlier or _free_name(kind, found.location, taken), kind, found.location)
+        return NewSource(earlier or _unused_name(kind, found.location, taken), kind, found.location)
     if not re.fullmatch(SOURCE_NAME, name):
         raise UsageError(f"{name!r} cannot be the name: {NAME_RULE}.")
-    # Giving an export's name replaces that export. Any other source would lose its documents.
+    # An export may take the name of another of its kind, and replaces it. Any other name in use is
+    # refused, since that source would lose its documents.
     is_taken = name in sources and name != earlier
     if is_taken and not (kind.is_export and sources[name].kind == kind.name):
         raise UsageError(f"There is already a source {name}; choose another --name.")
     return NewSource(name, kind, found.location)
 
 
-def _detect(typed: str) -> tuple[SourceKind[Any], Detection]:
+def _detect_kind(typed: str) -> tuple[SourceKind[Any], Detection]:
+    """Return the first kind of source that recognises the path or URL, and what it found."""
     path = Path(typed).expanduser().resolve()
 
     @cache
@@ -85,15 +90,16 @@ def _is_archive(file: Path) -> bool:
 
 
 def _supersedes(export: Detection, catalog: Catalog, source: str) -> bool:
-    """Whether an export holds most of a source's pages. An export of a few must not replace it."""
+    """Whether an export has more than half of a source's pages, and so should replace it."""
     if not export.page_ids:
         return False
     pages = read_documents(catalog, Viewer.operator(), Filters(sources=(source,), kinds=("page",)))
-    held = {page.id for page in pages}
-    return len(held & export.page_ids) * 2 > len(held)
+    indexed = {page.id for page in pages}
+    return len(indexed & export.page_ids) * 2 > len(indexed)
 
 
-def _free_name(kind: SourceKind[Any], location: str, taken: set[str]) -> str:
+def _unused_name(kind: SourceKind[Any], location: str, taken: set[str]) -> str:
+    """Return a name from the location, or the kind for an export, numbered if it is taken."""
     stem = re.sub(r"\W+", "-", Path(location.partition("?")[0]).stem).strip("-").lower()[:40]
     stem = kind.name if kind.is_export or not stem else stem
     names = (stem, *(f"{stem}-{number}" for number in range(2, len(taken) + 3)))

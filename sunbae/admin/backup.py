@@ -12,12 +12,15 @@ from index.write.outbox import Outbox
 from sunbae.home import Home
 from sunbae.services import Services
 
-# The catalog comes last, so that a copy that has it is whole.
+# The catalog is copied last, so a backup that has a catalog is complete.
 _FILES = ("sunbae.toml", "journal.sqlite", "catalog.sqlite")
 
 
 def back_up(home: Home, catalog: Catalog, journal: Journal, folder: Path) -> None:
-    """Tokens are left out, and so is Chroma, which the catalog can rebuild."""
+    """Copy the settings, the journal and the catalog to a new or empty folder.
+
+    Tokens are left out, and so is Chroma, which can be rebuilt from the catalog.
+    """
     if folder.exists() and (folder.is_file() or any(folder.iterdir())):
         raise UsageError(f"{folder} is not empty; name a new folder for the backup.")
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -28,6 +31,10 @@ def back_up(home: Home, catalog: Catalog, journal: Journal, folder: Path) -> Non
 
 
 def restore(home: Home, folder: Path, stop: Event) -> None:
+    """Copy a backup into a home that has no index, and rebuild Chroma from it.
+
+    If the backup proves to be damaged, the copied files are removed again.
+    """
     if not (folder / _FILES[2]).is_file():
         raise UsageError(
             f"{folder} holds no {_FILES[2]}; name a folder that `sunbae backup` wrote."
@@ -36,7 +43,7 @@ def restore(home: Home, folder: Path, stop: Event) -> None:
         raise UsageError(
             f"{home.folder} has an index already; move that folder away, or give --home a new one."
         )
-    # The home's own settings stay, since they may be this machine's.
+    # Files that the home has already are kept: its settings may be specific to this machine.
     copied = [
         name for name in _FILES if (folder / name).exists() and not (home.folder / name).exists()
     ]
@@ -47,6 +54,7 @@ def restore(home: Home, folder: Path, stop: Event) -> None:
             if not catalog.is_sound():
                 raise SunbaeError(f"The catalog in {folder} is damaged; restore another backup.")
         with closing(Journal(home.folder / _FILES[1])) as journal:
+            # Any query opens the journal, which raises if the file cannot be used.
             journal.spent_today()
     except BaseException:
         for name in copied:

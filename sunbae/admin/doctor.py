@@ -25,12 +25,16 @@ from sunbae.configuration import Configuration
 from sunbae.reports.coverage import troubled_sources
 from sunbae.settings import Settings
 
-_LEAST_FREE = 2**30
-_MODEL_SECONDS = 60
+# The free disk space wanted, beyond room to copy the catalog. Under a tenth of it, the check fails.
+_MIN_FREE_BYTES = 2**30
+# How long a chat model has to answer the test request.
+_MODEL_TIMEOUT_SECONDS = 60
 
 
 @dataclass(frozen=True, slots=True)
 class Diagnosis:
+    """One finding of one check: a line of `doctor`'s output."""
+
     name: str
     outcome: Outcome
     detail: str
@@ -40,16 +44,16 @@ def diagnose(config: Configuration, index: Index, journal: Journal) -> Iterator[
     """Run every check, and yield each result as soon as it is known."""
     settings = config.settings
     checks: dict[str, Callable[[], Iterator[Finding]]] = {
-        f"source {name}": partial(_source, config, name, source)
+        f"source {name}": partial(_check_source, config, name, source)
         for name, source in settings.sources.items()
     }
     checks |= {
-        "bot": partial(_bot, config),
-        "chat model": partial(_chat, config),
-        "embedding model": partial(_embedding, index),
-        "disk": partial(_disk, index.catalog),
-        "index": partial(_index, index, journal, settings),
-        "access": partial(_access, index.catalog),
+        "bot": partial(_check_bot, config),
+        "chat model": partial(_check_chat_models, config),
+        "embedding model": partial(_check_embedding, index),
+        "disk": partial(_check_disk, index.catalog),
+        "index": partial(_check_index, index, journal, settings),
+        "access": partial(_check_access, index.catalog),
     }
     for name, check in checks.items():
         try:
@@ -59,7 +63,7 @@ def diagnose(config: Configuration, index: Index, journal: Journal) -> Iterator[
             yield Diagnosis(name, "failed", config.masker()(str(error)))
 
 
-def _source(config: Configuration, name: str, settings: SourceSettings) -> Iterator[Finding]:
+def _check_source(config: Configuration, name: str, settings: SourceSettings) -> Iterator[Finding]:
     kind = kind_of(settings)
     # Opening a source raises if its token is missing.
     kind.open(name, settings, config.environ)
@@ -67,15 +71,15 @@ def _source(config: Configuration, name: str, settings: SourceSettings) -> Itera
     return kind.diagnose(settings, DoctorContext(config.home.folder, config.environ, posts_alerts))
 
 
-def _bot(config: Configuration) -> Iterator[Finding]:
-    name, workspace = config.settings.workspace()
+def _check_bot(config: Configuration) -> Iterator[Finding]:
+    name, workspace = config.settings.live_slack_source()
     if token := config.environ.get(APP_TOKEN, "").strip():
         yield diagnose_app_token(workspace, token)
     elif name:
         yield "warning", f"Nobody can ask in Slack; set {APP_TOKEN}, as `sunbae init` explains."
 
 
-def _chat(config: Configuration) -> Iterator[Finding]:
+def _check_chat_models(config: Configuration) -> Iterator[Finding]:
     models = config.models()
     if models is None:
         yield "warning", "There is none, so answers are quotes; set [llm] or a provider's key."
@@ -85,29 +89,29 @@ def _chat(config: Configuration) -> Iterator[Finding]:
             yield "ok", f"{model.name} will run in the process."
         else:
             request = ModelRequest((ModelMessage("user", "Reply with the word OK."),))
-            model_retries()(model.reply, request, _MODEL_SECONDS)
+            model_retries()(model.reply, request, _MODEL_TIMEOUT_SECONDS)
             yield "ok", f"{model.name} answers."
 
 
-def _embedding(index: Index) -> Iterator[Finding]:
+def _check_embedding(index: Index) -> Iterator[Finding]:
     wanted, active = index.target_embedder, index.embedder
     yield "ok", f"{wanted.name} gives {len(wanted.embed_query('Hello'))} dimensions."
     if active is not wanted:
         yield "warning", f"The index still has {active.name}'s vectors; run `sunbae sync`."
 
 
-def _disk(catalog: Catalog) -> Iterator[Finding]:
+def _check_disk(catalog: Catalog) -> Iterator[Finding]:
     free = shutil.disk_usage(catalog.path.parent).free
     # A migration's backup, `forget` and `inspect --verify` each copy the catalog.
-    needed = _LEAST_FREE + 2 * catalog.path.stat().st_size
+    needed = _MIN_FREE_BYTES + 2 * catalog.path.stat().st_size
     if free >= needed:
         yield "ok", f"{free / 1e9:,.1f} GB is free."
     else:
-        outcome: Outcome = "failed" if free < _LEAST_FREE // 10 else "warning"
+        outcome: Outcome = "failed" if free < _MIN_FREE_BYTES // 10 else "warning"
         yield outcome, f"Only {free / 1e9:.2f} GB is free; make it {needed / 1e9:.1f} GB."
 
 
-def _index(index: Index, journal: Journal, settings: Settings) -> Iterator[Finding]:
+def _check_index(index: Index, journal: Journal, settings: Settings) -> Iterator[Finding]:
     for store in (index.catalog, journal.store):
         if not store.is_sound():
             yield (
@@ -128,7 +132,7 @@ def _index(index: Index, journal: Journal, settings: Settings) -> Iterator[Findi
         yield "warning", f"The sync of {name} has failed or is overdue; see `sunbae inspect`."
 
 
-def _access(catalog: Catalog) -> Iterator[Finding]:
+def _check_access(catalog: Catalog) -> Iterator[Finding]:
     for limit in read_access(catalog).limits:
         for name in limit.unknown:
             yield "warning", f"{name}, a reader of {limit.name}, fits nobody or several; use an id."

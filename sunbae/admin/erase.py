@@ -10,7 +10,7 @@ from sunbae.syncing import source_kinds
 
 
 def forget(index: Index, journal: Journal, link: str) -> None:
-    """Delete one document, and keep it out for good."""
+    """Delete one document, and stop every later sync from indexing it again."""
     _erase_copies(index, journal, forget_document(index, link))
 
 
@@ -24,7 +24,10 @@ def remove(index: Index, journal: Journal, config: Configuration, source: str) -
 
 
 def _erase_copies(index: Index, journal: Journal, ids: list[str]) -> None:
-    """Erase deleted documents' text from traces, free pages, Chroma and migrations' backups."""
+    """Erase deleted documents' text from the journal, unused SQLite pages and Chroma.
+
+    The backups made before migrations hold the text too, so they are deleted.
+    """
     journal.forget(ids)
     overwrite_deleted(index)
     for copy in index.folder.glob("*.sqlite.format-*.backup"):

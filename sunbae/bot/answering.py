@@ -1,4 +1,4 @@
-"""From a message to its one reply."""
+"""Handling a Slack message as a question, from accepting it to sending its one reply."""
 
 import logging
 import re
@@ -14,7 +14,7 @@ from index.viewer import Viewer
 from ingest.slack.fields import Json, stamp, text
 from sunbae.bot.client import SlackClient
 from sunbae.bot.composing import ReplyComposer, buttons
-from sunbae.bot.context import QuestionDeclined, admit, history, plain
+from sunbae.bot.context import QuestionDeclined, authorize_asker, plain_text, read_thread
 from sunbae.bot.reply import ReplyTarget, SlackReply
 from sunbae.bot.words import Phrase
 from sunbae.questions.approvals import PlanApprovals
@@ -22,8 +22,8 @@ from sunbae.questions.asking import QueuedQuestion, RemoteApproval
 from sunbae.questions.queue import QuestionQueue, QueueRejected
 from sunbae.services import Services
 
-_PLAN = re.compile(r"(?:plan|계획)\s*:\s*", re.IGNORECASE)
-_STOP = re.compile(
+_PLAN_PREFIX = re.compile(r"(?:plan|계획)\s*:\s*", re.IGNORECASE)
+_STOP_COMMAND = re.compile(
     r"(?:stop|cancel|그만|중지|중단|취소|멈춰)(?:해|요|해요|해 ?줘)?[.!]*", re.IGNORECASE
 )
 
@@ -32,7 +32,10 @@ log = logging.getLogger(__name__)
 
 @dataclass(eq=False, slots=True)
 class _Question:
+    """A question that is waiting or being answered."""
+
     text: str
+    # The message's `ts`, in microseconds.
     ts: int
     place: ReplyTarget
     reply: SlackReply
@@ -41,56 +44,72 @@ class _Question:
 
     @property
     def thread(self) -> str:
+        """The thread's name in the journal and in the queue."""
         return slack_id(self.place.channel, self.place.thread)
 
 
 class QuestionHandler:
+    """Queues the questions that people ask in Slack, and answers each on its own thread."""
+
     def __init__(
         self, services: Services, slack: SlackClient, queue: QuestionQueue, identity: Json
     ) -> None:
         self._services, self._slack, self._queue = services, slack, queue
-        self._own, self._team = text(identity, "user_id"), text(identity, "team_id")
+        self._bot_user, self._team = text(identity, "user_id"), text(identity, "team_id")
         self.approvals = PlanApprovals()
-        self._open: set[_Question] = set()
+        self._open_questions: set[_Question] = set()
 
-    def take(self, event: Json) -> None:
-        """Returns at once. An edit or a second delivery has the same `ts`, and is dropped."""
+    def accept_message(self, event: Json) -> None:
+        """Start to answer a message in the background, or obey it if it says "stop".
+
+        An edit or a second delivery has the same `ts` as the first, and is ignored.
+        """
         channel, ts, user = (text(event, key) for key in ("channel", "ts", "user"))
-        is_said = text(event, "subtype") in ("", "file_share", "thread_broadcast", "me_message")
-        if not (channel and ts and user and is_said) or event.get("bot_id") or user == self._own:
+        is_user_message = text(event, "subtype") in (
+            "",
+            "file_share",
+            "thread_broadcast",
+            "me_message",
+        )
+        if (
+            not (channel and ts and user and is_user_message)
+            or event.get("bot_id")
+            or user == self._bot_user
+        ):
             return
         if not self._services.journal.claim(slack_id(channel, ts)):
             return
         is_direct = text(event, "channel_type") == "im" or channel.startswith("D")
         place = ReplyTarget(channel, text(event, "thread_ts") or ts, user, self._team, is_direct)
-        said = plain(text(event, "text"), self._own)
-        if _STOP.fullmatch(said) and self.stop(channel, place.thread, user):
+        message = plain_text(text(event, "text"), self._bot_user)
+        if _STOP_COMMAND.fullmatch(message) and self.stop(channel, place.thread, user):
             return
         reply = SlackReply(self._slack, place)
-        question = _Question(said, stamp(event, "ts"), place, reply, question_language(said))
+        question = _Question(message, stamp(event, "ts"), place, reply, question_language(message))
         try:
             queued: QueuedQuestion | Phrase = QueuedQuestion(
                 self._services, self._queue, user, question.thread, question.stop
             )
         except QueueRejected as rejection:
             queued = Phrase.RATE_LIMITED if rejection.why == "rate" else Phrase.QUEUE_FULL
-        self._open.add(question)
+        self._open_questions.add(question)
         Thread(target=self._handle, args=(question, queued), daemon=True).start()
 
     def stop(self, channel: str, thread: str, user: str) -> bool:
-        """Whether that person had a question open there."""
+        """Stop the user's open questions in this thread, and return whether there were any."""
         wanted = (slack_id(channel, thread), user)
-        stopped = [q for q in list(self._open) if (q.thread, q.place.user) == wanted]
+        stopped = [q for q in list(self._open_questions) if (q.thread, q.place.user) == wanted]
         for question in stopped:
-            self._end(question, Phrase.STOPPED)
+            self._end_with(question, Phrase.STOPPED)
         return bool(stopped)
 
     def close(self) -> None:
-        for question in list(self._open):
-            self._end(question, Phrase.RESTARTING)
+        """End every open question with a reply that the bot is restarting."""
+        for question in list(self._open_questions):
+            self._end_with(question, Phrase.RESTARTING)
 
     def _handle(self, question: _Question, queued: QueuedQuestion | Phrase) -> None:
-        """Answer the question, or say the phrase with which the queue has turned it away."""
+        """Answer the question. If the queue rejected it, `queued` is the phrase to reply with."""
         try:
             if isinstance(queued, Phrase):
                 raise QuestionDeclined(queued)
@@ -98,13 +117,13 @@ class QuestionHandler:
             with queued.turn():
                 self._answer(question, queued)
         except QuestionDeclined as declined:
-            self._end(question, declined.reason)
+            self._end_with(question, declined.reason)
         except Exception as error:
             log.debug("The cause:", exc_info=True)
             log.error("A question in Slack failed: %s", safe_cause(error))
-            self._end(question, Phrase.FAILED)
+            self._end_with(question, Phrase.FAILED)
         finally:
-            self._open.discard(question)
+            self._open_questions.discard(question)
             if isinstance(queued, QueuedQuestion):
                 queued.leave()
 
@@ -115,8 +134,8 @@ class QuestionHandler:
             question.reply,
             question.language,
         )
-        viewer = admit(self._slack, place, self._team, services.config.settings.access)
-        planned = _PLAN.match(question.text)
+        viewer = authorize_asker(self._slack, place, self._team, services.config.settings.access)
+        planned = _PLAN_PREFIX.match(question.text)
         asked = question.text[planned.end() if planned else 0 :]
         if not asked or len(asked) > MAX_QUERY_CHARACTERS:
             raise QuestionDeclined(Phrase.TOO_LONG if asked else Phrase.EMPTY_QUESTION)
@@ -125,7 +144,9 @@ class QuestionHandler:
         )
 
         def show_plan(plan: Plan, key: str) -> None:
-            reply.ask(composer.plan(plan), [buttons(language, key, "approve", "cancel")])
+            reply.ask_for_decision(
+                composer.plan(plan), [buttons(language, key, "approve", "cancel")]
+            )
 
         def resume() -> None:
             reply.begin(asked)
@@ -135,7 +156,7 @@ class QuestionHandler:
             asked,
             viewer=viewer,
             origin="slack",
-            history=self._history(question, viewer),
+            history=self._earlier_turns(question, viewer),
             plan=bool(planned) or services.config.settings.bot.plan,
             on_step=lambda step: reply.step(composer.step(step)),
             approval=RemoteApproval(self.approvals, show_plan, resume),
@@ -148,13 +169,15 @@ class QuestionHandler:
         sent = reply.finish(composer.answer(answer), votes)
         services.journal.delivered(answer.id, [slack_id(place.channel, ts) for ts in sent])
 
-    def _history(self, question: _Question, viewer: Viewer) -> list[dict[str, str]]:
+    def _earlier_turns(self, question: _Question, viewer: Viewer) -> list[dict[str, str]]:
+        """Return the thread's earlier messages from Slack, unless the journal has the thread."""
         is_first = stamp({"ts": question.place.thread}, "ts") == question.ts
         if is_first or self._services.journal.thread_history(question.thread, viewer).exists():
             return []
-        return history(self._slack, question.place, question.ts, self._own)
+        return read_thread(self._slack, question.place, question.ts, self._bot_user)
 
-    def _end(self, question: _Question, why: Phrase) -> None:
+    def _end_with(self, question: _Question, why: Phrase) -> None:
+        """Cancel the question, and send this phrase as its reply."""
         question.stop.set()
         try:
             question.reply.finish(

@@ -15,28 +15,40 @@ from ingest.slack.fields import text
 from sunbae.bot.composing import Block, sections
 from sunbae.configuration import Configuration
 
-_QUIET = {"unfurl_links": False, "unfurl_media": False, "parse": "none", "link_names": False}
+_NO_UNFURLS_OR_MENTIONS = {
+    "unfurl_links": False,
+    "unfurl_media": False,
+    "parse": "none",
+    "link_names": False,
+}
 
 log = logging.getLogger(__name__)
 
 
 class SlackClient:
+    """Calls Slack with the bot's token, either waiting out a rate limit or failing at once."""
+
     def __init__(self, config: Configuration) -> None:
-        settings = config.settings.workspace()[1]
+        settings = config.settings.live_slack_source()[1]
         token = read_api_key(settings.token_env, config.environ)
-        # The SDK's own log holds requests, and so tokens.
-        self.silent = logging.Logger(__name__, logging.CRITICAL)
-        self.hasty = SlackWebClient(token, settings.base_url, retry_handlers=[], logger=self.silent)
-        patience: list[Any] = [RateLimitErrorRetryHandler(max_retry_count=30)]
-        self.patient = SlackWebClient(
-            token, settings.base_url, retry_handlers=patience, logger=self.silent
+        # Silence the SDK's log, since it holds requests and therefore tokens.
+        self.silent_logger = logging.Logger(__name__, logging.CRITICAL)
+        self.no_retry_client = SlackWebClient(
+            token, settings.base_url, retry_handlers=[], logger=self.silent_logger
+        )
+        retry_handlers: list[Any] = [RateLimitErrorRetryHandler(max_retry_count=30)]
+        self.retrying_client = SlackWebClient(
+            token, settings.base_url, retry_handlers=retry_handlers, logger=self.silent_logger
         )
 
     def call(self, method: str, wait: bool = True, /, **arguments: Any) -> Any:
-        """Raises `SlackRequestError`. With `wait`, it sits out Slack's rate limit."""
-        client = self.patient if wait else self.hasty
+        """Call an API method and return its response. Raises `SlackRequestError`.
+
+        With `wait`, a rate-limited call is retried. Arguments that are None are left out.
+        """
+        client = self.retrying_client if wait else self.no_retry_client
         given = {name: value for name, value in arguments.items() if value is not None}
-        # Slack's reading methods take no JSON.
+        # Slack's read methods do not accept a JSON body.
         reads = method.startswith(("conversations.", "users."))
         try:
             reply = (
@@ -53,8 +65,8 @@ class SlackClient:
             ) from None
         return reply.data
 
-    def attempt(self, method: str, wait: bool = False, /, **arguments: Any) -> Any:
-        """For what an answer can do without. None if it failed."""
+    def try_call(self, method: str, wait: bool = False, /, **arguments: Any) -> Any:
+        """Like `call`, but return None on failure. For calls that an answer can do without."""
         try:
             return self.call(method, wait, **arguments)
         except SunbaeError as error:
@@ -62,11 +74,13 @@ class SlackClient:
             return None
 
     def post(self, channel: str, thread: str | None, text: str, below: Sequence[Block] = ()) -> str:
-        shown = {"text": text, "blocks": sections(text, below), **_QUIET}
+        """Post a message, with the `below` blocks under its text, and return its `ts`."""
+        shown = {"text": text, "blocks": sections(text, below), **_NO_UNFURLS_OR_MENTIONS}
         return str(self.call("chat.postMessage", channel=channel, thread_ts=thread, **shown)["ts"])
 
     def update(
         self, channel: str, ts: str, text: str, below: Sequence[Block] = (), wait: bool = True
     ) -> bool:
-        shown = {"text": text, "blocks": sections(text, below), **_QUIET}
-        return self.attempt("chat.update", wait, channel=channel, ts=ts, **shown) is not None
+        """Replace a message's content, and return whether that succeeded."""
+        shown = {"text": text, "blocks": sections(text, below), **_NO_UNFURLS_OR_MENTIONS}
+        return self.try_call("chat.update", wait, channel=channel, ts=ts, **shown) is not None

@@ -1,4 +1,4 @@
-"""An answer, a plan or a step as a Slack message."""
+"""Formatting an answer, a plan or a step as a Slack message."""
 
 import re
 from collections.abc import Sequence
@@ -27,19 +27,24 @@ _BUTTONS = {
 
 
 class ReplyComposer:
+    """Writes the mrkdwn text of replies, for one viewer and in one language."""
+
     def __init__(self, view: IndexView, language: Language, ask_in: str | None) -> None:
         self._view, self._language, self._ask_in = view, language, ask_in
 
     def answer(self, answer: Answer) -> str:
+        """Return an answer with linked citations and mentions, followed by its sources."""
         language = self._language
         mentions = self._mentions(answer)
-        marks = {f"[{n}]": link(hit.url, f"[{n}]") for n, hit in enumerate(answer.sources, start=1)}
+        citations = {
+            f"[{n}]": link(hit.url, f"[{n}]") for n, hit in enumerate(answer.sources, start=1)
+        }
         names = "|".join(map(re.escape, sorted(mentions, key=len, reverse=True))) or "(?!)"
         pattern = re.compile(rf"(\[\d+\]|(?<![\w#@/.-])(?:{names})(?![A-Za-z0-9_-]))")
 
         def write(text: str, quoted: bool) -> str:
-            # A quotation stays as it was written, and calls nobody.
-            known = {} if quoted else mentions | marks
+            # Leave a quotation as it was written, so that it notifies nobody.
+            known = {} if quoted else mentions | citations
             return "".join(known.get(piece) or escape(piece) for piece in pattern.split(text))
 
         parts = [mrkdwn(answer.answer, write)]
@@ -48,22 +53,24 @@ class ReplyComposer:
         if answer.status == "not_found":
             parts.append(self._whom_to_ask(answer, mentions))
         for label, hits in ((Phrase.SOURCES, answer.sources), (Phrase.NEAREST, answer.nearest)):
-            lines = [_source(n, hit, mentions) for n, hit in enumerate(hits, start=1)]
+            lines = [_source_line(n, hit, mentions) for n, hit in enumerate(hits, start=1)]
             parts += ["\n".join((f"*{label(language)}*", *lines))] if lines else []
         return "\n\n".join(parts)
 
     def plan(self, plan: Plan) -> str:
+        """Return a plan as a numbered list."""
         steps = enumerate(plan.steps, start=1)
         lines = (
-            f"{n}. {tool_label(step.tool, self._language)}: {_brief(step.goal, 250)}"
+            f"{n}. {tool_label(step.tool, self._language)}: {_shorten(step.goal, 250)}"
             for n, step in steps
         )
         return "\n".join((Phrase.PLAN(self._language), *lines))
 
     def step(self, step: Step) -> str:
+        """Return the progress line for one tool call."""
         query = step.args.get("query") or step.args.get("topic")
-        # As code, where no address in it becomes a link.
-        shown = _brief(str(query), 80).replace("`", "'")
+        # The query is shown as code, so that Slack does not turn a URL in it into a link.
+        shown = _shorten(str(query), 80).replace("`", "'")
         return tool_label(step.tool, self._language) + (f": `{shown}`" if query else "")
 
     def _whom_to_ask(self, answer: Answer, mentions: dict[str, str]) -> str:
@@ -77,12 +84,13 @@ class ReplyComposer:
         return Phrase.ASK_ANYONE(self._language)
 
     def _mentions(self, answer: Answer) -> dict[str, str]:
-        """Channels, and the full names and handles that are only one person's."""
+        """Map each channel name, and each name or handle of just one person, to its mention."""
         found: dict[str, set[str]] = {}
         for profile in map(Profile.of, self._view.documents(Filters(kinds=("person",)))):
             names = (profile.name, profile.display_name, f"@{profile.handle}")
             for name in names:
-                # One English word is too often an ordinary one: Will, May, Mark.
+                # Skip a name that is one English word, which is often an ordinary word too: Will,
+                # May, Mark.
                 if len(name) > 2 and not re.fullmatch("[A-Za-z]+", name):
                     found.setdefault(name, set()).add(f"<@{profile.user_id}>")
         for name, id in self._view.channel_ids():
@@ -95,7 +103,7 @@ def buttons(language: Language, value: str, *actions: ButtonAction) -> Block:
     return {
         "type": "actions",
         "elements": [
-            {"type": "button", "action_id": action, "text": _plain(_BUTTONS[action](language))}
+            {"type": "button", "action_id": action, "text": _plain_text(_BUTTONS[action](language))}
             | {"value": f"{language} {value}"}
             for action in actions
         ],
@@ -103,31 +111,34 @@ def buttons(language: Language, value: str, *actions: ButtonAction) -> Block:
 
 
 def sections(text: str, below: Sequence[Block] = ()) -> list[Block]:
-    # Verbatim, or Slack would make links and mentions of whatever looks like one.
+    """Return a message's blocks: its text, and then the `below` blocks."""
+    # Without "verbatim", Slack makes a link or a mention of anything that looks like one.
     return [{"type": "section", "text": {"type": "mrkdwn", "text": text, "verbatim": True}}, *below]
 
 
 def reason_form(language: Language, value: str) -> Block:
+    """Return the modal that asks why an answer did not help. Slack sends `value` back with it."""
     field = {"type": "plain_text_input", "action_id": "text", "multiline": True, "max_length": 2000}
-    label = _plain(Phrase.REASON(language))
+    label = _plain_text(Phrase.REASON(language))
     return {
         "type": "modal",
         "callback_id": "reason",
         "private_metadata": value,
-        "title": _plain(Phrase.FEEDBACK(language)),
-        "submit": _plain(Phrase.SEND(language)),
+        "title": _plain_text(Phrase.FEEDBACK(language)),
+        "submit": _plain_text(Phrase.SEND(language)),
         "blocks": [{"type": "input", "block_id": "reason", "label": label, "element": field}],
     }
 
 
-def _source(number: int, hit: Hit, mentions: dict[str, str]) -> str:
+def _source_line(number: int, hit: Hit, mentions: dict[str, str]) -> str:
     channel = mentions.get(hit.path[0].lower()) if hit.path and parse_id(hit.id).channel else None
     return f"[{number}] {link(hit.url, hit.title)} {channel or ''}".rstrip()
 
 
-def _brief(text: str, length: int) -> str:
+def _shorten(text: str, length: int) -> str:
+    """Return the text on one line, cut and escaped. Escaping may add up to 50 characters."""
     return escape(" ".join(text.split())[:length])[: length + 50]
 
 
-def _plain(text: str) -> Block:
+def _plain_text(text: str) -> Block:
     return {"type": "plain_text", "text": text}

@@ -11,6 +11,7 @@ from sunbae.bot.reply import ReplyTarget
 from sunbae.bot.words import Phrase
 from sunbae.settings import AccessSettings
 
+# The most pages of replies that are read from a thread.
 _HISTORY_PAGES = 5
 
 
@@ -22,8 +23,13 @@ class QuestionDeclined(Exception):
         self.reason = reason
 
 
-def admit(slack: SlackClient, place: ReplyTarget, team: str, access: AccessSettings) -> Viewer:
-    """Asked anew for each question, since the index learns of a change later than Slack does."""
+def authorize_asker(
+    slack: SlackClient, place: ReplyTarget, team: str, access: AccessSettings
+) -> Viewer:
+    """Return the viewer to answer as, or raise `QuestionDeclined` if the bot may not answer.
+
+    Slack is asked anew for each question, because the index may be out of date.
+    """
     try:
         user = part(slack.call("users.info", user=place.user), "user")
     except SlackRequestError as refusal:
@@ -40,7 +46,7 @@ def admit(slack: SlackClient, place: ReplyTarget, team: str, access: AccessSetti
     try:
         channel = part(slack.call("conversations.info", channel=place.channel), "channel")
     except SlackRequestError as refusal:
-        # A group's direct message, whose members the app may not list.
+        # This is a group direct message, whose members the app may not list, so treat it as shared.
         if refusal.code in ("missing_scope", "channel_not_found"):
             raise QuestionDeclined(Phrase.SHARED_CHANNEL) from None
         raise
@@ -50,27 +56,35 @@ def admit(slack: SlackClient, place: ReplyTarget, team: str, access: AccessSetti
     return Viewer(place.user, place.channel)
 
 
-def history(slack: SlackClient, place: ReplyTarget, before: int, own: str) -> list[dict[str, str]]:
-    """The thread up to the question. Without it the question is still answered."""
+def read_thread(
+    slack: SlackClient, place: ReplyTarget, before: int, bot_user: str
+) -> list[dict[str, str]]:
+    """Return the thread's messages from before the question, as conversation turns.
+
+    A failed call is ignored, since the question can be answered without them.
+    """
     messages: dict[int, Json] = {}
     cursor = None
     for _ in range(_HISTORY_PAGES):
         where = {"channel": place.channel, "ts": place.thread, "limit": 999, "cursor": cursor}
-        page = slack.attempt("conversations.replies", True, **where) or {}
+        page = slack.try_call("conversations.replies", True, **where) or {}
         messages |= {stamp(message, "ts"): message for message in parts(page, "messages")}
         if not (cursor := text(part(page, "response_metadata"), "next_cursor")):
             break
     return [
-        {"role": "assistant" if text(message, "user") == own else "user", "content": said}
+        {"role": "assistant" if text(message, "user") == bot_user else "user", "content": content}
         for ts, message in sorted(messages.items())
         if ts < before and text(message, "subtype") != "assistant_app_thread"
-        if (said := plain(text(message, "text"), own))
+        if (content := plain_text(text(message, "text"), bot_user))
     ]
 
 
-def plain(message: str, own: str) -> str:
-    """A message's words, without the bot's own name. A colleague's mention stays, for the tools."""
-    message = re.sub(rf"<@{re.escape(own)}(?:\|[^>]*)?>[:,]?", "", message)
+def plain_text(message: str, bot_user: str) -> str:
+    """Return a message without Slack's markup or mentions of the bot.
+
+    Mentions of colleagues are kept, because the tools can resolve them.
+    """
+    message = re.sub(rf"<@{re.escape(bot_user)}(?:\|[^>]*)?>[:,]?", "", message)
     message = re.sub(r"<#\w+\|([^>]+)>", r"#\1", message)
     message = re.sub(r"<((?:https?|mailto):[^|>]+)(?:\|[^>]*)?>", r"\1", message)
     return re.sub("&(?:amp|lt|gt);", lambda entity: unescape(entity[0]), message).strip()

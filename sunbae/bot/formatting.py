@@ -1,4 +1,4 @@
-"""From Markdown to Slack's mrkdwn, in which people's words notify nobody."""
+"""Converting Markdown to Slack's mrkdwn, escaped so that quoted text notifies nobody."""
 
 import re
 from collections.abc import Callable, Iterator, Sequence
@@ -7,23 +7,25 @@ from urllib.parse import quote
 from markdown_it import MarkdownIt
 from markdown_it.tree import SyntaxTreeNode
 
-# A section block holds 3,000 characters, and `chat.update` takes 4,000.
+# The longest message. A section block holds 3,000 characters, and `chat.update` takes 4,000.
 MAX_CHARACTERS = 2900
 
 _BROADCAST = re.compile(r"@(?=(?:here|channel|everyone)\b)", re.IGNORECASE)
 _STYLES = {"strong": "*", "em": "_", "s": "~"}
 _FENCE = "```"
 
-# From plain text, and whether it is in a quotation, to mrkdwn.
+# Converts plain text to mrkdwn. The second argument says whether the text is in a quotation.
 Writer = Callable[[str, bool], str]
 
 
 def escape(text: str) -> str:
+    """Escape Slack's control characters, and break up @here, @channel and @everyone."""
     text = text.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
     return _BROADCAST.sub("@\u200b", text)
 
 
 def link(url: str, title: str) -> str:
+    """Return a Slack link, or only the title if the URL is too long or has another scheme."""
     label = escape(" ".join(title.split())[:150])
     address = quote(url, safe="%/:=&?~#+!$,;'@()*[]").replace("&", "&amp;")
     usable = re.match("(?:https?|file)://", address) and len(address) < MAX_CHARACTERS - 900
@@ -31,6 +33,7 @@ def link(url: str, title: str) -> str:
 
 
 def mrkdwn(markdown: str, write: Writer = lambda text, quoted: escape(text)) -> str:
+    """Convert Markdown to mrkdwn. Links and images are not parsed, and so stay plain text."""
     parser = MarkdownIt("commonmark", {"html": False}).enable("strikethrough")
     tree = SyntaxTreeNode(
         parser.disable(["link", "image", "autolink", "reference"]).parse(markdown)
@@ -65,10 +68,13 @@ def mrkdwn(markdown: str, write: Writer = lambda text, quoted: escape(text)) -> 
 
 
 def split(text: str) -> list[str]:
-    """Messages that fit, cut between lines or else words, and never inside a link."""
+    """Split text into messages that fit, between lines or else words, and never inside a link.
+
+    A code block or a quotation that is split continues in the next message.
+    """
     parts, fenced, room = [""], False, MAX_CHARACTERS - 2 * len(_FENCE) - 2
     for line in text.splitlines(keepends=True):
-        for piece in [line] if len(line) <= room else _pieces(line):
+        for piece in [line] if len(line) <= room else _unbreakable_pieces(line):
             if len(parts[-1]) + len(piece) > room:
                 parts[-1] += _FENCE * fenced
                 is_inside_quote = line.startswith("> ") and not line.startswith(piece)
@@ -78,5 +84,6 @@ def split(text: str) -> list[str]:
     return [part.strip() for part in parts if part.strip()]
 
 
-def _pieces(line: str) -> Iterator[str]:
+def _unbreakable_pieces(line: str) -> Iterator[str]:
+    """Yield the links and words of a line, cutting very long words."""
     return (match[0] for match in re.finditer(r"<[^<>]*>|(?:&\w+;|[^\s<]){1,400}\s?|.", line, re.S))

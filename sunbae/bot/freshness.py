@@ -1,4 +1,4 @@
-"""Bringing Slack's events into the index as they come. The nightly sync catches the rest."""
+"""Indexing Slack's changes as their events arrive. The scheduled sync catches any missed."""
 
 import logging
 from collections import Counter
@@ -16,43 +16,52 @@ from sunbae.configuration import Configuration
 from sunbae.questions.queue import QuestionQueue
 from sunbae.syncing import plan_sync, resolve_readers
 
-# Changes gather this long, so that a lively thread is read once and not for every message.
-_GATHER_SECONDS = 2.0
-_ATTEMPTS = 4
+# Changes are collected for this long, so that a busy thread is read once, not once per message.
+_BATCH_SECONDS = 2.0
+# A change that has failed this many times is left to the next sync.
+_MAX_ATTEMPTS = 4
 
 log = logging.getLogger(__name__)
 
 
 class LiveIndexer:
+    """Stores and embeds Slack's changes in the background. The caller starts `threads`."""
+
     def __init__(
         self, index: Index, config: Configuration, queue: QuestionQueue, token_env: str, stop: Event
     ) -> None:
         self._index, self._config, self._queue = index, config, queue
         self._token_env, self._stop = token_env, stop
         self._lock = Lock()
-        # How often each change has failed.
+        # The changes still to be stored, each with how often it has failed.
         self._waiting: Counter[SlackChange] = Counter()
         self._stored = Event()
-        # Two, so that a sync's backlog of embedding keeps no message from the keyword index.
-        self.threads = [Thread(target=work, daemon=True) for work in (self._store, self._embed)]
+        # Storing and embedding have a thread each, so that a backlog of embedding does not delay a
+        # new message's entry into the keyword index.
+        self.threads = [
+            Thread(target=work, daemon=True) for work in (self._store_loop, self._embed_loop)
+        ]
 
-    def note(self, change: SlackChange) -> None:
+    def add_change(self, change: SlackChange) -> None:
+        """Queue a change for the next batch."""
         with self._lock:
             self._waiting[change] = 0
 
-    def _store(self) -> None:
-        pause = _GATHER_SECONDS
+    def _store_loop(self) -> None:
+        """Store the waiting changes in batches, backing off after a failed batch."""
+        pause = _BATCH_SECONDS
         while not self._stop.wait(pause):
             with self._lock:
                 batch, self._waiting = self._waiting, Counter()
-            pause = _GATHER_SECONDS
-            if batch and not self._patch(list(batch)):
+            pause = _BATCH_SECONDS
+            if batch and not self._store_changes(list(batch)):
                 pause *= 2 ** (1 + min(batch.values()))
                 with self._lock:
-                    again = {c: n + 1 for c, n in batch.items() if n + 1 < _ATTEMPTS}
+                    again = {c: n + 1 for c, n in batch.items() if n + 1 < _MAX_ATTEMPTS}
                     self._waiting = Counter(again | self._waiting)
 
-    def _patch(self, changes: list[SlackChange]) -> bool:
+    def _store_changes(self, changes: list[SlackChange]) -> bool:
+        """Apply the changes to every source that uses the bot's token. False if any failed."""
         config = self._config
         sources = {
             name: partial(SlackSource, name, settings, config.environ, changes)
@@ -70,7 +79,8 @@ class LiveIndexer:
         finally:
             self._stored.set()
 
-    def _embed(self) -> None:
+    def _embed_loop(self) -> None:
+        """Embed the pending chunks after each batch, pausing while questions are answered."""
         while not self._stop.is_set():
             if self._stored.wait(0.5):
                 self._stored.clear()

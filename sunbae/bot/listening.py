@@ -1,4 +1,4 @@
-"""The connection to Slack, and what each event and button leads to."""
+"""The Socket Mode connection to Slack, and the handlers of its events and buttons."""
 
 import logging
 import re
@@ -26,7 +26,7 @@ from sunbae.bot.words import PROMPTS, Phrase
 from sunbae.questions.queue import QuestionQueue
 from sunbae.services import Services
 
-# How often a silent connection is tried, and a dropped one opened again.
+# How often the connection is pinged, and reopened if it has dropped.
 _PING_SECONDS = 5
 
 log = logging.getLogger(__name__)
@@ -34,10 +34,10 @@ log = logging.getLogger(__name__)
 
 @contextmanager
 def running_bot(services: Services, queue: QuestionQueue, stop: Event) -> Iterator[Any]:
-    """Answers in Slack until the block ends. Gives the Socket Mode client."""
+    """Run the bot until the block ends, and yield its Socket Mode client."""
     slack, token_env = (
         SlackClient(services.config),
-        services.config.settings.workspace()[1].token_env,
+        services.config.settings.live_slack_source()[1].token_env,
     )
     try:
         identity = slack.call("auth.test")
@@ -49,9 +49,9 @@ def running_bot(services: Services, queue: QuestionQueue, stop: Event) -> Iterat
         services, slack, QuestionHandler(services, slack, queue, identity), indexer
     )
     handler = SocketModeHandler(
-        listeners.bolt(),
+        listeners.build_app(),
         read_api_key(APP_TOKEN, services.config.environ),
-        logger=slack.silent,
+        logger=slack.silent_logger,
         ping_interval=_PING_SECONDS,
     )
     try:
@@ -75,6 +75,8 @@ def running_bot(services: Services, queue: QuestionQueue, stop: Event) -> Iterat
 
 
 class _Listeners:
+    """Routes Slack's events, button clicks and form submissions."""
+
     def __init__(
         self,
         services: Services,
@@ -89,64 +91,66 @@ class _Listeners:
             indexer,
         )
 
-    def bolt(self) -> App:
-        bolt = App(client=self._slack.hasty, logger=self._slack.silent)
+    def build_app(self) -> App:
+        bolt = App(client=self._slack.no_retry_client, logger=self._slack.silent_logger)
         # Bolt does not acknowledge an event that no listener takes, and Slack then sends it again.
-        bolt.event(re.compile(".*"))(self._event)
-        bolt.action(re.compile("^(approve|cancel|good|bad)$"))(self._button)
-        bolt.view("reason")(self._reason)
-        bolt.error(self._error)
+        bolt.event(re.compile(".*"))(self._on_event)
+        bolt.action(re.compile("^(approve|cancel|good|bad)$"))(self._on_button)
+        bolt.view("reason")(self._on_reason_form)
+        bolt.error(self._on_error)
         return bolt
 
-    def _event(self, event: Json) -> None:
+    def _on_event(self, event: Json) -> None:
         kind, channel = text(event, "type"), text(event, "channel")
         if kind == "app_mention" or (kind, text(event, "channel_type")) == ("message", "im"):
-            self.answering.take(event)
+            self.answering.accept_message(event)
         elif kind == "agent_session_stopped":
             thread = text(event, "thread_ts")
             if not self.answering.stop(channel, thread, text(event, "user")):
                 where = {"channel_id": channel, "thread_ts": thread}
-                self._slack.attempt("agents.sessions.setStatus", True, status="active", **where)
+                self._slack.try_call("agents.sessions.setStatus", True, status="active", **where)
         elif kind == "app_home_opened" and text(event, "tab") == "messages":
             prompts = [
                 {"title": p, "message": p}
                 for p in self._services.config.settings.bot.prompts or PROMPTS
             ]
             method = "assistant.threads.setSuggestedPrompts"
-            self._slack.attempt(method, channel_id=channel, prompts=prompts)
+            self._slack.try_call(method, channel_id=channel, prompts=prompts)
         elif change := SlackChange.of(event):
-            self._indexer.note(change)
+            self._indexer.add_change(change)
 
-    def _button(self, ack: Ack, body: Json, action: Json) -> None:
+    def _on_button(self, ack: Ack, body: Json, action: Json) -> None:
+        """Handle a click that decides on a plan or votes on an answer."""
         ack()
         name, user = text(action, "action_id"), text(part(body, "user"), "id")
         code, _, key = text(action, "value").partition(" ")
-        language, said = Language.KOREAN if code == Language.KOREAN else Language.ENGLISH, None
+        language, feedback = Language.KOREAN if code == Language.KOREAN else Language.ENGLISH, None
         if name in ("approve", "cancel"):
             decided = self.answering.approvals.decide(key, user, name == "approve")
             if not decided:
-                said = Phrase.PLAN_EXPIRED if decided is None else Phrase.NOT_YOUR_PLAN
+                feedback = Phrase.PLAN_EXPIRED if decided is None else Phrase.NOT_YOUR_PLAN
         else:
             self._services.journal.vote(key, user, name == "good")
             form = {"trigger_id": text(body, "trigger_id"), "view": reason_form(language, key)}
-            if not (name == "bad" and self._slack.attempt("views.open", **form)):
-                said = Phrase.THANKS
-        if said:
-            self._slack.attempt(
+            if not (name == "bad" and self._slack.try_call("views.open", **form)):
+                feedback = Phrase.THANKS
+        if feedback:
+            self._slack.try_call(
                 "chat.postEphemeral",
                 channel=text(part(body, "channel"), "id"),
                 thread_ts=text(part(body, "message"), "thread_ts") or None,
                 user=user,
-                text=said(language),
+                text=feedback(language),
             )
 
-    def _reason(self, ack: Ack, body: Json, view: Json) -> None:
+    def _on_reason_form(self, ack: Ack, body: Json, view: Json) -> None:
+        """Store the reason that someone gave for a down vote."""
         ack()
         typed = part(part(part(part(view, "state"), "values"), "reason"), "text")
         reason = self._services.config.masker()(text(typed, "value"))
         user = text(part(body, "user"), "id")
         self._services.journal.vote(text(view, "private_metadata"), user, False, reason)
 
-    def _error(self, error: Exception) -> None:
+    def _on_error(self, error: Exception) -> None:
         log.debug("The cause:", exc_info=error)
         log.error("An event from Slack could not be handled: %s", safe_cause(error))

@@ -12,6 +12,7 @@ from sunbae.bot.client import SlackClient
 from sunbae.bot.composing import Block
 from sunbae.bot.formatting import split
 
+# How many of the latest steps the progress message shows when it is not streamed.
 _SHOWN_STEPS = 8
 # The seconds before each further attempt to deliver an answer.
 _RETRY_WAITS = (0.5, 2.0, 8.0)
@@ -21,6 +22,8 @@ log = logging.getLogger(__name__)
 
 @dataclass(frozen=True, slots=True)
 class ReplyTarget:
+    """Where a question was asked, and by whom. `thread` is the `ts` of its first message."""
+
     channel: str
     thread: str
     user: str
@@ -29,7 +32,10 @@ class ReplyTarget:
 
 
 class SlackReply:
-    """The message that shows the steps becomes the answer. Whoever finishes first has the word."""
+    """A message that shows a question's steps, and is then replaced by its answer.
+
+    It is safe to share between threads. After the first `finish`, every call does nothing.
+    """
 
     def __init__(self, slack: SlackClient, place: ReplyTarget) -> None:
         self._slack, self._place = slack, place
@@ -39,40 +45,47 @@ class SlackReply:
         self._has_status = self._streaming = self._finished = False
 
     def begin(self, title: str) -> None:
+        """Set the thread's status to "processing"."""
         with self._lock:
             if not self._finished:
                 self._has_status = True
-                self._status("processing", title=title[:200])
+                self._set_status("processing", title=title[:200])
 
     def step(self, line: str) -> None:
+        """Show one more line of progress, by streaming if Slack allows it, or else by editing."""
         slack, place = self._slack, self._place
         with self._lock:
             if self._finished:
                 return
             self._steps.append(line)
-            said = {"channel": place.channel, "markdown_text": f"{line}\n\n"}
+            content = {"channel": place.channel, "markdown_text": f"{line}\n\n"}
             if self._ts is None and len(self._steps) == 1:
-                to = {"recipient_user_id": place.user, "recipient_team_id": place.team}
-                started = slack.attempt("chat.startStream", thread_ts=place.thread, **said, **to)
+                recipient = {"recipient_user_id": place.user, "recipient_team_id": place.team}
+                started = slack.try_call(
+                    "chat.startStream", thread_ts=place.thread, **content, **recipient
+                )
                 self._ts, self._streaming = started and started.get("ts"), bool(started)
                 if self._ts:
                     return
-            if self._streaming and slack.attempt("chat.appendStream", ts=self._ts, **said):
+            if self._streaming and slack.try_call("chat.appendStream", ts=self._ts, **content):
                 return
             try:
                 self._show("\n".join(self._steps[-_SHOWN_STEPS:]), wait=False)
             except SlackRequestError as refusal:
                 log.debug("%s", refusal)
 
-    def ask(self, text: str, below: Sequence[Block]) -> None:
-        """Show something to decide on, in the answer's place."""
+    def ask_for_decision(self, text: str, below: Sequence[Block]) -> None:
+        """Replace the steps with text and buttons, and set the status to "suspended"."""
         with self._lock:
             if not self._finished:
                 self._show(text, below)
-                self._status("suspended")
+                self._set_status("suspended")
 
     def finish(self, text: str, below: Sequence[Block] = ()) -> list[str]:
-        """Returns the `ts` of each message, or none if the question had its reply already."""
+        """Send the final text, in several messages if it is long, and return their `ts`.
+
+        The list is empty if the reply was finished already.
+        """
         with self._lock:
             if self._finished:
                 return []
@@ -85,9 +98,10 @@ class SlackReply:
                 return sent
             finally:
                 if self._has_status:
-                    self._status("active", wait=True)
+                    self._set_status("active", wait=True)
 
     def _deliver(self, text: str, below: Sequence[Block]) -> str:
+        """Show one message of the final text, retrying after Slack's temporary errors."""
         retrying = Retrying(
             retry=retry_if_exception(_was_not_delivered),
             stop=stop_after_attempt(len(_RETRY_WAITS) + 1),
@@ -97,24 +111,28 @@ class SlackReply:
         return retrying(self._show, text, below)
 
     def _show(self, text: str, below: Sequence[Block] = (), wait: bool = True) -> str:
+        """Replace the reply's text, or post a new message, and return its `ts`.
+
+        If an edit fails, a new message is posted only with `wait`.
+        """
         slack, place = self._slack, self._place
         if self._streaming:
             self._streaming = False
-            slack.attempt("chat.stopStream", True, channel=place.channel, ts=self._ts)
+            slack.try_call("chat.stopStream", True, channel=place.channel, ts=self._ts)
         if self._ts and (slack.update(place.channel, self._ts, text, below, wait) or not wait):
             return self._ts
         self._ts = slack.post(place.channel, place.thread, text, below)
         return self._ts
 
-    def _status(self, status: str, wait: bool = False, title: str | None = None) -> None:
+    def _set_status(self, status: str, wait: bool = False, title: str | None = None) -> None:
         where = {"channel_id": self._place.channel, "thread_ts": self._place.thread}
-        self._slack.attempt("agents.sessions.setStatus", wait, status=status, title=title, **where)
+        self._slack.try_call("agents.sessions.setStatus", wait, status=status, title=title, **where)
 
 
 def _was_not_delivered(error: BaseException) -> bool:
-    """Whether Slack itself reported a passing fault.
+    """Whether Slack itself reported a temporary error.
 
     When Slack gave no response the message may have arrived, and a retry could post it twice.
     """
-    passing = ("HTTP 5", "internal_error", "service_unavailable")
-    return isinstance(error, SlackRequestError) and error.code.startswith(passing)
+    temporary = ("HTTP 5", "internal_error", "service_unavailable")
+    return isinstance(error, SlackRequestError) and error.code.startswith(temporary)

@@ -8,7 +8,7 @@ from index.text.language import Language, Translations
 
 
 class Phrase(Enum):
-    """Call one with a language, and with a value for each `{}` in it."""
+    """One of the bot's fixed texts. Call it with a language, and a value for each `{}` in it."""
 
     WORKING = Translations(en="Looking into it…", ko="찾아보고 있습니다…")
     SOURCES = Translations(en="Sources", ko="출처")
@@ -100,5 +100,5 @@ PROMPTS = (
 
 
 def tool_label(tool: str, language: Language) -> str:
-    """Say what a tool does. A model can name a tool that does not exist, which has no label."""
+    """Return a tool's label, or a general one if the model named a tool that does not exist."""
     return _TOOL_LABELS[tool][language] if tool in _TOOL_LABELS else Phrase.WORKING(language)

@@ -25,19 +25,20 @@ def _root(
 ) -> None:
     """Answers from your company's Notion, Slack and code, with a link for every claim."""
     context.obj = home
-    # Only our own loggers: the libraries' debug logs hold requests, and so tokens.
+    # Enable only our own loggers: the libraries' debug logs hold requests, and therefore tokens.
     logging.getLogger().addHandler(logging.NullHandler())
     for package in _PACKAGES:
         logging.getLogger(package).setLevel(logging.DEBUG if verbose else logging.INFO)
-        logging.getLogger(package).handlers = [_Notes()]
+        logging.getLogger(package).handlers = [_StderrHandler()]
 
 
-class _Notes(logging.Handler):
+class _StderrHandler(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
         note(self.format(record))
 
 
 def build() -> typer.Typer:
+    """Return the Typer application, with the commands in the order that `--help` lists them."""
     cli = typer.Typer(
         add_completion=False,
         no_args_is_help=True,
@@ -64,7 +65,10 @@ def build() -> typer.Typer:
 
 
 def run(*command: str) -> None:
-    """`main` as a whole process. Freeing the models one object at a time would take a second."""
+    """Run `main`, and then end the process without Python's clean-up.
+
+    Freeing the models one object at a time would take a second.
+    """
     try:
         main(*command)
     except SystemExit as ended:

@@ -19,7 +19,7 @@ from sunbae.cli.options import (
     open_home,
     viewer_of,
 )
-from sunbae.cli.terminal import given_lines, note, printable, prompted, show, show_json
+from sunbae.cli.terminal import input_lines, note, printable, prompt_line, show, show_json
 
 if TYPE_CHECKING:
     from agent.answer import Answer, Step
@@ -62,7 +62,7 @@ def ask(
         if plan_only and services.config.models(model) is None:
             raise UsageError("A plan needs a chat model; set [llm], or give --model.")
         viewer = viewer_of(services, as_user)
-        for line in given_lines(question):
+        for line in input_lines(question):
             answer = services.ask(
                 line,
                 viewer=viewer,
@@ -105,7 +105,7 @@ def chat(
         services.view(viewer).check_query("")
         services.config.models(model)
         note(f"End with Ctrl-D or /exit. To come back: sunbae chat --thread {thread}")
-        while (line := prompted("\n> ")) not in (None, "/exit"):
+        while (line := prompt_line("\n> ")) not in (None, "/exit"):
             if not line:
                 continue
             try:

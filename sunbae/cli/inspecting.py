@@ -18,8 +18,11 @@ if TYPE_CHECKING:
     from sunbae.settings import Settings
 
 _COUNTS = ("found", "documents", "skipped", "failed", "chunks")
-_OF_A_RUN = ("added", "updated", "deleted", "failed")
-_PARTS, _RUNS = 15, 3
+_RUN_COUNTS = ("added", "updated", "deleted", "failed")
+# Without --all, how many of a source's parts get a row of their own.
+_SHOWN_PARTS = 15
+# Without --all, how many of a source's latest syncs are listed.
+_SHOWN_RUNS = 3
 
 
 def inspect(
@@ -62,10 +65,10 @@ def dump(context: typer.Context, json: JsonOption = True, home: HomeOption = Non
         if not source_names(services.index.catalog):
             note("The index is empty; run `sunbae add PATH` or `sunbae sync` first.")
         for document in services.view(Viewer.operator()).documents():
-            show_json(_summary(document) | {"text": document.text})
+            show_json(_document_summary(document) | {"text": document.text})
 
 
-def _summary(document: "Document") -> dict[str, object]:
+def _document_summary(document: "Document") -> dict[str, object]:
     from index.document import timestamp
 
     fields = {name: getattr(document, name) for name in ("id", "source", "kind", "title", "url")}
@@ -97,14 +100,14 @@ def _show_coverage(catalog: "Catalog", settings: "Settings", everything: bool, j
             show(line)
         if waiting := source.totals.unembedded:
             show(f"{name}: {waiting} chunks await the next sync's embedding.")
-        for run in source.runs[: None if everything else _RUNS]:
-            counts = (f"{run.counts[c]} {c}" for c in _OF_A_RUN if run.counts.get(c))
+        for run in source.runs[: None if everything else _SHOWN_RUNS]:
+            counts = (f"{run.counts[c]} {c}" for c in _RUN_COUNTS if run.counts.get(c))
             show(f"{name}: the sync of {run.started}: {', '.join((run.outcome, *counts))}")
 
 
 def _part_rows(parts: list["CoveragePart"], everything: bool) -> list[tuple[object, ...]]:
     """Return a row for each part. The smallest share one row, so that the columns still add up."""
-    rest = parts[_PARTS:] if not everything and len(parts) > _PARTS + 1 else []
+    rest = parts[_SHOWN_PARTS:] if not everything and len(parts) > _SHOWN_PARTS + 1 else []
     rows: list[tuple[object, ...]] = [
         (part.name[:60], *(getattr(part, c) for c in _COUNTS), part.first or "", part.last or "")
         for part in parts[: len(parts) - len(rest)]
@@ -116,12 +119,12 @@ def _part_rows(parts: list["CoveragePart"], everything: bool) -> list[tuple[obje
 
 
 def _show_status(status: "DocumentStatus", json: bool) -> None:
-    from sunbae.cli.reports import limit_line
+    from sunbae.cli.reports import describe_readers
 
     document = status.document
     if json:
-        told = asdict(replace(status, document=None))
-        show_json(told | {"document": document and _summary(document)})
+        fields = asdict(replace(status, document=None))
+        show_json(fields | {"document": document and _document_summary(document)})
         return
     if document:
         show(f"{' > '.join((*document.path, document.title))}\n{document.url}")
@@ -131,7 +134,7 @@ def _show_status(status: "DocumentStatus", json: bool) -> None:
             f"chunk{'s' * (status.chunks != 1)}, visible to {readers or 'everyone'}."
         )
         for limit in status.limits:
-            show(f"{limit.name} is only for {limit_line(limit)}")
+            show(f"{limit.name} is only for {describe_readers(limit)}")
         for number, chunk in enumerate(status.passages, start=1):
             waiting = "" if chunk.embedded else " (not embedded yet)"
             show(f"  {number}. {chunk.header}{waiting}: {' '.join(chunk.start.split())}…")

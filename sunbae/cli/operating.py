@@ -21,9 +21,13 @@ def serve(
     with open_home(context, home) as services, stop_on_signal() as stop:
         from sunbae.serve import server
 
-        own = services.config.settings.serve
+        settings = services.config.settings.serve
         server.serve(
-            services, host or own.host, own.port if port is None else port, stop, show_scheduled
+            services,
+            host or settings.host,
+            settings.port if port is None else port,
+            stop,
+            show_scheduled,
         )
 
 
@@ -72,10 +76,10 @@ def restore(
     from sunbae.admin.backup import restore
     from sunbae.home import Home
 
-    place = Home.at(home or context.obj)
+    target = Home.at(home or context.obj)
     with stop_on_signal() as stop:
-        restore(place, folder, stop)
-    show(f"Restored into {place.folder}. Put the tokens back, and run `sunbae sync`.")
+        restore(target, folder, stop)
+    show(f"Restored into {target.folder}. Put the tokens back, and run `sunbae sync`.")
 
 
 def remove(

@@ -34,7 +34,7 @@ EffortOption = Annotated[
 
 
 def open_home(context: typer.Context, home: Path | None) -> "Services":
-    """`--home` may stand before the command or after it."""
+    """Open the home that `--home` names, whether it comes before the command or after it."""
     from sunbae.home import Home
     from sunbae.services import Services
 

@@ -9,10 +9,13 @@ from rich.console import Console
 from ingest.source import Progress
 from sunbae.cli.terminal import note, printable
 
+# Without a terminal, how often each source's progress is printed.
 _SECONDS_BETWEEN_LINES = 15
 
 
 class ProgressBars:
+    """One progress bar for each source, on standard error. Safe to share between threads."""
+
     def __init__(self) -> None:
         console = Console(stderr=True)
         self._bars = rich.Progress(
@@ -25,9 +28,9 @@ class ProgressBars:
             redirect_stdout=False,
             speed_estimate_period=300,
         )
-        self._drawn = console.is_terminal
+        self._is_terminal = console.is_terminal
         self._tasks: dict[str, rich.TaskID] = {}
-        self._written: dict[str, float] = {}
+        self._last_line_time: dict[str, float] = {}
         self._lock = Lock()
 
     def advance(self, name: str, progress: Progress) -> None:
@@ -36,19 +39,19 @@ class ProgressBars:
             now = time.monotonic()
             if name not in self._tasks:
                 self._tasks[name] = self._bars.add_task(name, total=None, label=label)
-                self._written[name] = now
+                self._last_line_time[name] = now
             self._bars.update(
                 self._tasks[name], completed=progress.done, total=progress.total, label=label
             )
-            if not self._drawn and now - self._written[name] >= _SECONDS_BETWEEN_LINES:
-                self._written[name] = now
+            if not self._is_terminal and now - self._last_line_time[name] >= _SECONDS_BETWEEN_LINES:
+                self._last_line_time[name] = now
                 note(f"{name}: {progress.done} of {progress.total or '?'} {label}")
 
     def __enter__(self) -> "ProgressBars":
-        if self._drawn:
+        if self._is_terminal:
             self._bars.start()
         return self
 
     def __exit__(self, *_: object) -> None:
-        if self._drawn:
+        if self._is_terminal:
             self._bars.stop()

@@ -1,4 +1,4 @@
-"""`inspect`'s reviews: who can see what, the gaps, and whether everything agrees."""
+"""The reports of `inspect --access`, `--gaps` and `--verify`."""
 
 from dataclasses import asdict
 
@@ -13,10 +13,12 @@ from sunbae.reports.gaps import find_gaps, find_old_pages
 from sunbae.services import Services
 from sunbae.syncing import plan_sync
 
-_SHOWN = 20
+# Without --all, how many gaps are listed.
+_SHOWN_GAPS = 20
 
 
-def limit_line(limit: AccessRestriction) -> str:
+def describe_readers(limit: AccessRestriction) -> str:
+    """Return who may read under a restriction, as the end of a sentence that starts "Only"."""
     if limit.what == "deletions":
         return f"nobody, until `sunbae sync {limit.name} --allow-deletions` deletes it"
     named = "its members" if limit.what == "channel" else ", ".join(limit.readers) or "nobody"
@@ -25,20 +27,24 @@ def limit_line(limit: AccessRestriction) -> str:
 
 
 def show_access(services: Services, json: bool) -> None:
-    access, own = read_access(services.index.catalog), services.config.settings.access
+    """Print what everyone may read, and who may read each restricted part."""
+    access, config = read_access(services.index.catalog), services.config.settings.access
     if json:
-        show_json(asdict(access) | own.model_dump())
+        show_json(asdict(access) | config.model_dump())
         return
     show("Everyone in the workspace, and whoever can open the web page:")
     show_table(("source", "documents"), access.everyone.items())
     for limit in access.limits:
         show(f"\n{limit.what} {limit.name}, {limit.documents:,} documents")
-        show(f"  Only {limit_line(limit)}")
-    show(f"\nGuests get {'answers' if own.guests else 'no answers'}.")
-    show(f"Externally shared channels get {'answers' if own.external_channels else 'no answers'}.")
+        show(f"  Only {describe_readers(limit)}")
+    show(f"\nGuests get {'answers' if config.guests else 'no answers'}.")
+    show(
+        f"Externally shared channels get {'answers' if config.external_channels else 'no answers'}."
+    )
 
 
 def show_gaps(services: Services, everything: bool, json: bool) -> None:
+    """Print the questions that had no good answer, and the old pages that are often cited."""
     gaps, old = (
         find_gaps(services.index.embedder, services.journal),
         find_old_pages(services.view(Viewer.operator()), services.journal),
@@ -47,7 +53,7 @@ def show_gaps(services: Services, everything: bool, json: bool) -> None:
         show_json({"gaps": list(map(asdict, gaps)), "old_pages": list(map(asdict, old))})
         return
     show("Questions with no good answer:" if gaps else "No question has gone without an answer.")
-    for gap in gaps[: None if everything else _SHOWN]:
+    for gap in gaps[: None if everything else _SHOWN_GAPS]:
         show(f"\n{gap.asked} asked, {gap.voted_down} voted down, last on {gap.last_asked[:10]}")
         for line in (*gap.questions[:5], *(f"Reason: {reason}" for reason in gap.reasons[:3])):
             show(f"    {' '.join(line.split())[:200]}")
@@ -58,6 +64,7 @@ def show_gaps(services: Services, everything: bool, json: bool) -> None:
 
 
 def show_verification(services: Services, repair: bool, allow_deletions: bool, json: bool) -> None:
+    """Compare the sources with the index, print the differences, and exit with the verdict."""
     note("Reading every source again, which takes as long as a first sync.")
     with stop_on_signal() as stop:
         sync = plan_sync(

@@ -22,8 +22,11 @@ from sunbae.cli.terminal import note, show, show_json, show_table
 if TYPE_CHECKING:
     from agent.journal.traces import StoredTrace
 
-_LISTED = 20
+# How many questions `trace --list` shows.
+_LISTED_QUESTIONS = 20
+# Without --full, how many lines are shown of each span's input, output and error.
 _SHOWN_LINES = 6
+# What `eval` prints for each check that fails.
 _FAULTS = {
     "answered": "not answered",
     "declined": "not declined",
@@ -45,12 +48,12 @@ def trace(
 ) -> None:
     """Show how a question was answered."""
     with open_home(context, home) as services:
-        recent = services.journal.recent(_LISTED)
+        recent = services.journal.recent(_LISTED_QUESTIONS)
         found = None if listing else services.journal.trace(which or "")
     if listing and json:
         show_json({"questions": list(map(asdict, recent))})
     elif listing:
-        rows = [(q.id[:8], q.asked_at, q.status, _brief(q.question)) for q in recent]
+        rows = [(q.id[:8], q.asked_at, q.status, _shorten(q.question)) for q in recent]
         show_table(("id", "asked", "status", "question"), rows)
     elif found is None:
         days = services.config.settings.agent.keep_days
@@ -102,7 +105,7 @@ def eval(
             )
             scores.append(score := evaluation.score(case, answer, services.view(viewer)))
             faults = [fault for name, fault in _FAULTS.items() if getattr(score, name) is False]
-            note(f"{number}/{len(cases)} {', '.join(faults) or 'right'}: {_brief(case.question)}")
+            note(f"{number}/{len(cases)} {', '.join(faults) or 'right'}: {_shorten(case.question)}")
             if answer.notice:
                 note(f"    {answer.notice}")
     totals = evaluation.summary(scores)
@@ -141,5 +144,5 @@ def _show_trace(trace: "StoredTrace", full: bool) -> None:
         show(f"{vote.user} voted {'up' if vote.good else 'down'}. {vote.reason}".rstrip())
 
 
-def _brief(text: str) -> str:
+def _shorten(text: str) -> str:
     return shorten(text, 70, placeholder="…")

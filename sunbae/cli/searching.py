@@ -6,9 +6,9 @@ from typing import Annotated
 import typer
 
 from sunbae.cli.options import AsOption, HomeOption, JsonOption, open_home
-from sunbae.cli.terminal import given_lines, note, show, show_json
+from sunbae.cli.terminal import input_lines, note, show, show_json
 
-_DAY = ["%Y-%m-%d"]
+_DATE_FORMAT = ["%Y-%m-%d"]
 
 
 def search(
@@ -19,8 +19,12 @@ def search(
     kind: Annotated[list[str] | None, typer.Option(help="Only this kind; repeatable.")] = None,
     channel: Annotated[str | None, typer.Option(help="Only this Slack channel.")] = None,
     author: Annotated[str | None, typer.Option(help="Only by this name or user id.")] = None,
-    after: Annotated[datetime | None, typer.Option(formats=_DAY, help="From this day on.")] = None,
-    before: Annotated[datetime | None, typer.Option(formats=_DAY, help="Before this day.")] = None,
+    after: Annotated[
+        datetime | None, typer.Option(formats=_DATE_FORMAT, help="From this day on.")
+    ] = None,
+    before: Annotated[
+        datetime | None, typer.Option(formats=_DATE_FORMAT, help="Before this day.")
+    ] = None,
     explain: Annotated[bool, typer.Option("--explain", help="Show each signal.")] = False,
     as_user: AsOption = None,
     json: JsonOption = False,
@@ -30,7 +34,7 @@ def search(
     from sunbae.app import Sunbae
 
     with Sunbae(open_home(context, home)) as app:
-        for line in given_lines(query):
+        for line in input_lines(query):
             hits = app.search(
                 line,
                 k,

@@ -22,26 +22,27 @@ def init(
     from ingest.sync.kinds import KINDS
     from sunbae.home import Home
 
-    place = Home.at(home or context.obj)
-    place.create_settings()
-    place.env_file.touch(mode=0o600)
-    asking = sys.stdin.isatty() and not (notion or slack)
-    show(f"Settings: {place.settings_file}\nTokens:   {place.env_file}")
+    target = Home.at(home or context.obj)
+    target.create_settings()
+    target.env_file.touch(mode=0o600)
+    interactive = sys.stdin.isatty() and not (notion or slack)
+    show(f"Settings: {target.settings_file}\nTokens:   {target.env_file}")
     flags = {"notion": notion, "slack": slack}
     for kind in KINDS:
         if kind.setup_guide:
-            own = [
-                source for source in place.settings().sources.values() if source.kind == kind.name
+            existing = [
+                source for source in target.settings().sources.values() if source.kind == kind.name
             ]
-            show(kind.setup_guide(own))
+            show(kind.setup_guide(existing))
             required, *optional = kind.token_variables
-            _connect(place, kind.name, required, flags.get(kind.name, False), asking)
-            for variable in optional if asking and required in place.environ() else ():
-                _ask_token(place, variable)
+            _add_live_source(target, kind.name, required, flags.get(kind.name, False), interactive)
+            for variable in optional if interactive and required in target.environ() else ():
+                _ask_token(target, variable)
     show("\nThen run `sunbae doctor` to check it all, and keep `sunbae serve` running.")
 
 
 def _ask_token(home: "Home", variable: str) -> None:
+    """Ask for a token that is not set yet, and save it in the home's .env."""
     from dotenv import set_key
 
     if variable not in home.environ():
@@ -50,9 +51,12 @@ def _ask_token(home: "Home", variable: str) -> None:
             set_key(home.env_file, variable, token)
 
 
-def _connect(home: "Home", kind: str, variable: str, wanted: bool, asking: bool) -> None:
+def _add_live_source(
+    home: "Home", kind: str, variable: str, wanted: bool, interactive: bool
+) -> None:
+    """Add a source of this kind if there is none, and it is `wanted` or its token is set."""
     sources = home.settings().sources
-    if asking:
+    if interactive:
         _ask_token(home, variable)
     has_token = variable in home.environ()
     name = next((name for name, source in sources.items() if source.kind == kind), None)

@@ -20,8 +20,9 @@ if TYPE_CHECKING:
     from ingest.sync.report import SyncReport
     from sunbae.services import Services
 
-_COMING = 5
-_SHOWING = Lock()
+# How many coming runs of each source `schedule --next` lists.
+_LISTED_RUNS = 5
+_OUTPUT_LOCK = Lock()
 
 
 def add(
@@ -42,24 +43,25 @@ def add(
 
     with open_home(context, home) as services:
         new = plan_addition(services.index.catalog, services.config.settings.sources, path, name)
-    place, earlier = services.config.home, services.config.settings.sources.get(new.name)
-    before = place.source(new.name)
+    target, earlier = services.config.home, services.config.settings.sources.get(new.name)
+    before = target.source(new.name)
     values = {"kind": new.kind.name, "url" if "url" in (before or {}) else "path": new.location}
     if branch and not new.takes("branch"):
         raise UsageError("--branch is only for a git repository; leave it out.")
     values |= {"branch": branch} if branch else {}
     if new.takes("workspace_url"):
-        address = workspace_url or getattr(earlier, "workspace_url", None) or _ask_address()
+        address = workspace_url or getattr(earlier, "workspace_url", None) or _ask_workspace_url()
         values |= {"workspace_url": address} if address else {}
     elif workspace_url:
         note("--workspace-url is only for a Slack export, so it is ignored.")
-    place.set_source(new.name, values)
+    target.set_source(new.name, values)
     with open_home(context, home) as services, stop_on_signal() as stop:
         report = _sync_with_bars(services, [new.name], stop)
     if report.exit_status in (1, 2) and not stop.is_set():
-        # Nothing could be read, so no source is left behind to fail every night.
-        place.set_source(new.name, before, replace=True)
-    _finish(report, json)
+        # Nothing could be read. Undo the change, so that no broken source fails at every scheduled
+        # sync.
+        target.set_source(new.name, before, replace=True)
+    _report_and_exit(report, json)
 
 
 def sync(
@@ -77,7 +79,7 @@ def sync(
         report = _sync_with_bars(
             services, sources or [], stop, full=full, allow_deletions=allow_deletions
         )
-    _finish(report, json)
+    _report_and_exit(report, json)
 
 
 def schedule(
@@ -98,7 +100,7 @@ def schedule(
         runs, now = [], datetime.now(UTC)
         for job in scheduled_jobs(services.index.catalog, services.config.settings):
             time = job.settings.first_run(job.last_success, now)
-            for _ in range(_COMING):
+            for _ in range(_LISTED_RUNS):
                 runs.append((time.astimezone(job.settings.zone), job.name, time == now))
                 time = job.settings.next_after(time)
     runs.sort(key=lambda run: run[0].timestamp())
@@ -111,15 +113,16 @@ def schedule(
 
 
 def show_scheduled(report: "SyncReport") -> None:
-    # Sources end side by side, and their tables must not.
-    with _SHOWING:
+    """Print the report of one scheduled sync."""
+    # Sources sync in parallel, so lock to keep their tables from interleaving.
+    with _OUTPUT_LOCK:
         show(
             f"Synced {report.sources[0].name} at {datetime.now().astimezone():%Y-%m-%d %H:%M:%S %Z}"
         )
         _show_report(report)
 
 
-def _ask_address() -> str | None:
+def _ask_workspace_url() -> str | None:
     if sys.stdin.isatty():
         question = "The workspace's address, for links (such as https://acme.slack.com)"
         if address := typer.prompt(question, default="", show_default=False, err=True).strip():
@@ -132,7 +135,10 @@ def _ask_address() -> str | None:
 
 @contextmanager
 def stop_on_signal() -> Iterator[Event]:
-    """Ctrl-C or SIGTERM ends the current batch first. A second one ends the process."""
+    """Yield an event that Ctrl-C or SIGTERM sets, so that work stops after its current batch.
+
+    A second signal ends the process at once.
+    """
     stop = Event()
     signals = (signal.SIGINT, signal.SIGTERM)
 
@@ -165,7 +171,7 @@ def _sync_with_bars(
         )
 
 
-def _finish(report: "SyncReport", json: bool) -> None:
+def _report_and_exit(report: "SyncReport", json: bool) -> None:
     if json:
         show_json(report.to_json())
     _show_report(report, table=not json)

@@ -7,30 +7,34 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from rich.cells import cell_len
 
-# A title or a model's reply must not be able to steer the terminal.
-_CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+# These are removed, so that a title or a model's reply cannot send the terminal escape sequences.
+_CONTROL_CHARACTERS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
 def printable(text: str) -> str:
-    return _CONTROLS.sub("", text)
+    """Return the text without control characters, other than tabs and newlines."""
+    return _CONTROL_CHARACTERS.sub("", text)
 
 
 def show(text: str = "") -> None:
+    """Print a result to standard output."""
     print(printable(text), flush=True)
 
 
 def note(text: str) -> None:
+    """Print progress, a warning or an error to standard error."""
     print(printable(text), file=sys.stderr, flush=True)
 
 
 def show_json(value: object) -> None:
+    """Print a value as one line of JSON."""
     line = json.dumps(value, ensure_ascii=False)
-    # Some readers of JSON Lines take these for line ends.
+    # Escape these characters, since some JSON Lines parsers take them for line ends.
     print(re.sub("[\x7f-\x9f\u2028\u2029]", lambda m: f"\\u{ord(m[0]):04x}", line), flush=True)
 
 
 def show_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    """Aligned columns that are never cut or wrapped, with numbers to the right."""
+    """Print aligned columns that are never cut or wrapped, with numbers aligned to the right."""
     table = [headings, *rows]
     for number, row in enumerate(table):
         cells = []
@@ -42,15 +46,15 @@ def show_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> Non
         show("  ".join(cells).rstrip())
 
 
-def given_lines(argument: str) -> Iterator[str]:
-    """The argument, or for "-" the lines of standard input."""
+def input_lines(argument: str) -> Iterator[str]:
+    """Yield the argument, or for "-" each non-empty line of standard input."""
     if argument != "-":
         return iter([argument])
     return filter(None, (line.lstrip("\ufeff").strip() for line in sys.stdin))
 
 
-def prompted(prompt: str) -> str | None:
-    """A line from standard input, or None at its end."""
+def prompt_line(prompt: str) -> str | None:
+    """Show a prompt and return a line from standard input, or None at the end of input."""
     print(prompt, end="", file=sys.stderr, flush=True)
     line = sys.stdin.readline()
     if not (line and sys.stdin.isatty()):

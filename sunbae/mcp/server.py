@@ -23,7 +23,9 @@ _INSTRUCTIONS = (
 )
 
 
-class _Answered(Observation):
+class _AnswerObservation(Observation):
+    """The result of the `ask` tool."""
+
     answer: Answer
 
     def render(self) -> str:
@@ -32,11 +34,13 @@ class _Answered(Observation):
 
 
 def serve_mcp(services: Services, viewer: Viewer) -> None:
+    """Serve the tools as this viewer until the client disconnects."""
+
     def ask(question: str, thread: str | None = None) -> Observation:
         """Answer a question about the company, with a link for every claim. Calls with the same
         thread are one conversation."""
         answer = services.ask(question, viewer=viewer, origin="mcp", thread=thread)
-        return _Answered(tool="ask", answer=answer)
+        return _AnswerObservation(tool="ask", answer=answer)
 
     def new_context() -> ToolContext:
         return ToolContext(services.view(viewer), timezone=services.config.settings.timezone)
@@ -66,14 +70,15 @@ def serve_mcp(services: Services, viewer: Viewer) -> None:
             return types.CallToolResult(content=[types.TextContent(text=text)], is_error=True)
         observation = known[name](**arguments)
         text = observation.render()
-        # The agent turns keys into links itself, so some observations have none.
+        # Some observations have evidence keys but no links, which the agent adds later. An MCP
+        # client cannot do that, so append the missing links.
         text += "".join(
             f"\n[{e.key}] {e.hit.url}" for e in context.evidence_set if e.hit.url not in text
         )
         return types.CallToolResult(
             content=[types.TextContent(text=text)],
             structured_content=observation.answer.to_json()
-            if isinstance(observation, _Answered)
+            if isinstance(observation, _AnswerObservation)
             else None,
             is_error=observation.status == "error",
         )

@@ -1,1 +1,1 @@
-"""The queue of questions and the approval of plans, shared by the front doors."""
+"""The queue of questions and the approval of plans, shared by the Slack bot and the web API."""

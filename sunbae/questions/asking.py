@@ -18,7 +18,7 @@ from sunbae.services import Services
 
 @dataclass(frozen=True, slots=True)
 class RemoteApproval:
-    """How a front door has a plan approved."""
+    """How the Slack bot or the web API gets a plan approved."""
 
     waiting: PlanApprovals
     # Shows the asker a plan, with the key that `PlanApprovals.decide` takes.
@@ -46,6 +46,7 @@ class QueuedQuestion:
             yield
 
     def leave(self) -> None:
+        """Leave the queue. It is safe to call more than once."""
         self._queue.leave(self._entry)
 
     def ask(

@@ -1,4 +1,4 @@
-"""Each source's coverage: in full for the operator, and without restricted names for the page."""
+"""Each source's coverage: in full for the operator, and without restricted names for the web."""
 
 from dataclasses import asdict, dataclass, replace
 from datetime import UTC, datetime
@@ -13,8 +13,8 @@ from index.viewer import Viewer
 from sunbae.settings import Settings
 from sunbae.syncing import is_overdue, scheduled_jobs, source_kinds
 
-# What the page may show. Problems are only counted there, since their titles and reasons, like a
-# run's error, may name something restricted.
+# The fields that the web page may show. It gets only counts of problems, because a problem's title
+# or reason, or a run's error, may name something restricted.
 _PUBLIC_TOTALS = ("name", "kind", "skipped", "failed", "documents", "chunks", "last_success")
 _PUBLIC_PART = ("name", "documents", "chunks", "first", "last")
 _PUBLIC_RUN = ("started", "finished", "outcome", "added", "updated", "deleted", "failed")
@@ -22,7 +22,7 @@ _PUBLIC_RUN = ("started", "finished", "outcome", "added", "updated", "deleted", 
 
 @dataclass(frozen=True, slots=True)
 class SourceCoverage:
-    """One source's totals, its parts with the fullest first, and its recent syncs."""
+    """One source's totals, its parts with the largest first, and its recent syncs."""
 
     totals: Coverage
     parts: list[CoveragePart]
@@ -37,6 +37,7 @@ class SourceCoverage:
         }
 
     def to_public_json(self) -> dict[str, Any]:
+        """Return only the fields that the web page may show."""
         return {name: getattr(self.totals, name) for name in _PUBLIC_TOTALS} | {
             "parts": [{name: getattr(part, name) for name in _PUBLIC_PART} for part in self.parts],
             "runs": [{name: run.to_json().get(name) for name in _PUBLIC_RUN} for run in self.runs],
@@ -46,19 +47,25 @@ class SourceCoverage:
 def full_coverage(catalog: Catalog, settings: Settings) -> list[SourceCoverage]:
     """Return every source's coverage, with its problems."""
     kinds = source_kinds(catalog, settings)
-    return [_read(catalog, name, kind, Viewer.operator()) for name, kind in kinds.items()]
+    return [
+        _read_source_coverage(catalog, name, kind, Viewer.operator())
+        for name, kind in kinds.items()
+    ]
 
 
 def public_coverage(catalog: Catalog, settings: Settings) -> list[SourceCoverage]:
     """Return the coverage of the public sources, counting only what everyone may read."""
 
-    def counted(source: SourceCoverage) -> SourceCoverage:
+    def with_public_totals(source: SourceCoverage) -> SourceCoverage:
         documents = sum(part.documents for part in source.parts)
         chunks = sum(part.chunks for part in source.parts)
         return replace(source, totals=replace(source.totals, documents=documents, chunks=chunks))
 
     kinds = public_sources(catalog, settings)
-    return [counted(_read(catalog, name, kind, Viewer())) for name, kind in kinds.items()]
+    return [
+        with_public_totals(_read_source_coverage(catalog, name, kind, Viewer()))
+        for name, kind in kinds.items()
+    ]
 
 
 def public_sources(catalog: Catalog, settings: Settings) -> dict[str, str]:
@@ -68,7 +75,10 @@ def public_sources(catalog: Catalog, settings: Settings) -> dict[str, str]:
 
 
 def troubled_sources(catalog: Catalog, settings: Settings, since: datetime) -> list[str]:
-    """Return the sources whose last finished sync failed, or that are overdue."""
+    """Return the sources whose last finished sync failed, or that are overdue.
+
+    A source that has never been synced counts as due at `since`.
+    """
 
     def failed(name: str) -> bool:
         outcomes = (run.outcome for run in read_runs(catalog, name))
@@ -78,6 +88,6 @@ def troubled_sources(catalog: Catalog, settings: Settings, since: datetime) -> l
     return [job.name for job in jobs if failed(job.name) or is_overdue(job, since, now)]
 
 
-def _read(catalog: Catalog, name: str, kind: str, viewer: Viewer) -> SourceCoverage:
+def _read_source_coverage(catalog: Catalog, name: str, kind: str, viewer: Viewer) -> SourceCoverage:
     totals = read_coverage(catalog, name, kind)
     return SourceCoverage(totals, read_parts(catalog, name, viewer), read_runs(catalog, name))

@@ -19,7 +19,9 @@ from index.search.view import IndexView
 from index.text.terms import fold, plain_words
 from sunbae.jsonfile import read_objects
 
+# The `retrieved` check passes if a right source is among this many top hits.
 _RETRIEVED = 5
+# A list of strings, which a file may also give as one string or as null.
 _Texts = Annotated[
     tuple[str, ...],
     BeforeValidator(lambda v: v if isinstance(v, list) else [] if v is None else [v]),
@@ -27,14 +29,16 @@ _Texts = Annotated[
 
 
 class EvalCase(BaseModel):
+    """One question of an evaluation file, with what a right answer must cite and say."""
+
     model_config = ConfigDict(frozen=True, coerce_numbers_to_str=True)
 
     question: str = Field(pattern=r"\S")
     # Ids, links or titles, any one of which is a right source.
     sources: _Texts = ()
-    # All must be in the answer. "a|b" takes either.
+    # Each must be in the answer. "a|b" accepts either.
     words: _Texts = ()
-    # By default a question with neither sources nor words has no answer.
+    # If unset, a question with neither sources nor words is taken to have no answer.
     answerable: bool | None = None
     history: tuple[dict[str, str], ...] = ()
 
@@ -45,9 +49,10 @@ class EvalCase(BaseModel):
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class EvalScore:
-    """A check that does not apply to the question is None."""
+    """One question's checks and costs. A check that does not apply to the question is None."""
 
     question: str
+    # Whether no check of the answer failed. `retrieved` does not count towards it.
     right: bool
     retrieved: bool | None
     right_source: bool | None
@@ -68,6 +73,7 @@ COSTS = ("steps", "calls", "tokens", "seconds")
 
 
 def read_cases(file: Path) -> list[EvalCase]:
+    """Return the cases in a file. Raises `UsageError` if one is invalid, or there are none."""
     cases = []
     for line, value in read_objects(file):
         fields = {key.strip().lower(): item for key, item in value.items()}
@@ -91,22 +97,23 @@ def read_cases(file: Path) -> list[EvalCase]:
 
 
 def score(case: EvalCase, answer: Answer, view: IndexView) -> EvalScore:
+    """Check an answer against its case. The question is searched again to score retrieval."""
     ids = {document.id for link in case.sources if (document := view.document(link))}
     names = set(map(fold, case.sources))
 
-    def among(hits: Iterable[Hit]) -> bool | None:
+    def has_right_source(hits: Iterable[Hit]) -> bool | None:
         named = (h.id in ids or {fold(h.title), fold(Path(h.id).stem)} & names for h in hits)
         return any(named) if case.sources and case.has_answer else None
 
     context = search_context(read_history(case.history))
-    right_source = among(answer.sources)
+    right_source = has_right_source(answer.sources)
     has_words = all(says(answer.answer, words) for words in case.words) if case.words else None
     answered = answer.status == "answered" if case.has_answer else None
     declined = None if case.has_answer else answer.status == "not_found"
     return EvalScore(
         question=case.question,
         right=False not in (right_source, has_words, answered, declined),
-        retrieved=among(view.search(case.question, k=_RETRIEVED, context=context)),
+        retrieved=has_right_source(view.search(case.question, k=_RETRIEVED, context=context)),
         right_source=right_source,
         has_words=has_words,
         answered=answered,
@@ -122,10 +129,13 @@ def score(case: EvalCase, answer: Answer, view: IndexView) -> EvalScore:
 
 
 def says(answer: str, words: str) -> bool:
-    """Case, spacing and punctuation aside, and figures by value."""
+    """Whether the answer contains `words`, or any one of its alternatives separated by "|".
+
+    Case, spacing and punctuation are ignored, and figures are compared by value.
+    """
     answer = unnumbered(answer)
 
-    def holds(choice: str) -> bool:
+    def contains(choice: str) -> bool:
         if re.fullmatch(r"\W*[\d,.]+\W*", choice):
             return bool(numbers.claimed(choice)) and numbers.claimed(choice) <= numbers.claimed(
                 answer
@@ -136,11 +146,11 @@ def says(answer: str, words: str) -> bool:
             bool(re.search(before + letters, plain_words(answer))) if letters else choice in answer
         )
 
-    return any(holds(choice) for choice in words.split("|") if choice.strip())
+    return any(contains(choice) for choice in words.split("|") if choice.strip())
 
 
 def summary(scores: Sequence[EvalScore]) -> dict[str, Any]:
-    """The share that passes each check, of the questions that it applies to, and the mean costs."""
+    """Return the share that passes each check, of the questions it applies to, and mean costs."""
     rows = list(map(asdict, scores))
     columns = {name: [r[name] for r in rows if r[name] is not None] for name in (*CHECKS, *COSTS)}
     means = {name: round(fmean(values), 3) if values else None for name, values in columns.items()}

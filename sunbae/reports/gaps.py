@@ -1,4 +1,4 @@
-"""The pages that someone should write, and the ones that someone should look at again."""
+"""Knowledge gaps: questions without a good answer, and old pages that are often cited."""
 
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
@@ -11,13 +11,19 @@ from index.document import timestamp
 from index.embedding.embedder import Embedder
 from index.search.view import IndexView
 
-# Two questions are about one thing from this meaning on, where 0 is unrelated and 1 the same.
-_ALIKE = 0.5
-_OFTEN, _OLD = 3, timedelta(days=365)
+# The similarity at which two questions are grouped, on a scale where 0 is the embedding model's
+# similarity of unrelated texts and 1 is identical.
+_SAME_TOPIC_SIMILARITY = 0.5
+# An old page is reported only if at least this many answers have cited it.
+_MIN_CITATIONS = 3
+# A page is old once it has gone this long without an edit.
+_OLD_AFTER = timedelta(days=365)
 
 
 @dataclass(frozen=True, slots=True)
 class KnowledgeGap:
+    """A group of similar questions that found nothing or were voted down."""
+
     # The different wordings, the latest first.
     questions: tuple[str, ...]
     asked: int
@@ -28,6 +34,8 @@ class KnowledgeGap:
 
 @dataclass(frozen=True, slots=True)
 class OldPage:
+    """A page that answers often cite, but that has not been edited for a long time."""
+
     id: str
     title: str
     url: str
@@ -36,14 +44,18 @@ class OldPage:
 
 
 def find_gaps(embedder: Embedder, journal: Journal) -> list[KnowledgeGap]:
-    """The most asked first."""
+    """Group the missed questions by meaning, and return the groups, the most asked first."""
     found = misses(journal)
     vectors = {text: embedder.embed_query(text) for text in {miss.question for miss in found}}
     groups: list[list[MissedQuestion]] = []
     for miss in found:
-        nearness = [float(vectors[group[0].question] @ vectors[miss.question]) for group in groups]
-        if max(nearness, default=-1) >= embedder.unrelated + _ALIKE * (1 - embedder.unrelated):
-            groups[int(np.argmax(nearness))].append(miss)
+        similarities = [
+            float(vectors[group[0].question] @ vectors[miss.question]) for group in groups
+        ]
+        if max(similarities, default=-1) >= embedder.unrelated + _SAME_TOPIC_SIMILARITY * (
+            1 - embedder.unrelated
+        ):
+            groups[int(np.argmax(similarities))].append(miss)
         else:
             groups.append([miss])
     return [
@@ -59,10 +71,11 @@ def find_gaps(embedder: Embedder, journal: Journal) -> list[KnowledgeGap]:
 
 
 def find_old_pages(view: IndexView, journal: Journal) -> list[OldPage]:
-    often = ((id, count) for id, count in citations(journal).items() if count >= _OFTEN)
+    """Return the old pages that answers often cite, the most cited first."""
+    often = ((id, count) for id, count in citations(journal).items() if count >= _MIN_CITATIONS)
     return [
         OldPage(page.id, page.title, page.url, count, timestamp(page.last_edited_time))
         for id, count in often
         if (page := view.document(id)) and page.kind in ("page", "row", "file")
-        if datetime.now(UTC) - page.last_edited_time > _OLD
+        if datetime.now(UTC) - page.last_edited_time > _OLD_AFTER
     ]

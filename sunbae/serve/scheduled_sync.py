@@ -16,25 +16,30 @@ from sunbae.serve.alerts import Alerts
 from sunbae.services import Services
 from sunbae.syncing import is_overdue, plan_sync, run_sync, scheduled_jobs
 
-# What a sync leaves of Slack's rate limits is for questions and for live changes.
-_SHARE_BESIDE_QUESTIONS = 0.8
+# The share of Slack's rate limits that a sync may use under `serve`. The rest is left for questions
+# and live changes.
+_RATE_LIMIT_SHARE = 0.8
 
 log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True, slots=True)
 class ScheduledSync:
+    """Syncs each source when it is due, and sends an alert if that fails or is overdue."""
+
     services: Services
     stop: Event
     on_report: Callable[[SyncReport], None]
-    # The questions to give way to.
+    # If set, syncs pause for this queue's questions.
     queue: QuestionQueue | None = None
 
     def run(self) -> None:
+        """Run the schedule until `stop` is set."""
         started = datetime.now(UTC)
         run_schedule(lambda: self._jobs(started), self._sync, self.stop)
 
     def _jobs(self, started: datetime) -> list[Job]:
+        """Reload the settings, send alerts for overdue sources, and return the jobs."""
         self._reload()
         jobs = scheduled_jobs(self.services.index.catalog, self.services.config.settings)
         for job in jobs:
@@ -43,13 +48,14 @@ class ScheduledSync:
         return jobs
 
     def _sync(self, name: str) -> bool:
+        """Sync one source, and return whether that succeeded."""
         self._reload()
         config = self.services.config
         try:
             # A sync that fails sets its stop event, which must not end the whole process.
             sync = plan_sync(self.services.index, config, [name], stop=_ChildEvent(self.stop))
             if self.queue:
-                sync = replace(sync, share=_SHARE_BESIDE_QUESTIONS, give_way=self.queue.give_way)
+                sync = replace(sync, share=_RATE_LIMIT_SHARE, give_way=self.queue.give_way)
             report = run_sync(sync, config.home)
         except Exception as error:
             self._alert(name, f"failed. {error}")
@@ -61,7 +67,8 @@ class ScheduledSync:
         return not reason
 
     def _alert(self, name: str, what: str) -> None:
-        # One outage has one last success, so it is reported once, across restarts too.
+        # The alert's key holds the last success, which stays the same throughout an outage. So each
+        # outage is reported once, even across restarts.
         last = last_success(self.services.index.catalog, name)
         text = f"Sunbae's sync of {name} {what} Last success: {last or 'never'}."
         Alerts(self.services.config, self.services.journal).send_once(f"alert {name} {last}", text)
@@ -74,7 +81,7 @@ class ScheduledSync:
 
 
 class _ChildEvent(Event):
-    """Set when it is set itself, or when the process is ending."""
+    """An event that also counts as set when `outer` is. Setting it does not set `outer`."""
 
     def __init__(self, outer: Event) -> None:
         super().__init__()

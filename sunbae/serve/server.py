@@ -19,6 +19,7 @@ from sunbae.services import Services
 from sunbae.web.guard import RequestPolicy
 from sunbae.web.routes.api import build_api
 
+# How long open HTTP requests get to finish at shutdown.
 _GRACE_SECONDS = 3
 
 log = logging.getLogger(__name__)
@@ -28,15 +29,18 @@ log = logging.getLogger(__name__)
 def running_servers(
     services: Services, host: str, port: int, stop: Event
 ) -> Iterator[tuple[str, QuestionQueue]]:
-    """Answers on the web and in Slack until the block ends. Gives the page's address."""
+    """Run the web server and the Slack bot until the block ends.
+
+    Yields the web page's URL and the question queue. The bot runs only if its app token is set.
+    """
     policy = RequestPolicy.of(host, services.config.settings.serve.hosts, services.config.environ)
     queue = QuestionQueue(
         services.config.settings.serve.workers, services.config.settings.serve.questions_per_minute
     )
-    # Now, so that a wrong setting stops the start and not the first question.
+    # Build the models now, so that a wrong setting fails at start-up, not at the first question.
     services.config.models()
     with ExitStack() as stack:
-        listener = stack.enter_context(_listener(host, port))
+        listener = stack.enter_context(_open_socket(host, port))
         connection = None
         if APP_TOKEN in services.config.environ:
             connection = stack.enter_context(running_bot(services, queue, stop))
@@ -69,6 +73,7 @@ def running_servers(
 def serve(
     services: Services, host: str, port: int, stop: Event, on_report: Callable[[SyncReport], None]
 ) -> None:
+    """Run the web server, the Slack bot and the schedule until `stop` is set."""
     with running_servers(services, host, port, stop) as (address, queue):
         log.info("The web page is at %s", address)
         Thread(target=_warm_up, args=(services.index,), daemon=True).start()
@@ -76,7 +81,7 @@ def serve(
 
 
 def _warm_up(index: Index) -> None:
-    """Loads the models, which the first question would otherwise wait for."""
+    """Load the embedding model and the analyzer, so that the first question does not wait."""
     try:
         index.embedder.embed_query("안녕하세요")
         index.analyzer.terms("안녕하세요")
@@ -84,7 +89,7 @@ def _warm_up(index: Index) -> None:
         log.warning("%s", error)
 
 
-def _listener(host: str, port: int) -> socket.socket:
+def _open_socket(host: str, port: int) -> socket.socket:
     try:
         family = socket.AF_INET6 if ":" in host else socket.AF_INET
         return socket.create_server((host, port), family=family)

@@ -26,6 +26,7 @@ def build_api(
     policy: RequestPolicy,
     is_connected: Callable[[], bool] | None,
 ) -> FastAPI:
+    """Return the web application. `is_connected` is the Slack bot's state, or None without one."""
     # FastAPI's own documentation pages load scripts from a CDN, so they are turned off.
     api = FastAPI(title="Sunbae", version=version("sunbae"), docs_url=None, redoc_url=None)
     api.add_middleware(GuardMiddleware, policy=policy)

@@ -16,23 +16,25 @@ from sunbae.questions.approvals import PlanApprovals
 from sunbae.questions.asking import QueuedQuestion, RemoteApproval
 from sunbae.questions.queue import QuestionQueue, QueueRejected
 from sunbae.services import Services
-from sunbae.web.routes.errors import failure
+from sunbae.web.routes.errors import describe_error
 from sunbae.web.schemas import Answered, Question, Verdict
 
 
 def ask_router(services: Services, queue: QuestionQueue) -> APIRouter:
+    """Return the routes that ask a question and decide on its plan."""
     router, approvals = APIRouter(), PlanApprovals()
 
     def start(
         request: Request, asked: Question, waiting: PlanApprovals | None
     ) -> AsyncIterator[dict[str, Any]]:
+        """Queue the question and return its events. Responds with 429 if the queue rejects it."""
         address, stop = request.client.host if request.client else "", Event()
         try:
             queued = QueuedQuestion(services, queue, address, asked.thread, stop)
         except QueueRejected:
             detail = "There are too many questions; ask again in a minute."
             raise HTTPException(429, detail, {"Retry-After": "60"}) from None
-        return _events(queued, asked, waiting, stop)
+        return _answer_events(queued, asked, waiting, stop)
 
     @router.post("/api/ask")
     async def ask(request: Request, asked: Question) -> Answered:
@@ -59,7 +61,7 @@ def ask_router(services: Services, queue: QuestionQueue) -> APIRouter:
     return router
 
 
-def _events(
+def _answer_events(
     queued: QueuedQuestion, asked: Question, approvals: PlanApprovals | None, stop: Event
 ) -> AsyncIterator[dict[str, Any]]:
     """Answer in a thread, and return its events. A client that disconnects stops the question."""
@@ -88,7 +90,7 @@ def _events(
                 )
             emit("answer", **Answered.of(answer).model_dump(mode="json"))
         except Exception as error:
-            status, detail = failure(error)
+            status, detail = describe_error(error)
             emit("error", status=status, detail=detail)
 
     async def read() -> AsyncIterator[dict[str, Any]]:

@@ -11,8 +11,8 @@ from index.errors import SunbaeError, UsageError
 log = logging.getLogger(__name__)
 
 
-def failure(error: Exception) -> tuple[int, str]:
-    """Return the status and the sentence for an error. An unexpected one is only logged."""
+def describe_error(error: Exception) -> tuple[int, str]:
+    """Return an error's HTTP status and message. An unexpected error is not revealed."""
     if isinstance(error, SunbaeError):
         return (400 if isinstance(error, UsageError) else 503), str(error)
     log.debug("The cause:", exc_info=error)
@@ -21,13 +21,15 @@ def failure(error: Exception) -> tuple[int, str]:
 
 
 def add_error_handlers(api: FastAPI) -> None:
+    """Make our own errors and invalid requests respond with a one-sentence `detail`."""
+
     @api.exception_handler(SunbaeError)
-    def refuse(request: Request, error: SunbaeError) -> JSONResponse:
-        status, detail = failure(error)
+    def on_sunbae_error(request: Request, error: SunbaeError) -> JSONResponse:
+        status, detail = describe_error(error)
         return JSONResponse({"detail": detail}, status)
 
     @api.exception_handler(RequestValidationError)
-    def correct(request: Request, error: RequestValidationError) -> JSONResponse:
+    def on_invalid_request(request: Request, error: RequestValidationError) -> JSONResponse:
         first = error.errors()[0]
         detail = f"{'.'.join(map(str, first['loc']))} is wrong: {first['msg']}."
         return JSONResponse({"detail": detail.encode(errors="replace").decode()}, 422)

@@ -15,6 +15,7 @@ from sunbae.web.schemas import Found, Search
 
 
 def search_router(view: IndexView, catalog: Catalog, config: Configuration) -> APIRouter:
+    """Return the search route, which reads only through `view`."""
     router = APIRouter()
 
     @router.get("/api/search")

@@ -17,7 +17,10 @@ from sunbae.web.schemas import Covered, Health
 def status_router(
     catalog: Catalog, config: Configuration, is_connected: Callable[[], bool] | None
 ) -> APIRouter:
-    """`is_connected` tells whether the bot is connected to Slack, and is None without a bot."""
+    """Return the coverage and health routes.
+
+    `is_connected` tells whether the bot is connected to Slack, and is None without a bot.
+    """
     router, started = APIRouter(), datetime.now(UTC)
 
     @router.get("/api/coverage")

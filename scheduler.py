@@ -1,4 +1,4 @@
-"""When syncs run. `python scheduler.py` is `sunbae schedule`."""
+"""Scheduling of syncs. `python scheduler.py` does the same as `sunbae schedule`."""
 
 import logging
 from collections import Counter
@@ -21,21 +21,26 @@ _MACROS = {
     "@yearly": "0 0 1 1 *",
     "@annually": "0 0 1 1 *",
 }
+# How many times the wait before a retry can double.
 _MAX_DOUBLINGS = 6
-# Each source that is syncing has one.
-_THREADS = 200
+# The most sources that can sync at once, since each needs a thread.
+_MAX_THREADS = 200
+# How often the list of jobs is read again.
+_POLL_SECONDS = 60
 
 log = logging.getLogger("scheduler")
 
 
 class ScheduleSettings(BaseModel):
+    """When a source is synced, and how soon a failed sync is retried."""
+
     model_config = ConfigDict(extra="forbid", frozen=True)
 
     cron: str = "0 3 * * *"
     timezone: str | None = None
     # The wait after a first failure. It doubles with each further one.
     retry_seconds: float = Field(default=300, gt=0, le=86_400)
-    # How long after its time a sync that has not succeeded is reported.
+    # A sync that has not succeeded this long after its scheduled time is reported as overdue.
     overdue_hours: float = Field(default=6, gt=0, le=8760)
 
     @field_validator("cron")
@@ -58,22 +63,30 @@ class ScheduleSettings(BaseModel):
 
     @property
     def zone(self) -> tzinfo:
+        """The configured time zone, or else this machine's."""
         return ZoneInfo(self.timezone) if self.timezone else get_localzone()
 
     def next_after(self, moment: datetime) -> datetime:
-        # APScheduler's own reading of a cron line counts weekdays from Monday, and runs twice
-        # when the clocks go back. cronsim reads it as cron does.
+        """Return the first scheduled time after `moment`."""
+        # Use cronsim, which behaves as cron does. APScheduler's own cron trigger counts weekdays
+        # from Monday, and fires twice when the clocks go back.
         times = CronSim(_MACROS.get(self.cron, self.cron), moment.astimezone(self.zone))
         return next(time for time in times if time.timestamp() > moment.timestamp())
 
     def first_run(self, last_success: datetime | None, now: datetime) -> datetime:
-        """At once if there has been no run, or one was missed; otherwise on the schedule."""
+        """Return when to run first after the scheduler starts.
+
+        That is `now` if no run has succeeded or one was missed, else the next scheduled time.
+        """
         if last_success is None or self.next_after(last_success).timestamp() <= now.timestamp():
             return now
         return self.next_after(now)
 
     def after_run(self, now: datetime, failures: int) -> datetime:
-        """On the schedule, or sooner after a failure."""
+        """Return when to run next, after a run that leaves `failures` failures in a row.
+
+        That is the next scheduled time, or the time of the retry if there is one and it is sooner.
+        """
         due = self.next_after(now).astimezone(UTC)
         wait = timedelta(seconds=self.retry_seconds * 2 ** min(failures - 1, _MAX_DOUBLINGS))
         return min(due, now + wait) if failures else due
@@ -81,6 +94,8 @@ class ScheduleSettings(BaseModel):
 
 @dataclass(frozen=True, slots=True)
 class Job:
+    """One source to sync on a schedule."""
+
     name: str
     settings: ScheduleSettings
     last_success: datetime | None
@@ -91,7 +106,7 @@ def run_schedule(
 ) -> None:
     """Run each job on its schedule, never twice at once, until `stop` is set and all have ended.
 
-    `jobs` is asked again every minute. `run` returns False for a run that is worth retrying.
+    `jobs` is called again every minute. `run` returns False for a run that should be retried.
     """
     from apscheduler.executors.pool import ThreadPoolExecutor
     from apscheduler.schedulers.background import BackgroundScheduler
@@ -104,33 +119,37 @@ def run_schedule(
         def get_next_fire_time(self, previous: datetime | None, now: datetime) -> datetime:
             return self.settings.next_after(previous or now).astimezone(UTC)
 
-    def announce(job: Job, time: datetime) -> datetime:
+    def log_next_run(job: Job, time: datetime) -> datetime:
         local = time.astimezone(job.settings.zone)
         log.info("Next sync of %s: %s", job.name, f"{local:%Y-%m-%d %H:%M %Z}")
         return time
 
     def attempt(job: Job) -> None:
+        """Run a job once, and set the time of its next run."""
         succeeded = False
         try:
             succeeded = stop.is_set() or run(job.name)
-        except Exception as error:  # Tonight's failure must not end tomorrow's sync.
+        except Exception as error:  # One failed run must not stop the later ones.
             log.debug("The cause:", exc_info=True)
             log.error("The sync of %s failed: %s", job.name, error)
         failures[job.name] = 0 if succeeded else failures[job.name] + 1
-        # Shutting down holds the scheduler's lock until this has returned.
-        with changing:
+        # `shutdown` holds APScheduler's lock until this job returns, so `modify_job` would then
+        # deadlock. `stop` is set under `jobs_lock` before shutdown, so check it under that lock.
+        with jobs_lock:
             if not stop.is_set() and planned.get(job.name) == job.settings:
                 time = job.settings.after_run(datetime.now(UTC), failures[job.name])
-                scheduler.modify_job(job.name, next_run_time=announce(job, time))
+                scheduler.modify_job(job.name, next_run_time=log_next_run(job, time))
 
-    def follow(current: Sequence[Job]) -> None:
+    def update_jobs(current: Sequence[Job]) -> None:
+        """Add, replace and remove the scheduler's jobs so that they match `current`."""
         for name in planned.keys() - {job.name for job in current}:
             scheduler.remove_job(name)
             del planned[name]
         for job in current:
             if planned.get(job.name) != job.settings:
-                first = announce(job, job.settings.first_run(job.last_success, datetime.now(UTC)))
-                # With no limit on lateness, a run that a sleeping machine missed happens on waking.
+                first = job.settings.first_run(job.last_success, datetime.now(UTC))
+                log_next_run(job, first)
+                # No limit on lateness, so a run missed while the machine slept starts on waking.
                 timing = {"next_run_time": first, "misfire_grace_time": None}
                 trigger = Cron(job.settings)
                 scheduler.add_job(
@@ -140,21 +159,21 @@ def run_schedule(
 
     planned: dict[str, ScheduleSettings] = {}
     failures: Counter[str] = Counter()
-    changing = Lock()
+    jobs_lock = Lock()
     scheduler = BackgroundScheduler(
-        timezone=UTC, executors={"default": ThreadPoolExecutor(_THREADS)}
+        timezone=UTC, executors={"default": ThreadPoolExecutor(_MAX_THREADS)}
     )
     scheduler.start()
     try:
         while not stop.is_set():
             current = jobs()
-            with changing:
-                follow(current)
-            # APScheduler's timer stands still while the machine sleeps, so it must look again.
+            with jobs_lock:
+                update_jobs(current)
+            # APScheduler's timer pauses while the machine sleeps, so make it check the clock.
             scheduler.wakeup()
-            stop.wait(60)
+            stop.wait(_POLL_SECONDS)
     finally:
-        with changing:
+        with jobs_lock:
             stop.set()
         scheduler.shutdown()
 

@@ -1,4 +1,4 @@
-"""A document: one thing that a person would link to."""
+"""The `Document` that sources yield and the index stores: one thing a person would link to."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -23,10 +23,10 @@ class Person:
 
 @dataclass(frozen=True, slots=True)
 class Property:
-    """A typed value of a row. On a database it is a column, and `value` holds its options.
+    """A typed value of a database row, or a column of a database with its options in `value`.
 
-    Dates are ISO 8601 text, with `end` for a range. `multi_select`, `people` and `relation`
-    hold a tuple of names. `shown` is the value as the source wrote it, where that differs.
+    Dates are ISO 8601 text, with `end` for a range. `multi_select`, `people` and `relation` hold a
+    tuple of names. `shown` is the value as the source wrote it, where that differs.
     """
 
     name: str
@@ -37,10 +37,12 @@ class Property:
 
     @property
     def options(self) -> tuple[str, ...]:
+        """The names in a multi-valued property, or an empty tuple for any other."""
         return self.value if isinstance(self.value, tuple) else ()
 
     @property
     def text(self) -> str:
+        """The value as display text."""
         if self.shown is not None:
             return self.shown
         match self.value:
@@ -59,14 +61,15 @@ class Property:
 class Section:
     """Markdown with a deep link of its own: a Notion block, a Slack message, a whole file.
 
-    Only `text` is searched and shown, so a message's text names its speaker too.
+    Only `text` is searched and shown, so a message's `text` must include its author's name.
     """
 
     text: str
     url: str = ""
     author: Person | None = None
     time: datetime | None = None
-    # In a source file: its first line, the definition that it is in, and the names that it defines.
+    # For source code only: the section's first line number, the name of the enclosing definition,
+    # and the names that the section defines.
     line: int = 0
     name: str = ""
     defines: tuple[str, ...] = ()
@@ -82,6 +85,8 @@ class Revision:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Document:
+    """A page, row, database, file, thread, conversation or person, with its text and metadata."""
+
     id: str
     source: str
     kind: Kind
@@ -91,7 +96,7 @@ class Document:
     sections: tuple[Section, ...] = ()
     # The breadcrumb above the document, or its channel as ("#name",).
     path: tuple[str, ...] = ()
-    # The id of what holds it: a row's database, a page's parent, a thread's channel.
+    # The id of its container: a row's database, a page's parent, a thread's channel.
     parent: str | None = None
     # The ids of all the Notion pages above it, indexed or not.
     above: tuple[str, ...] = ()
@@ -99,14 +104,17 @@ class Document:
     created_time: datetime | None = None
     # False where `last_edited_time` is only an upper bound, such as the time of an export.
     edit_time_known: bool = True
-    # The key of those who may read it, or None for everyone.
+    # The key of the group that may read it, such as a private channel's id. None means everyone.
     audience: str | None = None
     properties: tuple[Property, ...] = ()
     revision: Revision | None = None
 
     @property
     def content(self) -> tuple[Section, ...]:
-        """The sections, after one that lists the properties that have a value."""
+        """The sections, preceded by one that lists the properties.
+
+        Properties with no value are left out, except on a database, where they are its columns.
+        """
         lines = [
             f"{p.name}: {p.text}" if p.text else p.name
             for p in self.properties
@@ -116,15 +124,16 @@ class Document:
 
     @property
     def body(self) -> str:
+        """The text of `content`, joined by blank lines."""
         return "\n\n".join(section.text for section in self.content if section.text.strip())
 
     @property
     def text(self) -> str:
-        """All that is searchable."""
+        """All the searchable text: the breadcrumb, the title and the body."""
         return f"{' > '.join((*self.path, self.title))}\n\n{self.body}".rstrip()
 
     def map_text(self, change: Callable[[str], str]) -> "Document":
-        """The same document with `change` applied to everything that people wrote."""
+        """Return a copy with `change` applied to all text that people wrote, names included."""
 
         def value(old: PropertyValue) -> PropertyValue:
             if isinstance(old, tuple):
@@ -153,5 +162,5 @@ class Document:
 
 
 def timestamp(moment: datetime) -> str:
-    """The one form of a time in the catalog, Chroma and JSON: UTC, to the second, sortable."""
+    """Format a time for the catalog, Chroma and JSON: UTC, to the second, sortable as text."""
     return moment.astimezone(UTC).isoformat(timespec="seconds").replace("+00:00", "Z")

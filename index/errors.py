@@ -16,7 +16,10 @@ class UsageError(SunbaeError):
 
 
 def safe_cause(error: Exception) -> str:
-    """For a log. Another library's message may hold a token, so only its class is named."""
+    """Return a description of an error that is safe to log.
+
+    Another library's message may contain a token, so for its errors only the class is named.
+    """
     return str(error) if isinstance(error, SunbaeError) else type(error).__name__
 
 

@@ -1,4 +1,4 @@
-"""Narrowing a read to some of the documents."""
+"""Filters that narrow a search or a listing to some of the documents."""
 
 import json
 from collections.abc import Callable, Collection, Sequence
@@ -12,12 +12,16 @@ from index.viewer import Viewer
 
 # A day outside these could overflow when it is converted to UTC.
 _FIRST_DAY, _LAST_DAY = date(2, 1, 1), date(9998, 12, 31)
-_ANY = "IN (SELECT value FROM json_each(?))"
+# SQL that tests for membership in a list, passed as one JSON parameter.
+_IN_LIST = "IN (SELECT value FROM json_each(?))"
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Filters:
-    """Every field that is set must match. The dates bound the last edit; `before` is excluded."""
+    """Conditions on documents. Every field that is set must match.
+
+    `after` (inclusive) and `before` (exclusive) bound the time of the last edit.
+    """
 
     sources: tuple[str, ...] = ()
     kinds: tuple[Kind, ...] = ()
@@ -25,13 +29,13 @@ class Filters:
     parent: str | None = None
     # A channel's name, with or without its "#", or its id.
     channel: str | None = None
-    # A user id, or a whole name.
+    # Each is a user id or a full name. A document by any of them matches.
     authors: tuple[str, ...] = ()
     after: datetime | None = None
     before: datetime | None = None
 
     def condition(self, viewer: Viewer) -> tuple[str, list[str]]:
-        """SQL over `documents` for what matches and the viewer may read, with its parameters."""
+        """Return SQL and its parameters for the `documents` rows that match and are readable."""
         visible, parameters = viewer.condition()
         clauses = [visible]
 
@@ -39,14 +43,15 @@ class Filters:
             clauses.append(clause)
             parameters.extend(values)
 
-        # The unary plus keeps SQLite from driving a search by these broad columns' indexes.
+        # The unary plus stops SQLite from planning the query around these columns' indexes, which
+        # match too many rows to help.
         if self.sources:
-            require(f"+documents.source {_ANY}", json.dumps(self.sources))
+            require(f"+documents.source {_IN_LIST}", json.dumps(self.sources))
         if self.kinds:
-            require(f"+documents.kind {_ANY}", json.dumps(self.kinds))
+            require(f"+documents.kind {_IN_LIST}", json.dumps(self.kinds))
         if self.services:
             service = "substr(documents.id, 1, instr(documents.id, ':') - 1)"
-            require(f"{service} {_ANY}", json.dumps(self.services))
+            require(f"{service} {_IN_LIST}", json.dumps(self.services))
         if self.parent:
             require("documents.parent = ?", self.parent)
         if self.channel:
@@ -55,7 +60,7 @@ class Filters:
         if self.authors:
             require(
                 "EXISTS (SELECT 1 FROM authors WHERE authors.document = documents.id "
-                f"AND (authors.id {_ANY} OR authors.name COLLATE NOCASE {_ANY}))",
+                f"AND (authors.id {_IN_LIST} OR authors.name COLLATE NOCASE {_IN_LIST}))",
                 *[json.dumps(self.authors)] * 2,
             )
         if self.after:
@@ -76,10 +81,10 @@ def parse_filters(
     after: date | None = None,
     before: date | None = None,
 ) -> Filters:
-    """Read filters as the command line, Python, the HTTP API and the tools take them.
+    """Build `Filters` from the arguments of the command line, Python, the HTTP API or a tool.
 
-    A day, or a time with no zone, is read in `timezone`; None is this machine's. Raises
-    `UsageError` for an unknown kind or source. The error may list `known_sources`, so they must be
+    A date, or a time with no zone, is read in `timezone`; None means this machine's zone. Raises
+    `UsageError` for an unknown kind or source. The error may list `known_sources`, so pass only
     names that the asker may see.
     """
     return Filters(
@@ -94,6 +99,7 @@ def parse_filters(
 
 
 def _start_of(day: date, timezone: tzinfo | None) -> datetime:
+    """Return a date's midnight, or a datetime itself, with a time zone and in a safe range."""
     moment = day if isinstance(day, datetime) else datetime.combine(day, time())
     if not _FIRST_DAY <= moment.date() <= _LAST_DAY:
         moment = datetime.combine(min(max(moment.date(), _FIRST_DAY), _LAST_DAY), time())

@@ -1,4 +1,4 @@
-"""Document ids, and the way from a link to an id and back."""
+"""Document ids, and conversion between ids and links."""
 
 import re
 from typing import Literal, NamedTuple, get_args
@@ -11,8 +11,10 @@ _SERVICES: tuple[Service, ...] = get_args(Service)
 _NOTION_ID = re.compile(r"([0-9a-f]{8}(?:-?[0-9a-f]{4}){3}-?[0-9a-f]{12})/?$", re.IGNORECASE)
 _SLACK_MESSAGE = re.compile(r"/archives/(\w+)/p(\d+)(\d{6})/?$")
 _SLACK_CLIENT = re.compile(r"/client/\w+/\w+/thread/(\w+)-(\d+\.\d{6})/?$")
-_BLOB = re.compile(r"((?:/[^/]+)+?)(?:/-)?/blob/[^/]+/(.+)")
-_RENDERED = (".md", ".markdown", ".mdx", ".rst", ".adoc", ".csv", ".tsv", ".ipynb")
+# A file's path on GitHub or GitLab. The groups are the repository and the path within it.
+_GIT_FILE_PATH = re.compile(r"((?:/[^/]+)+?)(?:/-)?/blob/[^/]+/(.+)")
+# GitHub and GitLab show these files rendered, with no line numbers, unless asked for plain text.
+_RENDERED_SUFFIXES = (".md", ".markdown", ".mdx", ".rst", ".adoc", ".csv", ".tsv", ".ipynb")
 
 
 class ParsedId(NamedTuple):
@@ -35,7 +37,7 @@ class ParsedId(NamedTuple):
 
     @property
     def channel(self) -> str | None:
-        """Slack's own id of the channel, if this names one or something in one."""
+        """Slack's own channel id, if this is the id of a channel or of something in one."""
         return self.container if self.service == "slack" and not self.user else None
 
     @property
@@ -50,7 +52,7 @@ class ParsedId(NamedTuple):
 
 
 def parse_id(id: str) -> ParsedId:
-    """Take a document's, a channel's or a page's id apart."""
+    """Split the id of a document, a channel or a page into its parts."""
     name, colon, rest = id.partition(":")
     if not colon or name not in _SERVICES:
         return ParsedId(None, "", "")
@@ -64,7 +66,7 @@ def id_prefix(service: Service) -> str:
 
 
 def notion_id(uuid: str) -> str:
-    """The document id of a Notion page, row, database or data source."""
+    """Return the document id of a Notion page, row, database or data source."""
     return f"notion:{uuid.replace('-', '').lower()}"
 
 
@@ -73,36 +75,40 @@ def notion_url(uuid: str) -> str:
 
 
 def slack_id(channel: str, ts: str | None = None) -> str:
-    """The id of a channel, or of the document that starts with the message `ts`."""
+    """Return the id of a channel, or of the document that starts with the message `ts`."""
     return f"slack:{channel}:{ts}" if ts else f"slack:{channel}"
 
 
 def person_id(user: str) -> str:
+    """Return the id of the `person` document for a Slack user id."""
     return f"slack:user:{user}"
 
 
 def slack_permalink(workspace_url: str, channel: str, ts: str, thread_ts: str | None = None) -> str:
+    """Return the link to a Slack message. A reply's link also names its thread."""
     link = f"{workspace_url.rstrip('/')}/archives/{channel}/p{ts.replace('.', '')}"
     return f"{link}?thread_ts={thread_ts}&cid={channel}" if thread_ts not in (None, ts) else link
 
 
 def file_id(source: str, path: str) -> str:
+    """Return the document id of a file in a folder or repository."""
     return f"file:{source}:{path}"
 
 
 def lines_url(url: str, first: int, last: int) -> str:
-    """A file's link, for some of its lines. GitLab writes a range its own way."""
-    # Either site would render these, and a rendered page has no lines.
-    plain = "?plain=1" if url.startswith("http") and url.lower().endswith(_RENDERED) else ""
+    """Return the link to a range of a file's lines, in GitHub's form or GitLab's."""
+    plain = (
+        "?plain=1" if url.startswith("http") and url.lower().endswith(_RENDERED_SUFFIXES) else ""
+    )
     end = "" if last <= first else f"-{last}" if "/-/blob/" in url else f"-L{last}"
     return f"{url}{plain}#L{first}{end}"
 
 
 def link_ids(link: str) -> tuple[str, ...]:
-    """The ids that a link or bare id may stand for, the most exact first."""
+    """Return the ids that a link or bare id may stand for, the most specific first."""
     # Slack wraps a pasted link as <url|label> and escapes its ampersands.
     link = link.strip().strip("<>").split("|")[0].replace("&amp;", "&")
-    # "file:" also starts a URL, which is read below.
+    # An id stands for itself. "file:" can also start a URL, so that case is handled below.
     if parse_id(link).service not in (None, "file"):
         return (link,)
     try:
@@ -112,8 +118,8 @@ def link_ids(link: str) -> tuple[str, ...]:
     query = parse_qs(parts.query)
     if parts.scheme == "file":
         return (link.partition("#L")[0], f"file://{unquote(parts.path)}")
-    if blob := _BLOB.fullmatch(parts.path):
-        # The same file, at whichever commit or branch.
+    if blob := _GIT_FILE_PATH.fullmatch(parts.path):
+        # Leave out the commit or branch, so that a link to any version finds the file.
         return (f"blob:{parts.netloc}{blob[1]}/{unquote(blob[2])}",)
     if message := _SLACK_MESSAGE.search(parts.path):
         channel, seconds, micros = message.groups()
@@ -121,7 +127,8 @@ def link_ids(link: str) -> tuple[str, ...]:
         return tuple(slack_id(channel, ts) for ts in stamps)
     if thread := _SLACK_CLIENT.search(parts.path):
         return (slack_id(*thread.groups()),)
-    # A row opened beside its database keeps the database in the path and itself in `p`.
+    # When a Notion row is opened in a side panel, the URL's path names the database and its `p`
+    # parameter names the row.
     found = [_NOTION_ID.search(text) for text in (*query.get("p", ()), parts.path)]
     return tuple(notion_id(match[1]) for match in found if match) or (link,)
 
@@ -132,5 +139,8 @@ def is_message_id(id: str) -> bool:
 
 
 def is_page_or_message_id(id: str) -> bool:
-    """Whether an id is known from a link alone, before its document has been indexed."""
+    """Whether an id is a Notion page's or a Slack message's.
+
+    Such an id can be derived from a link alone, before its document has been indexed.
+    """
     return is_message_id(id) or bool(re.fullmatch("notion:[0-9a-f]{32}", id))

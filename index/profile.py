@@ -1,4 +1,4 @@
-"""A colleague's profile, and how it is kept as the properties of a `person` document."""
+"""A colleague's profile, and how it is stored as the properties of a `person` document."""
 
 from dataclasses import dataclass
 from enum import StrEnum
@@ -16,24 +16,24 @@ _STATUS = "Status"
 
 
 class AccountStatus(StrEnum):
-    """A way in which an account is less than a full, active member's."""
+    """How an account differs from that of a full, active member."""
 
     GUEST = "guest"
     EXTERNAL = "external"
     DEACTIVATED = "deactivated"
-    # A stored word that is none of the above. It must not pass for a full member.
+    # Any other stored status. It is kept, so that the account is not taken for a full member's.
     UNKNOWN = "unknown"
 
     @classmethod
     def parse_all(cls, text: str) -> tuple["AccountStatus", ...]:
-        """Read statuses as they are stored: joined by commas."""
+        """Parse statuses from their stored, comma-separated form."""
         known = {status.value: status for status in cls}
         return tuple(known.get(word.lower(), cls.UNKNOWN) for word in text.split(", ") if word)
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Profile:
-    """What Slack says of one person."""
+    """One person's Slack profile."""
 
     user_id: str
     name: str

@@ -1,4 +1,4 @@
-"""The index's settings, and the strictness that every package's settings share."""
+"""The index's settings, and the strict base class for every package's settings."""
 
 from collections.abc import Mapping
 
@@ -16,8 +16,10 @@ class StrictSettings(BaseModel):
 
 
 class EmbeddingSettings(StrictSettings):
+    """The `[embedding]` table: which model makes the vectors, and where it runs."""
+
     model: str = "ibm-granite/granite-embedding-107m-multilingual"
-    # An OpenAI-compatible endpoint that serves the model. The keys below are for that alone.
+    # An OpenAI-compatible endpoint that serves the model. The fields below apply only with one.
     base_url: str | None = Field(default=None, pattern=HTTP_URL)
     api_key_env: str | None = None
     max_tokens: int = Field(default=512, ge=64)
@@ -26,29 +28,36 @@ class EmbeddingSettings(StrictSettings):
 
     @property
     def identity(self) -> str:
-        """The same for settings that give the same vectors."""
+        """A model name that is equal for any settings that give the same passage vectors."""
         served = f" (served, {self.max_tokens}, {self.passage_prompt!r})" if self.base_url else ""
         return self.model + served
 
 
 class ChromaSettings(StrictSettings):
+    """The `[chroma]` table. With no `url`, Chroma runs embedded in this process."""
+
     url: str | None = Field(default=None, pattern=HTTP_URL)
     collection: str = "sunbae"
     tenant: str = "default_tenant"
     database: str = "default_database"
-    # The variable that holds a server's key.
+    # The environment variable that holds the server's API key.
     api_key_env: str | None = None
 
 
 class SearchSettings(StrictSettings):
-    # The company's own terms, each with the other names that it goes by.
+    """The `[search]` table."""
+
+    # The company's own terms, each with its synonyms.
     glossary: dict[str, str | tuple[str, ...]] = Field(default={})
     # A sentence-transformers cross-encoder that reorders the best hits.
     reranker: str | None = None
 
 
 def read_api_key(variable: str | None, environ: Mapping[str, str]) -> str | None:
-    """The key that an `api_key_env` names, if it names one."""
+    """Return the key in an environment variable, or None if no variable is named.
+
+    Raises `UsageError` if the variable is named but unset or empty.
+    """
     key = environ.get(variable, "").strip() if variable else None
     if key == "":
         raise UsageError(f"{variable} is not set; put the key there, or in the home's .env.")

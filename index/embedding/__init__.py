@@ -1,1 +1,1 @@
-"""Text as vectors, with any sentence-transformers model or an endpoint."""
+"""Turning text into vectors, with any sentence-transformers model or a remote endpoint."""

@@ -1,4 +1,4 @@
-"""Turning text into vectors with any sentence-transformers model."""
+"""The `Embedder` interface, and its implementation for a local sentence-transformers model."""
 
 from collections.abc import Mapping, Sequence
 from functools import cached_property
@@ -12,19 +12,22 @@ from index.settings import EmbeddingSettings, read_api_key
 
 
 class Embedder(Protocol):
-    """Gives unit vectors. Safe to share between threads, and cheap until it is first used."""
+    """Turns text into unit vectors. Safe to share between threads, and cheap until first used."""
 
     @property
-    def name(self) -> str: ...
+    def name(self) -> str:
+        """The name under which this model's vectors are stored."""
 
     @property
-    def max_tokens(self) -> int: ...
+    def max_tokens(self) -> int:
+        """The most tokens that one passage may have."""
 
     @property
     def unrelated(self) -> float:
         """The cosine that this model gives to texts with nothing in common."""
 
-    def count_tokens(self, text: str) -> int: ...
+    def count_tokens(self, text: str) -> int:
+        """Count a passage's tokens, including the model's prompt and special tokens."""
 
     def embed_passages(self, texts: Sequence[str]) -> Vectors: ...
 
@@ -32,15 +35,18 @@ class Embedder(Protocol):
 
 
 def open_embedder(settings: EmbeddingSettings, environ: Mapping[str, str]) -> Embedder:
+    """Return a remote embedder if the settings have a `base_url`, else a local one."""
     if settings.base_url is None:
         return SentenceEmbedder(settings.model)
     return RemoteEmbedder(settings, read_api_key(settings.api_key_env, environ))
 
 
 class SentenceEmbedder:
+    """An `Embedder` that runs a sentence-transformers model locally, loaded at first use."""
+
     def __init__(self, name: str) -> None:
         self.name = name
-        self._loading = RLock()
+        self._load_lock = RLock()
 
     @property
     def max_tokens(self) -> int:
@@ -55,18 +61,18 @@ class SentenceEmbedder:
         return model.count_tokens(model.card.passage_prompt + text)
 
     def embed_passages(self, texts: Sequence[str]) -> Vectors:
-        with self._loading:
+        with self._load_lock:
             engine = self._bulk_engine
         return engine.embed(texts, self._model().card.passage_prompt)
 
     def embed_query(self, text: str) -> Vectors:
-        with self._loading:
+        with self._load_lock:
             engine = self._engine
         vector: Vectors = engine.embed([text], self._model().card.query_prompt)[0]
         return vector
 
     def _model(self) -> PreparedModel:
-        with self._loading:
+        with self._load_lock:
             return self._prepared
 
     @cached_property
@@ -75,10 +81,12 @@ class SentenceEmbedder:
 
     @cached_property
     def _engine(self) -> EmbeddingEngine:
+        """The engine for queries: ONNX Runtime, or PyTorch if the model could not be exported."""
         model = self._prepared
         return OnnxEngine(model) if model.graph.exists() else TorchEngine(model)
 
     @cached_property
     def _bulk_engine(self) -> EmbeddingEngine:
+        """The engine for passages: PyTorch if there is a GPU, else the same as for queries."""
         exported = self._prepared.graph.exists()
         return TorchEngine(self._prepared) if exported and has_gpu() else self._engine

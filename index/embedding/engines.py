@@ -1,4 +1,4 @@
-"""The two ways to run a prepared model: ONNX Runtime on the processor, and PyTorch."""
+"""The two ways to run a prepared model: ONNX Runtime on the CPU, and PyTorch."""
 
 import os
 import shutil
@@ -17,11 +17,17 @@ Vectors = NDArray[np.float32]
 
 
 class EmbeddingEngine(Protocol):
-    def embed(self, texts: Sequence[str], prompt: str) -> Vectors: ...
+    """Runs an embedding model."""
+
+    def embed(self, texts: Sequence[str], prompt: str) -> Vectors:
+        """Return one unit vector for each text, embedded with `prompt` before it."""
 
 
 class OnnxEngine:
-    """One text at a time on each core: no padding, and no core waits for another."""
+    """Runs the exported model on the CPU.
+
+    Each core embeds one text at a time, so no text is padded and no core waits for another.
+    """
 
     def __init__(self, prepared: PreparedModel) -> None:
         import onnxruntime
@@ -36,26 +42,27 @@ class OnnxEngine:
 
     def embed(self, texts: Sequence[str], prompt: str) -> Vectors:
         if len(texts) == 1:
-            return self._one(prompt + texts[0])[None]
+            return self._embed_one(prompt + texts[0])[None]
         longest_first = sorted(set(texts), key=len, reverse=True)
-        with ThreadPoolExecutor(_cores()) as pool:
-            made = pool.map(self._one, (prompt + text for text in longest_first))
+        with ThreadPoolExecutor(_count_cores()) as pool:
+            made = pool.map(self._embed_one, (prompt + text for text in longest_first))
             vectors = dict(zip(longest_first, made, strict=True))
         return np.stack([vectors[text] for text in texts])
 
-    def _one(self, text: str) -> Vectors:
+    def _embed_one(self, text: str) -> Vectors:
         ids = np.array([self._prepared.token_ids(text)], np.int64)
         vector = self._session.run(None, {"ids": ids})[0][0]
         return np.asarray(vector / (np.linalg.norm(vector) or 1), np.float32)
 
 
 class TorchEngine:
-    """For a GPU, and for a model that will not export."""
+    """Runs the model with PyTorch: on a GPU, or where it could not be exported to ONNX."""
 
     def __init__(self, prepared: PreparedModel) -> None:
         from sentence_transformers import SentenceTransformer
 
-        # Many models load as bfloat16, which most processors emulate at a fifth of the speed.
+        # Convert to float32: many models load as bfloat16, which most CPUs emulate at a fifth of
+        # the speed.
         self._model = SentenceTransformer(prepared.name).float()
         self._lock = Lock()
 
@@ -72,7 +79,8 @@ class TorchEngine:
 
 
 def has_gpu() -> bool:
-    # Asked in this order, a machine without one never imports PyTorch.
+    """Whether PyTorch can use an NVIDIA GPU."""
+    # The cheap checks come first, so that a machine with no GPU never imports PyTorch.
     if not shutil.which("nvidia-smi") or version("torch").endswith("+cpu"):
         return False
     import torch
@@ -80,5 +88,5 @@ def has_gpu() -> bool:
     return bool(torch.cuda.is_available())
 
 
-def _cores() -> int:
+def _count_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

@@ -1,6 +1,6 @@
 """Preparing a sentence-transformers model, once: `python -m index.embedding.export NAME FOLDER`.
 
-It runs as a process of its own, so that PyTorch never enters the one that syncs or answers.
+It runs in a separate process, so that the one that syncs or answers need not import PyTorch.
 """
 
 import sys
@@ -18,14 +18,14 @@ from sentence_transformers import SentenceTransformer
 from index.embedding.engines import OnnxEngine
 from index.embedding.prepared import ModelCard, PreparedModel, has_vnni
 from index.embedding.probes import PROBES, UNRELATED_QUESTIONS
-from index.embedding.shortcuts import streamlined
+from index.embedding.shortcuts import apply_shortcuts
 
 # An export is used only if its vectors for the probes are this close to the model's own.
 _MIN_COSINE = 0.98
 
 
-class _Whole(torch.nn.Module):  # type: ignore[misc]
-    """The model with its pooling, for one unpadded text."""
+class _PooledModel(torch.nn.Module):  # type: ignore[misc]
+    """The model and its pooling as one module, which takes the token ids of one unpadded text."""
 
     def __init__(self, model: Any) -> None:
         super().__init__()
@@ -37,6 +37,11 @@ class _Whole(torch.nn.Module):  # type: ignore[misc]
 
 
 def prepare(name: str, folder: Path) -> None:
+    """Write a model's tokenizer, card and ONNX export into `folder`.
+
+    The export is tried with the shortcuts and then without. If both fail, the folder gets no ONNX
+    file, and the model is run with PyTorch.
+    """
     model = SentenceTransformer(name, device="cpu").float().eval()
     getattr(model.tokenizer, "backend_tokenizer", model.tokenizer).save(
         str(folder / "tokenizer.json")
@@ -50,14 +55,15 @@ def prepare(name: str, folder: Path) -> None:
     )
     passages = model.encode(list(PROBES), prompt=passage_prompt, normalize_embeddings=True)
     card = ModelCard(
-        # A longer chunk would blur its vector and swamp a prompt, whatever the model can read.
+        # Cap at 512 even if the model reads more: a longer chunk gives a less specific vector, and
+        # takes up too much of a prompt.
         max_tokens=int(min(model.max_seq_length or 512, 512)),
         query_prompt=query_prompt,
         passage_prompt=passage_prompt,
         unrelated=round(float(np.median(questions @ passages.T)), 2),
     )
     card.write(folder)
-    for shortcuts in (streamlined(model), nullcontext()):
+    for shortcuts in (apply_shortcuts(model), nullcontext()):
         try:
             with tempfile.TemporaryDirectory(dir=folder) as scratch:
                 _export(model, shortcuts, PreparedModel(name, folder), Path(scratch))
@@ -71,13 +77,14 @@ def prepare(name: str, folder: Path) -> None:
 def _export(
     model: Any, shortcuts: AbstractContextManager[None], prepared: PreparedModel, scratch: Path
 ) -> None:
-    exact, small = scratch / "exact.onnx", scratch / "small.onnx"
+    """Save the 8-bit ONNX export if it is faithful, else the unquantised one, else raise."""
+    unquantised, quantised = scratch / "exact.onnx", scratch / "small.onnx"
     example = torch.tensor([prepared.token_ids(PROBES[1])])
     with torch.no_grad(), shortcuts:
         torch.onnx.export(
-            _Whole(model).eval(),
+            _PooledModel(model).eval(),
             (example,),
-            str(exact),
+            str(unquantised),
             input_names=["ids"],
             output_names=["vector"],
             dynamic_axes={"ids": {1: "length"}},
@@ -85,8 +92,8 @@ def _export(
             dynamo=False,
         )
     quantize_dynamic(
-        exact,
-        small,
+        unquantised,
+        quantised,
         op_types_to_quantize=["MatMul"],
         per_channel=True,
         # Without VNNI, products of full 8-bit values overflow.
@@ -94,11 +101,11 @@ def _export(
         weight_type=QuantType.QInt8,
         use_external_data_format=True,
     )
-    for candidate in (small, exact):
+    for candidate in (quantised, unquantised):
         graph = onnx.load(candidate)
         weights = prepared.graph.with_suffix(".onnx.data")
         weights.unlink(missing_ok=True)
-        # Weights in a file of their own are mapped, not read: it starts at once and stays small.
+        # Weights in a separate file are memory-mapped, which speeds up loading and saves memory.
         onnx.save(graph, prepared.graph, save_as_external_data=True, location=weights.name)
         if _is_faithful(model, prepared):
             return
@@ -106,6 +113,7 @@ def _export(
 
 
 def _is_faithful(model: Any, prepared: PreparedModel) -> bool:
+    """Whether the export's vectors for the probes are close enough to the model's own."""
     engine, card = OnnxEngine(prepared), prepared.card
     for prompt in {card.query_prompt, card.passage_prompt}:
         expected = model.encode(list(PROBES), prompt=prompt, normalize_embeddings=True)

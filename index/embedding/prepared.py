@@ -1,4 +1,4 @@
-"""A model as it is kept in the user's cache: its tokenizer, its card and, if it exports, ONNX."""
+"""Models in the user's cache: a tokenizer, a card and, if the export worked, an ONNX graph."""
 
 import hashlib
 import json
@@ -17,14 +17,16 @@ from platformdirs import user_cache_path
 
 from index.errors import SunbaeError
 
-# Raise it when the export changes, and every cache prepares its models again.
-_RECIPE = 4
+# Part of the cache key. Increase it when the export changes, so that models are prepared again.
+_EXPORT_VERSION = 4
 
 log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True, slots=True)
 class ModelCard:
+    """What must be known about a model to use it, saved so that it need not be loaded to ask."""
+
     max_tokens: int
     query_prompt: str
     passage_prompt: str
@@ -36,6 +38,8 @@ class ModelCard:
 
 
 class PreparedModel:
+    """One model's folder in the cache. `graph` exists only if the ONNX export worked."""
+
     def __init__(self, name: str, folder: Path) -> None:
         self.name = name
         self.folder = folder
@@ -52,24 +56,28 @@ class PreparedModel:
         return tokenizer
 
     def count_tokens(self, text: str) -> int:
-        # The batch call lets go of the interpreter lock; the single one does not.
+        # The batch call releases the GIL, and the single-text call does not.
         return len(self.tokenizer.encode_batch_fast([text])[0])
 
     def token_ids(self, text: str) -> list[int]:
-        """Within the model's limit. Only a question can be over it: chunks are cut to fit."""
+        """Return a text's token ids, truncated to the model's limit but keeping the last token.
+
+        Only a query can be over the limit, because chunks are cut to fit.
+        """
         ids: list[int] = self.tokenizer.encode_batch_fast([text])[0].ids
         limit = self.card.max_tokens
         return ids if len(ids) <= limit else [*ids[: limit - 1], ids[-1]]
 
 
 def has_vnni() -> bool:
+    """Whether the CPU has the VNNI instructions for 8-bit arithmetic. False outside Linux."""
     cpu = Path("/proc/cpuinfo")
     return cpu.exists() and "vnni" in cpu.read_text()
 
 
 def load_prepared(name: str) -> PreparedModel:
-    """The model from the cache, after downloading and preparing it if this is its first use."""
-    key = hashlib.sha256(f"{name} {_RECIPE} {has_vnni()}".encode()).hexdigest()[:12]
+    """Return a model from the cache, after downloading and preparing it on its first use."""
+    key = hashlib.sha256(f"{name} {_EXPORT_VERSION} {has_vnni()}".encode()).hexdigest()[:12]
     folder = user_cache_path("sunbae") / "models" / f"{Path(name).name}-{key}"
     if not (folder / "card.json").exists():
         folder.parent.mkdir(parents=True, exist_ok=True)
@@ -80,6 +88,7 @@ def load_prepared(name: str) -> PreparedModel:
 
 
 def _prepare(name: str, folder: Path) -> None:
+    """Run the export in a subprocess. `folder` appears only once it is complete."""
     log.info("Downloading and preparing %s. This happens once and takes a minute or two.", name)
     partial = Path(f"{folder}.partial")
     for old in (partial, folder):

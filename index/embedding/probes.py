@@ -1,4 +1,4 @@
-"""Texts by which a model is tried: an export's faithfulness, and the cosine of unrelated texts."""
+"""Sample texts, used to check an export and to measure a model's cosine for unrelated texts."""
 
 PROBES = (
     "VPN",

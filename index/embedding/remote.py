@@ -12,41 +12,47 @@ from index.embedding.probes import PROBES, UNRELATED_QUESTIONS
 from index.errors import SunbaeError
 from index.settings import EmbeddingSettings
 
-_SECONDS, _RETRIES = 60, 4
+# How long to wait for the reply to one request.
+_TIMEOUT_SECONDS = 60
+# How often the client repeats a failed request.
+_MAX_RETRIES = 4
 
 
 class RemoteEmbedder:
+    """An `Embedder` that sends its texts to an OpenAI-compatible endpoint."""
+
     def __init__(self, settings: EmbeddingSettings, key: str | None) -> None:
         self.name, self.max_tokens = settings.identity, settings.max_tokens
         self._settings, self._key = settings, key
 
     @cached_property
     def unrelated(self) -> float:
+        """The cosine for unrelated texts, measured by embedding the probes at first use."""
         questions = self._embed(UNRELATED_QUESTIONS, self._settings.query_prompt)
         return round(float(np.median(questions @ self.embed_passages(PROBES).T)), 2)
 
     def count_tokens(self, text: str) -> int:
-        """On the high side, since the endpoint's tokenizer is not at hand."""
+        """Estimate high, at 2.5 bytes a token, since the endpoint's tokenizer is unknown."""
         return len((self._settings.passage_prompt + text).encode()) * 2 // 5 + 2
 
     def embed_passages(self, texts: Sequence[str]) -> Vectors:
         return self._embed(texts, self._settings.passage_prompt)
 
     def embed_query(self, text: str) -> Vectors:
-        fitting = text.encode()[: 2 * self.max_tokens].decode(errors="ignore")
-        vector: Vectors = self._embed([fitting], self._settings.query_prompt)[0]
+        truncated = text.encode()[: 2 * self.max_tokens].decode(errors="ignore")
+        vector: Vectors = self._embed([truncated], self._settings.query_prompt)[0]
         return vector
 
     @cached_property
     def _client(self) -> Any:
         import openai
 
-        # Without a key the client would send OPENAI_API_KEY to whatever endpoint this is.
+        # Always pass a key, or the client would send OPENAI_API_KEY to this endpoint.
         return openai.OpenAI(
             base_url=self._settings.base_url,
             api_key=self._key or "none",
-            timeout=_SECONDS,
-            max_retries=_RETRIES,
+            timeout=_TIMEOUT_SECONDS,
+            max_retries=_MAX_RETRIES,
         )
 
     def _embed(self, texts: Sequence[str], prompt: str) -> Vectors:
@@ -56,12 +62,12 @@ class RemoteEmbedder:
                 input=[prompt + text or "." for text in texts],
                 encoding_format="float",
             )
-            by_place = {item.index: item.embedding for item in reply.data}
-            vectors = np.array([by_place[place] for place in range(len(texts))], np.float32)
+            by_index = {item.index: item.embedding for item in reply.data}
+            vectors = np.array([by_index[position] for position in range(len(texts))], np.float32)
             lengths = np.linalg.norm(vectors, axis=1, keepdims=True)
             if not np.all(np.isfinite(lengths) & (lengths > 0)):
                 raise ValueError
-        except Exception as error:  # The client fails in many ways on a reply of another shape.
+        except Exception as error:  # A malformed reply can raise almost any type of error.
             host = urlsplit(self._settings.base_url or "").netloc.rpartition("@")[2]
             cause = getattr(error, "status_code", type(error).__name__)
             raise SunbaeError(

@@ -1,4 +1,4 @@
-"""Leaving out of an exported graph the work that cannot change one unpadded text's vector."""
+"""Shortcuts for the ONNX export: skipping work that cannot change one unpadded text's vector."""
 
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
@@ -7,14 +7,17 @@ from typing import Any
 
 
 @contextmanager
-def streamlined(model: Any) -> Iterator[None]:
-    """For models built like BERT. The export is compared with the model afterwards."""
+def apply_shortcuts(model: Any) -> Iterator[None]:
+    """Patch a BERT-like model, within the `with` block, to skip needless attention work.
+
+    Other models are left alone. The caller checks the export against the unpatched model.
+    """
     network: Any = getattr(model[0], "auto_model", None)
     pooling = model[1].get_config_dict() if len(model) > 1 else {}
     with ExitStack() as undo:
         with suppress(AttributeError):
             layers = [layer.attention for layer in network.encoder.layer]
-            # Where only the first token is read, the last layer need not work on the others.
+            # CLS pooling reads only the first token, so the last layer can skip the others.
             last = layers[-1] if pooling.get("pooling_mode") == "cls" else None
             for layer in layers:
                 layer.self.forward = partial(_attend, layer.self, layer is last)
@@ -28,7 +31,7 @@ def streamlined(model: Any) -> Iterator[None]:
 
 
 def _attend(heads: Any, only_first: bool, states: Any, *_: Any, **__: Any) -> tuple[Any, None]:
-    """Attention with no mask, which would cost a tenth of the time to add."""
+    """Compute self-attention with no mask. Unpadded text needs none, and it costs 10% in time."""
     count, size = heads.num_attention_heads, heads.attention_head_size
 
     def split(projected: Any) -> Any:

@@ -1,36 +1,40 @@
-"""Who can see what: the review before a launch, and the same for one document."""
+"""Reports of who can see what: for the whole index, as a review before launch, or one document."""
 
 from dataclasses import dataclass
 from typing import Literal
 
 from index.links import parse_id, person_id
 from index.store.catalog import Catalog
-from index.viewer import COVERS, Viewer
+from index.viewer import RULE_APPLIES, Viewer
 
 
 @dataclass(frozen=True, slots=True)
 class AccessRestriction:
     """A private channel, a source or a Notion page with all below it, and who may read it."""
 
-    # "deletions" are documents that are hidden until a large deletion has been allowed.
+    # "deletions" are documents that are hidden until the operator allows a large deletion.
     what: Literal["channel", "source", "page", "deletions"]
     name: str
     documents: int
-    # As the settings name them; for a channel, its members.
+    # The readers as the settings name them. For a channel, its own name, meaning its members.
     readers: tuple[str, ...]
+    # The users that those readers resolve to, each as "Name (id)".
     people: tuple[str, ...]
-    # The names that fit no person or channel, and so admit nobody.
+    # The names that match no person or channel, and so admit nobody.
     unknown: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)
 class AccessReport:
+    """What everyone may read, and the restrictions on the rest."""
+
     # How many documents of each source everyone may read.
     everyone: dict[str, int]
     limits: tuple[AccessRestriction, ...]
 
 
 def read_access(catalog: Catalog) -> AccessReport:
+    """Return the access report for the whole index."""
     visible, parameters = Viewer().condition()
     sql = f"SELECT source, sum({visible}) FROM documents GROUP BY source"
     return AccessReport(dict(catalog.all(sql, *parameters)), read_restrictions(catalog))
@@ -39,30 +43,32 @@ def read_access(catalog: Catalog) -> AccessReport:
 def read_restrictions(
     catalog: Catalog, document: str | None = None
 ) -> tuple[AccessRestriction, ...]:
-    """All limits, or those on one document."""
-    which, named = ("documents.id = ?", [document]) if document else ("1", [])
+    """Return all restrictions, or only those on the document with the given id."""
+    condition, parameters = ("documents.id = ?", [document]) if document else ("1", [])
     channels = catalog.all(
         f"SELECT audience, '#' || coalesce(max(channel), ''), count(*) FROM documents "
-        f"WHERE audience IS NOT NULL AND {which} GROUP BY audience",
-        *named,
+        f"WHERE audience IS NOT NULL AND {condition} GROUP BY audience",
+        *parameters,
     )
-    limits = [
-        AccessRestriction("channel", name, count, (name,), _people(catalog, [audience]))
+    restrictions = [
+        AccessRestriction("channel", name, count, (name,), _resolve_people(catalog, [audience]))
         if parse_id(audience).channel
         else AccessRestriction("deletions", audience.partition(":")[2], count, (), ())
         for audience, name, count in channels
     ]
     for source, root, count in catalog.all(
-        f"SELECT source, root, (SELECT count(*) FROM documents WHERE {which} AND {COVERS}) "
+        "SELECT source, root, "
+        f"(SELECT count(*) FROM documents WHERE {condition} AND {RULE_APPLIES}) "
         "FROM rules GROUP BY source, root",
-        *named,
+        *parameters,
     ):
         if count or not document:
-            limits.append(_rule(catalog, source, root, count))
-    return tuple(limits)
+            restrictions.append(_rule_restriction(catalog, source, root, count))
+    return tuple(restrictions)
 
 
-def _rule(catalog: Catalog, source: str, root: str, count: int) -> AccessRestriction:
+def _rule_restriction(catalog: Catalog, source: str, root: str, count: int) -> AccessRestriction:
+    """Return the restriction on a source, or on the page `root`, that covers `count` documents."""
     sql = "SELECT name, reader FROM rules WHERE source = ? AND root = ? AND name <> ''"
     readers = dict(catalog.all(sql, source, root))
     return AccessRestriction(
@@ -70,12 +76,13 @@ def _rule(catalog: Catalog, source: str, root: str, count: int) -> AccessRestric
         name=_title(catalog, root) or root or source,
         documents=count,
         readers=tuple(readers),
-        people=_people(catalog, [reader for reader in readers.values() if reader]),
+        people=_resolve_people(catalog, [reader for reader in readers.values() if reader]),
         unknown=tuple(name for name, reader in readers.items() if not reader),
     )
 
 
-def _people(catalog: Catalog, readers: list[str]) -> tuple[str, ...]:
+def _resolve_people(catalog: Catalog, readers: list[str]) -> tuple[str, ...]:
+    """Return "Name (id)" for each user in `readers`, and each member of its channels."""
     ids = {reader for reader in readers if not parse_id(reader).channel}
     for reader in readers:
         ids.update(
@@ -90,5 +97,5 @@ def _title(catalog: Catalog, id: str) -> str:
 
 
 def is_restricted(catalog: Catalog, source: str) -> bool:
-    """Whether `readers` limits a whole source."""
+    """Whether a `readers` setting restricts a whole source."""
     return bool(catalog.one("SELECT 1 FROM rules WHERE source = ? AND root = ''", source))

@@ -10,7 +10,8 @@ from index.store.runs import Problem, count_problems, read_problems
 from index.viewer import Viewer
 
 _ELSEWHERE = "(elsewhere)"
-# A row goes with its database, a file with its top folder, and the rest with the top of its path.
+# SQL for the name of a document's part: a row's database, a file's top folder, or else the first
+# element of its path.
 _PART = f"""CASE
     WHEN kind = 'person' THEN '(people)'
     WHEN kind = 'database' THEN title
@@ -22,6 +23,8 @@ _DOCUMENTS = "documents JOIN contents ON contents.document = documents.id"
 
 @dataclass(slots=True)
 class CoveragePart:
+    """The coverage of one part of a source: a channel, database, top-level page or folder."""
+
     name: str
     documents: int = 0
     chunks: int = 0
@@ -40,6 +43,7 @@ class CoveragePart:
 
     @property
     def found(self) -> int:
+        """How many items were seen, whether they were indexed, skipped or failed."""
         return self.documents + self.skipped + self.failed
 
     def to_json(self) -> dict[str, Any]:
@@ -48,8 +52,12 @@ class CoveragePart:
 
 
 def read_parts(catalog: Catalog, source: str, viewer: Viewer) -> list[CoveragePart]:
-    """The fullest first. Only the operator gets problems, whose titles and reasons name things."""
+    """Return a source's parts, those with the most documents first.
+
+    Only the operator gets the problems, since their titles and reasons may name restricted things.
+    """
     visible, parameters = viewer.condition()
+    # Stored JSON omits defaults, so a null `edit_time_known` means that the time is known.
     dated = "CASE WHEN json_extract(json, '$.edit_time_known') IS NULL THEN substr({}, 1, 10) END"
     created = "coalesce(json_extract(json, '$.created_time'), last_edited_time)"
     rows = catalog.all(
@@ -67,7 +75,7 @@ def read_parts(catalog: Catalog, source: str, viewer: Viewer) -> list[CoveragePa
 
 
 def read_months(catalog: Catalog, viewer: Viewer) -> dict[str, dict[str, int]]:
-    """How many threads and conversations each channel has, by the month of their last message."""
+    """Count each channel's threads and conversations by the month of their last message."""
     visible, parameters = viewer.condition()
     months: defaultdict[str, dict[str, int]] = defaultdict(dict)
     for channel, month, count in catalog.all(

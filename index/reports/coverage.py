@@ -8,23 +8,27 @@ from index.store.runs import last_success
 
 @dataclass(frozen=True, slots=True)
 class Coverage:
+    """How much of one source is indexed, and how much was skipped or failed."""
+
     name: str
     kind: str
     documents: int
     chunks: int
     skipped: int
     failed: int
-    # When a sync last read the source to its end, if only with some items failing.
+    # When a sync last read the source to its end, even if some items failed.
     last_success: str | None
     # Chunks that only keywords can find until the next sync has embedded them.
     unembedded: int
 
     @property
     def found(self) -> int:
+        """How many items were seen, whether they were indexed, skipped or failed."""
         return self.documents + self.skipped + self.failed
 
 
 def read_coverage(catalog: Catalog, name: str, kind: str) -> Coverage:
+    """Return the coverage of the source `name`. `kind` is only copied into the result."""
     chunks = (
         "SELECT count(*) FROM documents JOIN chunks ON document = documents.id WHERE source = ?1"
     )

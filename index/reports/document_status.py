@@ -23,7 +23,7 @@ class ChunkStatus:
 
 @dataclass(frozen=True, slots=True)
 class DocumentStatus:
-    """What became of one page or message."""
+    """Whether one page, message or file is indexed and who may read it, or why it is missing."""
 
     document: Document | None
     indexed_at: str | None
@@ -36,11 +36,12 @@ class DocumentStatus:
 
 
 def read_document_status(catalog: Catalog, link: str) -> DocumentStatus:
+    """Return the status of what a link or id points to, whether or not it is indexed."""
     document = find_document(catalog, link, Viewer.operator())
     ids = [document.id] if document else list(link_ids(link))
     if link.startswith("file://") and not document:
         link = link.partition("#L")[0]
-    # A message that is not indexed may be explained by its channel.
+    # A problem with its channel may explain why a message is not indexed.
     channels = [] if document else [id.container_id for id in map(parse_id, ids) if id.channel]
     rows = catalog.all(
         "SELECT subject, outcome, reason, title, url, count FROM problems "

@@ -1,4 +1,4 @@
-"""Finding the chunks worth ranking. The catalog has the last word on each of them."""
+"""Finding the chunks worth ranking. Each is checked in the catalog against the search's scope."""
 
 import heapq
 import json
@@ -18,23 +18,29 @@ from index.store.chroma import Chroma, ChromaError
 _CHUNKS = """json_each(?) AS wanted CROSS JOIN chunks ON chunks.id = wanted.value
     CROSS JOIN documents ON documents.id = chunks.document"""
 _VECTORS = "vectors ON vectors.hash = chunks.hash AND model = ?"
-# How many more chunks to ask Chroma for, each time that the scope leaves too few.
-_WIDENINGS = (2, 20)
-_KEYWORD_WIDENING = 4
-_REBUILDING = """SELECT 1 FROM meta WHERE key = 'rechunk'
+# Multiples of the wanted count to ask Chroma for. The next is tried if too few are in scope.
+_VECTOR_OVERFETCH = (2, 20)
+# The multiple of the wanted count to ask FTS5 for, before filtering by scope.
+_KEYWORD_OVERFETCH = 4
+# How many vectors are held in memory at once when the catalog's own are scanned.
+_SCAN_BATCH = 4096
+# Returns a row while Chroma is incomplete: during a change of model, or until a rebuild is done.
+_IS_REBUILDING = """SELECT 1 FROM meta WHERE key = 'rechunk'
     OR (key = 'rebuilding' AND (SELECT min(turn) FROM outbox) <= CAST(value AS INTEGER))"""
 
 log = logging.getLogger(__name__)
 
 
 class SearchScope(NamedTuple):
-    """SQL over `documents` for what a search may return."""
+    """An SQL condition on `documents`, with its parameters, for what a search may return."""
 
     condition: str
     parameters: Sequence[str]
 
 
 class Candidate(NamedTuple):
+    """A chunk with all that ranking needs: its text, terms, vector and document's metadata."""
+
     chunk: int
     document: str
     position: int
@@ -56,39 +62,50 @@ class Candidate(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class CandidateFinder:
+    """Finds and loads the candidate chunks within one scope."""
+
     catalog: Catalog
     chroma: Chroma
     model: str
     scope: SearchScope
 
-    def by_meaning(self, vector: Vectors, count: int, documents: int) -> list[int]:
-        """About `count` near chunks, from at least this many documents if there are so many."""
+    def find_by_meaning(self, vector: Vectors, count: int, documents: int) -> list[int]:
+        """Return the ids of about `count` chunks near a vector, some of which may repeat.
+
+        They come from at least `documents` documents, if the scope has that many. The catalog's
+        vectors are scanned instead if Chroma fails, is being rebuilt or finds too few in scope.
+        """
         # Chroma's own filters are slow when broad, so ask for more and filter in the catalog.
-        for widening in () if self.catalog.one(_REBUILDING) else _WIDENINGS:
+        for factor in () if self.catalog.one(_IS_REBUILDING) else _VECTOR_OVERFETCH:
             try:
-                nearest = self.chroma.nearest(vector, widening * count)
+                nearest = self.chroma.nearest(vector, factor * count)
             except (ChromaError, OSError) as error:
                 log.warning("%s Searching the catalog's own vectors, which is slower.", error)
                 break
-            allowed = self._allowed(nearest)
-            firsts: dict[str, int] = {}
+            allowed = self._in_scope(nearest)
+            best_by_document: dict[str, int] = {}
             for chunk, document in allowed:
-                firsts.setdefault(document, chunk)
-            if len(firsts) >= documents:
-                return [*(row[0] for row in allowed[:count]), *islice(firsts.values(), documents)]
-            if len(nearest) < widening * count:
+                best_by_document.setdefault(document, chunk)
+            if len(best_by_document) >= documents:
+                return [
+                    *(row[0] for row in allowed[:count]),
+                    *islice(best_by_document.values(), documents),
+                ]
+            if len(nearest) < factor * count:
                 break
-        return self._by_exact_meaning(vector, count)
+        return self._scan_vectors(vector, count)
 
-    def by_keywords(self, query: str, count: int) -> list[int]:
+    def find_by_keywords(self, query: str, count: int) -> list[int]:
+        """Return the ids of the best `count` chunks in scope that match an FTS5 query."""
         condition, parameters = self.scope
         if not query:
             return []
-        # Most scopes are broad, and checking every match against one costs more than ranking.
+        # Rank first and filter afterwards: most scopes are broad, and checking every match against
+        # the scope costs more than ranking. Filter first only if that leaves too few.
         sql = "SELECT rowid FROM keywords WHERE keywords MATCH ? ORDER BY bm25(keywords) LIMIT ?"
-        best = [chunk for (chunk,) in self.catalog.all(sql, query, _KEYWORD_WIDENING * count)]
-        allowed = self._allowed(best)
-        if len(allowed) >= count or len(best) < _KEYWORD_WIDENING * count:
+        best = [chunk for (chunk,) in self.catalog.all(sql, query, _KEYWORD_OVERFETCH * count)]
+        allowed = self._in_scope(best)
+        if len(allowed) >= count or len(best) < _KEYWORD_OVERFETCH * count:
             return [chunk for chunk, _ in allowed[:count]]
         rows = self.catalog.all(
             "SELECT chunks.id FROM keywords CROSS JOIN chunks ON chunks.id = keywords.rowid "
@@ -99,6 +116,7 @@ class CandidateFinder:
         return [chunk for (chunk,) in rows]
 
     def load(self, chunks: Iterable[int]) -> list[Candidate]:
+        """Read chunks by id, leaving out any that no longer exist or are out of scope."""
         condition, parameters = self.scope
         rows = self.catalog.all(
             "SELECT chunks.id, documents.id, position, source, kind, title, url, last_edited_time, "
@@ -112,7 +130,7 @@ class CandidateFinder:
         return [Candidate(*row) for row in rows]
 
     def neighbours(self, candidates: Sequence[Candidate]) -> list[tuple[int, str, str]]:
-        """For each chunk just before or after a candidate: the candidate, its words and grams."""
+        """Return (candidate's chunk id, words, grams) for each chunk adjacent to a candidate."""
         return self.catalog.all(
             "SELECT own.id, keywords.words, keywords.grams FROM json_each(?) AS wanted "
             "CROSS JOIN chunks AS own ON own.id = wanted.value "
@@ -122,14 +140,17 @@ class CandidateFinder:
             json.dumps([candidate.chunk for candidate in candidates]),
         )
 
-    def _allowed(self, chunks: Sequence[int]) -> list[tuple[int, str]]:
-        """Those that are in the scope, in their order, each with its document."""
+    def _in_scope(self, chunks: Sequence[int]) -> list[tuple[int, str]]:
+        """Return (chunk id, document id) for the chunks that are in scope, in the same order."""
         condition, parameters = self.scope
         sql = f"SELECT chunks.id, documents.id FROM {_CHUNKS} WHERE {condition} ORDER BY wanted.key"
         return self.catalog.all(sql, json.dumps(chunks), *parameters)
 
-    def _by_exact_meaning(self, vector: Vectors, count: int) -> list[int]:
-        """Each document's nearest chunk, from the catalog: quick when the scope is narrow."""
+    def _scan_vectors(self, vector: Vectors, count: int) -> list[int]:
+        """Return the nearest chunk of each of the `count` nearest documents, without Chroma.
+
+        This reads every vector in scope from the catalog, which is quick if the scope is narrow.
+        """
         condition, parameters = self.scope
         rows = self.catalog.each(
             "SELECT documents.id, chunks.id, vector FROM documents "
@@ -138,7 +159,7 @@ class CandidateFinder:
             *(self.model, *parameters),
         )
         best: dict[str, tuple[float, int]] = {}
-        while page := list(islice(rows, 4096)):
+        while page := list(islice(rows, _SCAN_BATCH)):
             nearness = cosines([row[2] for row in page], vector)
             for (document, chunk, _), cosine in zip(page, nearness, strict=True):
                 best[document] = max(best.get(document, (-1.0, chunk)), (cosine, chunk))
@@ -146,6 +167,7 @@ class CandidateFinder:
 
 
 def cosines(stored: Sequence[bytes], vector: Vectors) -> list[float]:
+    """Return the cosine between `vector` and each stored vector. All must be of unit length."""
     matrix = np.frombuffer(b"".join(stored), np.float32).reshape(-1, len(vector))
-    # Not a matrix product, whose rounding depends on a row's place: equal chunks must tie.
+    # Avoid a matrix product: its rounding depends on a row's position, and equal chunks must tie.
     return list((matrix * vector).sum(axis=1).tolist())

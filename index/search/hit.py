@@ -11,6 +11,8 @@ _SENTENCE_GAP = re.compile(r"(?<=[.!?。])\s+|\n\s*")
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Hit:
+    """One search result: a document, its best-matching passage and its score."""
+
     id: str
     source: str
     kind: Kind
@@ -22,16 +24,18 @@ class Hit:
     last_edited_time: str
     edit_time_known: bool
     path: tuple[str, ...]
-    # The best chunk, whole, and where in it the best sentence starts.
+    # The whole text of the best chunk.
     passage: str
+    # The offset in `passage` at which the best-matching sentence starts.
     focus: int = 0
-    # What orders the hits of one query, even across searches, and what it is made of.
+    # The raw ranking value. It can be compared across separate searches for the same query.
     strength: float = 0.0
+    # The value of each ranking signal, by name.
     signals: tuple[tuple[str, float], ...] = ()
 
     @classmethod
     def of(cls, document: Document, passage: str, url: str = "") -> "Hit":
-        """A document that was looked up rather than searched for."""
+        """Return a hit with the full score, for a document that was looked up, not searched for."""
         return cls(
             id=document.id,
             source=document.source,
@@ -51,33 +55,38 @@ class Hit:
 
     @property
     def readable(self) -> str:
-        """The passage for a model, which has no use for the addresses of its links."""
+        """The passage to show a model. Link targets are removed, except from code."""
         return self.passage if self.kind == "code" else without_link_targets(self.passage)
 
     def excerpt(self, length: int) -> str:
-        """At most `length` characters on one line, from the part that matched."""
-        flat = _one_line if self.kind == "code" else _flat
-        text, rest = flat(self.passage) or self.title, flat(self.passage[self.focus :])
+        """Return at most `length` characters on one line, from the part that matched."""
+        flatten = _one_line if self.kind == "code" else _flatten_markdown
+        text, rest = flatten(self.passage) or self.title, flatten(self.passage[self.focus :])
         if len(text) > length and len(rest) < len(text):
             start = len(text) - max(len(rest), length - 1)
             text = "…" + text[start:]
         return text if len(text) <= length else text[: max(length - 1, 0)].rstrip() + "…"[:length]
 
     def gist(self, length: int) -> str:
-        """Whole sentences from the one that matched, as many as fit in `length`, or that one."""
+        """Return as many whole sentences as fit in `length`, from the one that matched.
+
+        That sentence is returned whole even if it is longer.
+        """
         starts = [0, *(gap.end() for gap in _SENTENCE_GAP.finditer(self.passage))]
         first = max(start for start in starts if start <= self.focus)
         ends = [end for end in (*starts, len(self.passage)) if end > first] or [first]
         last = max((end for end in ends if end - first <= length), default=ends[0])
-        return _flat(self.passage[first:last])
+        return _flatten_markdown(self.passage[first:last])
 
     def to_json(self, explain: bool = False) -> dict[str, object]:
+        """Return the fields that users see, and with `explain` the signals too."""
         fields = ("id", "source", "title", "url", "score", "last_edited_time", "preview", "kind")
         signals = {"signals": dict(self.signals)} if explain else {}
         return {name: getattr(self, name) for name in fields} | signals
 
 
-def _flat(markdown: str) -> str:
+def _flatten_markdown(markdown: str) -> str:
+    """Return Markdown on one line, without link targets, bold, heading prefixes or table tags."""
     text = re.sub(r"\*\*|^#+ |</?aside>", "", without_link_targets(markdown), flags=re.MULTILINE)
     return _one_line(without_table_tags(text))
 

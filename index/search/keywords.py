@@ -1,4 +1,4 @@
-"""Keywords: FTS5 queries that find candidates, and BM25 on one scale for every question."""
+"""Keyword search: FTS5 queries that find candidates, and BM25 scores comparable across queries."""
 
 import json
 import math
@@ -8,18 +8,25 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from index.store.catalog import Catalog
-from index.text.code_terms import CODE_MARK
+from index.text.code_terms import CODE_PREFIX
 from index.text.terms import Terms
 
-_K1, _B = 1.2, 0.75
-# FTS5's time grows with the rows that it ranks, so only the rarest terms choose candidates.
+# BM25's k1: how slowly the gain from repeating a term levels off.
+_K1 = 1.2
+# BM25's b: how strongly a long text is penalised.
+_B = 0.75
+# FTS5's time grows with the rows that it ranks, so only the rarest terms choose candidates. Terms
+# are added until their chunk counts would sum to more than this.
 _MAX_POSTINGS = 10_000
+# The most terms in one FTS5 query.
 _MAX_TERMS = 64
+# How steeply the `lookup` signal falls when a chunk lacks part of the query.
+_LOOKUP_EXPONENT = 6
 
 
 @dataclass(frozen=True, slots=True)
 class TermCounts:
-    """How often a question's terms stand in some text, and how many terms the text has."""
+    """How often each of the query's terms occurs in a text, and the text's length in terms."""
 
     counts: Counter[str]
     length: int
@@ -30,65 +37,76 @@ class TermCounts:
 
 @dataclass(frozen=True, slots=True)
 class KeywordColumn:
-    """A question's terms in one column of the keyword index."""
+    """The statistics of a query's terms in one column of the keyword index: words or grams."""
 
     name: str
-    # In how many chunks each term stands, if in any.
+    # How many chunks contain each term. Terms that none contains are absent.
     frequencies: dict[str, int]
+    # The inverse document frequency of each of the query's terms.
     weights: dict[str, float]
     mean_length: float
 
-    def tally(self, stored: str) -> TermCounts:
+    def count_terms(self, stored: str) -> TermCounts:
+        """Count the query's terms in a chunk's stored, space-separated terms."""
         terms = stored.split() if self.frequencies else []
         return TermCounts(Counter(filter(self.weights.__contains__, terms)), len(terms))
 
-    def share(self, tally: TermCounts) -> float:
-        """How much of the question's weight is there."""
+    def matched_share(self, counted: TermCounts) -> float:
+        """Return the share of the query's total weight that the text matches."""
         whole = sum(self.weights.values())
-        return sum(self.weights[term] for term in tally.counts) / whole if whole else 1.0
+        return sum(self.weights[term] for term in counted.counts) / whole if whole else 1.0
 
-    def score(self, tally: TermCounts, chunks: float = 1) -> float:
-        """BM25 for a text that is usually this many chunks long."""
-        damping = _K1 * (1 - _B + _B * tally.length / (self.mean_length * chunks))
-        counts = tally.counts.items()
-        return self.scaled(sum(self.weights[t] * n * (_K1 + 1) / (n + damping) for t, n in counts))
+    def score(self, counted: TermCounts, chunks: float = 1) -> float:
+        """Return the scaled BM25 score of a text whose expected length is `chunks` chunks."""
+        damping = _K1 * (1 - _B + _B * counted.length / (self.mean_length * chunks))
+        occurrences = counted.counts.items()
+        return self.scale_score(
+            sum(self.weights[t] * n * (_K1 + 1) / (n + damping) for t, n in occurrences)
+        )
 
-    def scaled(self, score: float) -> float:
-        # Between BM25 itself, which grows with a question's length, and its share of the
-        # question, which forgets that more matched words are more evidence. Terms that no chunk
-        # holds count against every match, so a question in another language goes by meaning.
+    def scale_score(self, score: float) -> float:
+        """Divide a BM25 score by the square root of the query's total weight."""
+        # This is a compromise. Raw BM25 grows with the query's length, and dividing by the whole
+        # weight would ignore that more matched words are more evidence. Terms that no chunk
+        # contains still add to the divisor, so a query in another language is ranked by meaning.
         return score / math.sqrt(sum(self.weights.values())) if score else 0.0
 
 
 class KeywordScorer:
+    """Scores chunks by one query's keywords, with the statistics of either code or prose."""
+
     def __init__(self, catalog: Catalog, terms: Terms, code: bool = False) -> None:
         sql = "SELECT documents, chunks, words, grams FROM totals WHERE code = ?"
         documents, chunks, words, grams = catalog.one(sql, code)
-        self.words = _field(catalog, "words", terms.words, chunks, words)
-        self.grams = _field(catalog, "grams", terms.grams, chunks, grams)
-        # How many chunks a chunk and its neighbours are, on average.
+        self.words = _read_column(catalog, "words", terms.words, chunks, words)
+        self.grams = _read_column(catalog, "grams", terms.grams, chunks, grams)
+        # The average size, in chunks, of a chunk together with its neighbours in the document.
         self.window = 3 - 2 * documents / chunks if chunks else 1.0
         self.chunks = chunks
         self._pairs = set(pairwise(terms.words))
 
-    def lookup(self, words: TermCounts, grams: TermCounts) -> float:
-        """1 for a chunk that holds all of a one-word query, and soon less for anything else.
+    def lookup_score(self, words: TermCounts, grams: TermCounts) -> float:
+        """Return 1 for a chunk that contains all of a one-word query, and much less otherwise.
 
-        Someone who types a name or a code wants it found, and to the model it means little.
+        Someone who types a name or an id wants an exact match, but embeddings capture those poorly.
         """
         fields = ((self.words, words), (self.grams, grams))
-        found = sum(field.weights[term] for field, tally in fields for term in tally.counts)
+        found = sum(field.weights[term] for field, counted in fields for term in counted.counts)
         whole = sum(sum(field.weights.values()) for field, _ in fields)
-        return float((found / whole) ** 6 / max(len(self.words.weights), 1)) if found else 0.0
+        return (
+            float((found / whole) ** _LOOKUP_EXPONENT / max(len(self.words.weights), 1))
+            if found
+            else 0.0
+        )
 
-    def pairs(self, words: Sequence[str]) -> float:
-        """Weighs the question's words that stand next to each other here too."""
+    def pair_score(self, words: Sequence[str]) -> float:
+        """Score the pairs of words that are adjacent both in the query and in `words`."""
         weights = self.words.weights
         shared = self._pairs.intersection(pairwise(words))
-        return self.words.scaled(sum(weights[a] + weights[b] for a, b in shared) / 2)
+        return self.words.scale_score(sum(weights[a] + weights[b] for a, b in shared) / 2)
 
     def query(self) -> str:
-        """An FTS5 query for any of the rarest terms, or nothing if no chunk has one."""
+        """Return an FTS5 query for any of the rarest terms, or "" if no chunk has any term."""
         known = sorted(
             (frequency, f'{field.name}:"{term}"')
             for field in (self.words, self.grams)
@@ -105,24 +123,26 @@ class KeywordScorer:
 
 
 def phrase_query(terms: Terms) -> str:
-    """An FTS5 query for the chunks that may hold a phrase."""
+    """Return an FTS5 query for the chunks that may contain a phrase."""
     if terms.grams:
-        # Morphemes depend on what stands around them; bigrams do not.
-        pairs = (gram for gram in terms.grams if len(gram.lstrip(CODE_MARK)) == 2)
+        # Match by bigrams, because the split into morphemes changes with the surrounding text.
+        pairs = (gram for gram in terms.grams if len(gram.lstrip(CODE_PREFIX)) == 2)
         return " AND ".join(f'grams:"{gram}"' for gram in pairs)
     in_order = f'words:"{" ".join(terms.words)}"'
-    # An identifier or a code adds terms that stand elsewhere than its parts.
-    has_code = any(character.isdigit() or character == CODE_MARK for character in in_order)
+    # An identifier or an id such as PAY-1042 adds terms that are not stored next to its parts. A
+    # phrase match would then fail, so require all the terms in any order.
+    has_code = any(character.isdigit() or character == CODE_PREFIX for character in in_order)
     return " AND ".join(f'words:"{word}"' for word in terms.words) if has_code else in_order
 
 
-def _field(
+def _read_column(
     catalog: Catalog, name: str, terms: Sequence[str], chunks: int, total: int
 ) -> KeywordColumn:
+    """Read the terms' frequencies in one column, which holds `total` terms in `chunks` chunks."""
     unique = list(dict.fromkeys(terms))
     sql = "SELECT term, doc FROM json_each(?) CROSS JOIN vocabulary WHERE term = value AND col = ?"
     frequencies = dict(catalog.all(sql, json.dumps(unique), name))
-    # The counts are read a moment apart, and a sync may have run between them.
+    # Cap each frequency at `chunks`: a sync may have run since the totals were read.
     weights = {
         t: math.log((chunks + 1) / (min(frequencies.get(t, 0), chunks) + 0.5)) for t in unique
     }

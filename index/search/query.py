@@ -1,20 +1,26 @@
-"""A query as search understands it: with the glossary's other names, and its quoted phrases."""
+"""Parsing a query: its glossary synonyms, its exact phrases and the code names that it holds."""
 
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
-from index.text.code_terms import names_asked
+from index.text.code_terms import names_in_query
 from index.text.language import Language, question_language
 from index.text.terms import fold, plain_words
 
 _QUOTED = re.compile(r'["“]([^"“”]+)["”]')
-# A ticket's id or an error's code is meant exactly, with or without quotation marks.
-_CODE = re.compile(r"\b(?:[A-Za-z]{1,12}[-_]?\d{3,12}|[A-Z][A-Z\d]*(?:_[A-Z\d]+)+)\b", re.ASCII)
+# A ticket id or an error code. It is matched as an exact phrase even without quotation marks.
+_EXACT_ID = re.compile(r"\b(?:[A-Za-z]{1,12}[-_]?\d{3,12}|[A-Z][A-Z\d]*(?:_[A-Z\d]+)+)\b", re.ASCII)
+# The most exact phrases that are taken from one query.
 _MAX_PHRASES = 8
-# A question that opens as a continuation, or points at something said before.
-_LEANING = re.compile(
+# The score for defining a name from the query in another case. The exact case scores 1.
+_OTHER_CASE_SCORE = 0.7
+# The score for code that contains the whole query. It is below a definition's, so that
+# `Client.send` finds the definition before the places that mention it.
+_LITERAL_SCORE = 0.6
+# Matches a question that starts like a continuation, or refers back with a word such as "that".
+_FOLLOW_UP = re.compile(
     r"^\W*(?:(?:and|but|also|so|then|what about|how about)\b|그럼|그러면|그리고|그런데|근데)"
     r"|\b(?:its?|that|this|those|these|they|them|their|he|she|his|her|him|one)\b"
     r"|(?<![가-힣])(?:[그이저][거건게걸것분]|거기|그때|그 )",
@@ -24,59 +30,71 @@ _LEANING = re.compile(
 
 @dataclass(frozen=True)
 class ParsedQuery:
+    """A query, with the parts of it that are matched in special ways."""
+
+    # The query as it was typed.
     asked: str
-    # What is searched for.
+    # The text to search for: the query, with its glossary synonyms appended.
     text: str
+    # Quoted phrases, ticket ids and error codes, which are matched exactly.
     phrases: tuple[str, ...]
-    # For a search of code: the names asked for, by the term of their definition.
+    # For a search of code: the names in the query, as `names_in_query` returns them.
     names: Mapping[str, str] = field(default_factory=dict)
-    # For a search of code: the whole query, if it may be a piece of the text.
+    # For a search of code: the whole query, to match verbatim. Empty if it is a single word.
     literal: str = ""
 
     @classmethod
     def of(cls, query: str, glossary: Mapping[str, str | Sequence[str]]) -> "ParsedQuery":
+        """Parse a query, and append the synonyms of each glossary term that it mentions."""
         folded = fold(query)
-        others: list[str] = []
+        synonyms: list[str] = []
         for term, names in glossary.items():
             group = [term, *([names] if isinstance(names, str) else names)]
             used = [name for name in group if _mentions(folded, fold(name))]
-            others += [name for name in group if used and name not in used]
-        text = f"{query} ({', '.join(dict.fromkeys(others))})" if others else query
-        phrases = list(filter(plain_words, (*_QUOTED.findall(query), *_CODE.findall(query))))
+            synonyms += [name for name in group if used and name not in used]
+        text = f"{query} ({', '.join(dict.fromkeys(synonyms))})" if synonyms else query
+        phrases = list(filter(plain_words, (*_QUOTED.findall(query), *_EXACT_ID.findall(query))))
         return cls(query, text, tuple(phrases[:_MAX_PHRASES]))
 
     def for_code(self) -> "ParsedQuery":
+        """Return a copy with `names` and `literal` filled in, for a search of code."""
         is_word = self.asked.replace("_", "").isalnum()
         literal = "" if is_word else " ".join(self.asked.strip("`").split())
-        return replace(self, names=names_asked(self.asked), literal=literal)
+        return replace(self, names=names_in_query(self.asked), literal=literal)
 
-    def defined_in(self, words: str, text: str) -> float:
-        """1 if a chunk defines a name that was asked for, and less if its case differs."""
-        held = (name for term, name in self.names.items() if f" {term} " in f" {words} ")
-        return max((1.0 if name in text else 0.7 for name in held), default=0.0)
+    def definition_score(self, words: str, text: str) -> float:
+        """Return 1 if a chunk defines a name in the query, less if the case differs, else 0.
+
+        `words` is the chunk's stored, space-separated terms.
+        """
+        defined = (name for term, name in self.names.items() if f" {term} " in f" {words} ")
+        return max((1.0 if name in text else _OTHER_CASE_SCORE for name in defined), default=0.0)
 
     @cached_property
     def language(self) -> Language:
         return question_language(self.asked)
 
     @property
-    def leans(self) -> bool:
-        """Whether it would make little sense outside its conversation."""
+    def is_follow_up(self) -> bool:
+        """Whether the query seems to depend on its conversation: it is short, or refers back."""
         short = len(self.asked.split()) <= (2 if self.language is Language.KOREAN else 3)
-        return short or bool(_LEANING.search(self.asked))
+        return short or bool(_FOLLOW_UP.search(self.asked))
 
     def phrases_in(self, text: str) -> float:
-        """The share of the quoted phrases that the text holds, spacing and punctuation aside."""
+        """Return the share of the exact phrases in a text, ignoring spacing and punctuation.
+
+        A text that contains `literal` scores `_LITERAL_SCORE` instead.
+        """
         if self.literal and self.literal in " ".join(text.split()):
-            # Less than a definition, so that `Client.send` finds that before its mentions.
-            return 0.6
+            return _LITERAL_SCORE
         if not self.phrases:
             return 0.0
         words = plain_words(text)
-        return sum(_holds(words, phrase) for phrase in self.phrases) / len(self.phrases)
+        return sum(_contains_phrase(words, phrase) for phrase in self.phrases) / len(self.phrases)
 
 
-def _holds(words: str, phrase: str) -> bool:
+def _contains_phrase(words: str, phrase: str) -> bool:
+    """Whether `words` contains a phrase, however spaced, and not inside a longer ASCII word."""
     letters = plain_words(phrase).replace(" ", "")
     before = "(?<![a-z0-9])" if letters[0].isascii() else ""
     after = "(?![a-z0-9])" if letters[-1].isascii() else ""
@@ -84,6 +102,8 @@ def _holds(words: str, phrase: str) -> bool:
 
 
 def _mentions(text: str, term: str) -> bool:
-    # "PTO" is not in "laptop", but 연차 is in 연차는, and "연차 신청" in 연차신청.
+    """Whether a text mentions a glossary term, or its English plural."""
+    # Only ASCII letters and digits make a term part of a longer word: "PTO" does not match
+    # "laptop", but 연차 matches 연차는. Spaces are optional, so "연차 신청" matches 연차신청.
     words = r"\s*".join(map(re.escape, term.split()))
     return bool(words and re.search(rf"(?<![a-z0-9]){words}s?(?![a-z0-9])", text))

@@ -31,40 +31,45 @@ _UNEMBEDDED = 0.3
 
 @dataclass(frozen=True, slots=True)
 class Signals:
-    # The cosine, from 0 for the model's unrelated texts to 1.
+    """The measures by which one chunk is ranked for one query. `strength` combines them."""
+
+    # The cosine, rescaled so that the model's level for unrelated texts is 0 and the most is 1.
     meaning: float
     # BM25 of the chunk, and of the chunk with its neighbours.
     keywords: float
     context: float
-    # The question's words side by side.
+    # The weight of the word pairs that are adjacent both in the question and in the chunk.
     pairs: float
-    # Whether it holds the whole of a very short query.
+    # Up to 1 if the chunk contains the whole of a very short query.
     lookup: float
-    # The share of the quoted phrases.
+    # The share of the question's exact phrases that the chunk contains.
     phrases: float
-    # Whether it defines a name that the question holds.
+    # Up to 1 if the chunk defines a name that is in the question.
     definition: float = 0.0
-    # What it loses for being code, which must not crowd out pages.
+    # A penalty for code, so that it does not crowd out pages.
     code: float = 0.0
-    # What it gains for being unlike the index's other chunks, or loses for being like them all.
+    # A bonus for being unlike the index's average chunk, or a penalty for being close to it.
     distinct: float = 0.0
-    # What it loses for being one of many chunks of its document.
+    # A penalty that grows with the number of chunks in the document.
     length: float = 0.0
-    # What it gains for being near the conversation so far.
+    # A bonus for being close to the conversation so far.
     conversation: float = 0.0
-    # What it is granted for being in another language than the question.
+    # A bonus for being in another language than the question, where keywords cannot match.
     language: float = 0.0
-    # What it gains from being named by the best hit.
+    # A bonus if the best hit mentions this document's title.
     named: float = 0.0
-    # For the score alone: the share of a Korean question's words that a Korean chunk lacks.
+    # The share of a Korean question's words that a Korean chunk lacks. It lowers the score, but
+    # does not affect the order.
     unmatched: float = 0.0
 
     @property
     def words(self) -> float:
+        """The part of `strength` that comes from keywords."""
         return _KEYWORD_WEIGHT * (self.keywords + self.context + _PAIR_SHARE * self.pairs)
 
     @property
     def strength(self) -> float:
+        """The weighted sum by which chunks are ordered."""
         exact = _LOOKUP_WEIGHT * self.lookup + _PHRASE_WEIGHT * (self.phrases + self.definition)
         priors = self.distinct + self.length + self.conversation + self.language + self.named
         return self.meaning + self.words + exact + priors + self.code
@@ -78,30 +83,33 @@ class RankedChunk:
 
 @dataclass(frozen=True, slots=True)
 class Ranker:
+    """Computes the signals of one query's candidates, and orders the candidates by them."""
+
     question: ParsedQuery
     vector: Vectors
     unrelated: float
     mean_vector: Vectors | None
     keywords: KeywordScorer
-    # The conversation's vector, shortened to its weight.
+    # The conversation's vector, multiplied by its weight.
     topic: Vectors | None = None
 
-    def rank(self, source: CandidateFinder, chunks: Sequence[int]) -> list[RankedChunk]:
-        """Each document's best chunk, the best first and among equals the newest."""
-        candidates = source.load(chunks)
+    def rank(self, finder: CandidateFinder, chunks: Sequence[int]) -> list[RankedChunk]:
+        """Return each document's best chunk, the strongest first and among equals the newest."""
+        candidates = finder.load(chunks)
         near: dict[int, list[tuple[str, str]]] = {}
-        for chunk, words, grams in source.neighbours(candidates):
+        for chunk, words, grams in finder.neighbours(candidates):
             near.setdefault(chunk, []).append((words, grams))
         weighed = [
             RankedChunk(candidate, self._signals(candidate, meaning, near.get(candidate.chunk, [])))
             for candidate, meaning in zip(candidates, self._meanings(candidates), strict=True)
         ]
         best: dict[str, RankedChunk] = {}
-        for ranked in _in_order(self._level_languages(weighed)):
+        for ranked in _sort_by_strength(self._compensate_other_language(weighed)):
             best.setdefault(ranked.candidate.document, ranked)
-        return _in_order(self._pull_named(list(best.values())))
+        return _sort_by_strength(self._boost_named_pages(list(best.values())))
 
     def _meanings(self, candidates: Sequence[Candidate]) -> list[float]:
+        """Return each candidate's `meaning`. One with no vector yet gets at least the median."""
         known = cosines([c.vector for c in candidates if c.vector is not None], self.vector)
         scaled = [(cosine - self.unrelated) / (1 - self.unrelated) for cosine in known]
         middling, each = max(median(scaled or [0.0]), _UNEMBEDDED), iter(scaled)
@@ -111,37 +119,38 @@ class Ranker:
         self, candidate: Candidate, meaning: float, near: list[tuple[str, str]]
     ) -> Signals:
         keywords = self.keywords
-        words, grams = keywords.words.tally(candidate.words), keywords.grams.tally(candidate.grams)
-        near_words = sum((keywords.words.tally(text) for text, _ in near), words)
-        near_grams = sum((keywords.grams.tally(text) for _, text in near), grams)
+        words = keywords.words.count_terms(candidate.words)
+        grams = keywords.grams.count_terms(candidate.grams)
+        near_words = sum((keywords.words.count_terms(text) for text, _ in near), words)
+        near_grams = sum((keywords.grams.count_terms(text) for _, text in near), grams)
         both_korean = self.question.language is Language.KOREAN is passage_language(candidate.text)
         return Signals(
             meaning=meaning,
             keywords=keywords.words.score(words) + keywords.grams.score(grams),
             context=keywords.words.score(near_words, keywords.window)
             + keywords.grams.score(near_grams, keywords.window),
-            pairs=keywords.pairs(candidate.words.split()),
-            lookup=keywords.lookup(words, grams),
+            pairs=keywords.pair_score(candidate.words.split()),
+            lookup=keywords.lookup_score(words, grams),
             phrases=self.question.phrases_in(f"{candidate.header} {candidate.text}"),
-            definition=self.question.defined_in(
+            definition=self.question.definition_score(
                 candidate.words, f"{candidate.title} {candidate.text}"
             ),
             code=-_CODE_PENALTY if candidate.kind == "code" else 0.0,
-            distinct=-_BLANDNESS_WEIGHT * self._above_usual(candidate, self.mean_vector),
+            distinct=-_BLANDNESS_WEIGHT * self._similarity_above_mean(candidate, self.mean_vector),
             length=_LENGTH_WEIGHT * math.log(1 / candidate.siblings),
-            conversation=self._above_usual(candidate, self.topic),
-            unmatched=1 - keywords.words.share(words) if both_korean else 0.0,
+            conversation=self._similarity_above_mean(candidate, self.topic),
+            unmatched=1 - keywords.words.matched_share(words) if both_korean else 0.0,
         )
 
-    def _above_usual(self, candidate: Candidate, toward: Vectors | None) -> float:
-        """How much nearer it is to a vector than the index's average chunk is."""
+    def _similarity_above_mean(self, candidate: Candidate, toward: Vectors | None) -> float:
+        """Return how much closer a candidate is to `toward` than the index's average chunk is."""
         if candidate.vector is None or toward is None or self.mean_vector is None:
             return 0.0
         offset = np.frombuffer(candidate.vector, np.float32) - self.mean_vector
         return float(offset @ toward) / (1 - self.unrelated)
 
-    def _level_languages(self, ranked: list[RankedChunk]) -> list[RankedChunk]:
-        """A chunk in the other language cannot match the words, and must not lose for that."""
+    def _compensate_other_language(self, ranked: list[RankedChunk]) -> list[RankedChunk]:
+        """Give a bonus to chunks in the other language, which cannot match the query's words."""
         asked = self.question.language
         foreign = [passage_language(item.candidate.text) is not asked for item in ranked]
         native = [item.signals for item, other in zip(ranked, foreign, strict=True) if not other]
@@ -156,8 +165,11 @@ class Ranker:
 
         return [granted(r) if other else r for r, other in zip(ranked, foreign, strict=True)]
 
-    def _pull_named(self, ranked: list[RankedChunk]) -> list[RankedChunk]:
-        """An answer often goes on in a page that the best hit points to: "see Key holders"."""
+    def _boost_named_pages(self, ranked: list[RankedChunk]) -> list[RankedChunk]:
+        """Give a bonus to the pages whose titles the best hit mentions.
+
+        An answer often continues in such a page, as with "see Key holders".
+        """
         if not ranked or ranked[0].candidate.kind == "code":
             return ranked
         top, *others = ranked
@@ -165,7 +177,7 @@ class Ranker:
 
         def pulled(other: RankedChunk) -> RankedChunk:
             name = plain_words(other.candidate.title)
-            # Not the end of a word in Korean, where a particle follows the name.
+            # Only an ASCII title must end at a space, since in Korean a particle may follow it.
             if len(name) < 4 or name in title or f" {name}{' ' * name.isascii()}" not in text:
                 return other
             gain = _NAMED_PULL * (top.signals.strength - other.signals.strength)
@@ -174,7 +186,8 @@ class Ranker:
         return [top, *map(pulled, others)]
 
 
-def _in_order(ranked: list[RankedChunk]) -> list[RankedChunk]:
+def _sort_by_strength(ranked: list[RankedChunk]) -> list[RankedChunk]:
+    """Sort strongest first. Ties go to the newest, then by document id and position."""
     earliest_first = sorted(ranked, key=lambda r: (r.candidate.document, r.candidate.position))
     return sorted(
         earliest_first,

@@ -1,4 +1,4 @@
-"""An optional second opinion on the best hits, from a cross-encoder."""
+"""Optional reordering of the best hits by a cross-encoder."""
 
 from dataclasses import replace
 from threading import Lock
@@ -15,25 +15,30 @@ _WEIGHT = 0.05
 
 
 class Reranker:
+    """Reorders hits with a cross-encoder, loaded at first use. Safe to share between threads."""
+
     def __init__(self, name: str) -> None:
         self._name = name
         self._lock = Lock()
         self._model: Any = None
 
     def reorder(self, query: str, hits: list[Hit]) -> list[Hit]:
-        """The scores stay in their places, so they still fall and still mean the same."""
+        """Return the hits with the first `RERANKED` of them reordered.
+
+        Each position keeps its score, so the scores still descend and keep their scale.
+        """
         best, rest = hits[:RERANKED], hits[RERANKED:]
         if len(best) < 2:
             return hits
         pairs = [(query, without_link_targets(f"{hit.title}\n{hit.passage}")) for hit in best]
         with self._lock:
             self._model = self._model or self._load()
-            opinions = self._model.predict(pairs, batch_size=1, show_progress_bar=False).tolist()
-        judged = zip(opinions, best, strict=True)
+            logits = self._model.predict(pairs, batch_size=1, show_progress_bar=False).tolist()
+        judged = zip(logits, best, strict=True)
         ordered = sorted(judged, key=lambda pair: -_WEIGHT * pair[0] - pair[1].strength)
         return [
-            replace(hit, score=place.score, signals=(*hit.signals, ("reranker", round(opinion, 4))))
-            for place, (opinion, hit) in zip(best, ordered, strict=True)
+            replace(hit, score=place.score, signals=(*hit.signals, ("reranker", round(logit, 4))))
+            for place, (logit, hit) in zip(best, ordered, strict=True)
         ] + rest
 
     def _load(self) -> Any:

@@ -1,9 +1,9 @@
-"""Scores from 0 to 1 that mean the same from one question to the next.
+"""Scores from 0 to 1 that are comparable from one question to the next.
 
-Keywords are good at ordering hits and bad at telling whether any is an answer: their weight grows
+Keywords are good at ordering hits but bad at telling whether any is an answer: their weight grows
 with the question's length and vanishes across languages. So the best hit is scored by meaning and
-by exact matches, against what chance reaches in an index of this size, and the others by how far
-they fall behind it.
+by exact matches, compared with what a chance match reaches in an index of this size. The other hits
+are scored by how far they fall behind it.
 """
 
 import math
@@ -30,12 +30,16 @@ _EXACT = 0.3
 _DISTINCT_WEIGHT = 1.5
 # The model finds any two Korean texts alike, so there the words must bear it out.
 _UNMATCHED_WEIGHT, _FAIRLY_UNMATCHED = 0.3, 0.6
-# The meaning that scores RELEVANT: at 100 chunks, its rise for each e-fold, and its bounds.
+# The similarity needed for a score of 0.5 is `_BAR + _BAR_RISE * ln(chunks / 100)`, kept within
+# `_BAR_BOUNDS`. It rises because a larger index has closer chance matches.
 _BAR, _BAR_RISE, _BAR_BOUNDS = 0.31, 0.04, (0.28, 0.425)
 
 
 def scores(ranked: Sequence[Signals], chunks: int, is_lookup: bool) -> list[float]:
-    """`ranked` is the best first. `is_lookup` says that the query is a bare word or two."""
+    """Return a score for each of `ranked`, which must be ordered best first.
+
+    `chunks` is the size of the index. `is_lookup` says that the query is only a word or two.
+    """
     if not ranked:
         return []
     lowest, highest = _BAR_BOUNDS
@@ -47,13 +51,17 @@ def scores(ranked: Sequence[Signals], chunks: int, is_lookup: bool) -> list[floa
 
 
 def _confidence(signals: Signals, is_lookup: bool) -> float:
+    """Return the evidence that a chunk answers the query, leaving out its BM25 scores."""
     exact = _EXACT_WEIGHT * (signals.phrases + signals.definition + signals.lookup * is_lookup)
     doubt = _UNMATCHED_WEIGHT * max(signals.unmatched - _FAIRLY_UNMATCHED, 0)
     return signals.meaning + _DISTINCT_WEIGHT * signals.distinct + signals.code + exact - doubt
 
 
-def behind_prose(code: Sequence[Hit], best: Hit) -> list[Hit]:
-    """Code takes first place from a relevant page only where the query quotes or names it."""
+def cap_code_scores(code: Sequence[Hit], best: Hit) -> list[Hit]:
+    """Cap code hits at the score of `best`, the best prose hit, if that one is relevant.
+
+    Code that the query quotes or names is not capped, so only such code can take first place.
+    """
 
     def capped(hit: Hit) -> Hit:
         signals = dict(hit.signals)

@@ -1,4 +1,4 @@
-"""Hybrid search: Chroma and FTS5 propose chunks, the catalog checks them, and signals rank them."""
+"""Hybrid search: get candidates from Chroma and FTS5, filter them in the catalog, and rank them."""
 
 import json
 import re
@@ -19,17 +19,23 @@ from index.search.mean_vector import MeanVector
 from index.search.query import ParsedQuery
 from index.search.ranking import RankedChunk, Ranker
 from index.search.reranking import RERANKED, Reranker
-from index.search.scoring import behind_prose, scores
+from index.search.scoring import cap_code_scores, scores
 from index.settings import SearchSettings
 from index.store.index import Index
-from index.text.code_terms import CODE_MARK, code_terms
+from index.text.code_terms import CODE_PREFIX, code_terms
 from index.text.markup import without_link_targets
 from index.viewer import Viewer
 
-_CANDIDATES = 50
-# The conversation's weight beside a question that leans on it, and one that stands alone.
-_LEANING_CONTEXT, _STANDING_CONTEXT = 0.8, 0.3
+# The fewest chunks to ask for in the vector search and in each keyword search.
+_MIN_CANDIDATES = 50
+# The weight of the conversation's vector for a follow-up question. The question's own is 1.
+_FOLLOW_UP_CONTEXT = 0.8
+# The weight of the conversation's vector for a question that makes sense alone.
+_STANDALONE_CONTEXT = 0.3
+# A sentence with more characters than this does not fit in a preview.
 _LONG_SENTENCE = 200
+# In such a sentence, the preview starts up to this many characters before the best word.
+_LEAD_IN = 50
 _SENTENCE = re.compile(r"\S.*?(?:[.!?。](?=\s)|$)", re.MULTILINE)
 
 
@@ -49,10 +55,10 @@ class Searcher:
         hits: list[Hit] = []
         # Code and prose are ranked separately, and then merged by score.
         for (code,) in self.index.catalog.all("SELECT code FROM totals WHERE chunks ORDER BY code"):
-            if own := tuple(kind for kind in kinds if (kind == "code") == code):
-                scope = SearchScope(*replace(filters, kinds=own).condition(viewer))
+            if scope_kinds := tuple(kind for kind in kinds if (kind == "code") == code):
+                scope = SearchScope(*replace(filters, kinds=scope_kinds).condition(viewer))
                 found = self._for_current_model().search(query, scope, k, context, bool(code))
-                hits += behind_prose(found, hits[0]) if hits else found
+                hits += cap_code_scores(found, hits[0]) if hits else found
         return sorted(hits, key=lambda hit: -hit.score)[:k]
 
     def _for_current_model(self) -> "_ModelSearcher":
@@ -64,64 +70,71 @@ class Searcher:
 
 
 class _ModelSearcher:
-    """Search with one embedding model's vectors."""
+    """Searches with one embedding model's vectors."""
 
     def __init__(self, index: Index, embedder: Embedder, settings: SearchSettings) -> None:
         catalog, analyzer = index.catalog, index.analyzer
         self._catalog, self._chroma = catalog, index.chroma
         self._embedder, self._analyzer = embedder, analyzer
         self._mean_vectors = [MeanVector(catalog, embedder.name, code) for code in (False, True)]
-        # One question is searched in documents, in Slack and in code.
+        # Cached, because one question is searched several times: in documents, Slack and code.
         self._embed = lru_cache(16)(embedder.embed_query)
         self._glossary = settings.glossary
         self._reranker = Reranker(settings.reranker) if settings.reranker else None
 
     def search(self, query: str, scope: SearchScope, k: int, context: str, code: bool) -> list[Hit]:
-        """The scope holds code alone, or no code."""
+        """Return the best `k` hits. `scope` holds only code if `code` is set, else only prose."""
         question = ParsedQuery.of(query, self._glossary)
         question = question.for_code() if code else question
         terms = partial(code_terms, self._analyzer) if code else self._analyzer.terms
-        vector, topic = self._vectors(question, context)
-        toward = vector if topic is None else vector + topic
+        vector, topic = self._query_vectors(question, context)
+        search_vector = vector if topic is None else vector + topic
         keywords = KeywordScorer(self._catalog, terms(question.text), code)
-        source = CandidateFinder(self._catalog, self._chroma, self._embedder.name, scope)
+        finder = CandidateFinder(self._catalog, self._chroma, self._embedder.name, scope)
         unrelated, mean_vector = self._embedder.unrelated, self._mean_vectors[code].vector()
         ranker = Ranker(question, vector, unrelated, mean_vector, keywords, topic)
         wanted = max(k, RERANKED) if self._reranker else k
-        count = max(_CANDIDATES, 3 * wanted)
+        count = max(_MIN_CANDIDATES, 3 * wanted)
         queries = [
             keywords.query(),
             *(phrase_query(terms(p)) for p in (*question.phrases, question.literal[:200]) if p),
             *(f'words:"{term}"' for term in question.names),
         ]
-        # Once more, with many more, if copies have used up the candidates.
-        for spread in (1, 10):
-            chunks = source.by_meaning(toward, spread * count, spread * 2 * wanted)
-            chunks += [c for match in queries for c in source.by_keywords(match, spread * count)]
-            ranked = ranker.rank(source, chunks)
+        # If removing duplicates leaves too few hits, try again with ten times the candidates.
+        for factor in (1, 10):
+            chunks = finder.find_by_meaning(search_vector, factor * count, factor * 2 * wanted)
+            chunks += [
+                c for match in queries for c in finder.find_by_keywords(match, factor * count)
+            ]
+            ranked = ranker.rank(finder, chunks)
             best = without_duplicates(ranked, wanted)
             if len(best) in (wanted, len(ranked)):
                 break
         scored = scores([item.signals for item in ranked], keywords.chunks, len(query.split()) <= 2)
         score_of = {item.signals: score for item, score in zip(ranked, scored, strict=True)}
-        hits = [self._hit(item, score_of[item.signals], question, keywords) for item in best]
+        hits = [self._build_hit(item, score_of[item.signals], question, keywords) for item in best]
         return self._reranker.reorder(query, hits)[:k] if self._reranker else hits
 
-    def _vectors(self, question: ParsedQuery, context: str) -> tuple[Vectors, Vectors | None]:
-        """What the question means, and the conversation's pull if that is a signal apart."""
+    def _query_vectors(self, question: ParsedQuery, context: str) -> tuple[Vectors, Vectors | None]:
+        """Return the query's vector and, as a separate signal, the conversation's weighted one.
+
+        For a follow-up the conversation is mixed into the first vector, and the second is None. It
+        is also None where there is no conversation.
+        """
         vector = self._embed(question.text)
         if not context:
             return vector, None
         topic = self._embed(context)
-        if not question.leans:
-            # Kept out of the meaning, so that a new subject with no answer still scores low.
-            return vector, topic * np.float32(_STANDING_CONTEXT)
-        mixed = vector + topic * np.float32(_LEANING_CONTEXT)
+        if not question.is_follow_up:
+            # Do not mix them, so that a question on a new subject with no answer still scores low.
+            return vector, topic * np.float32(_STANDALONE_CONTEXT)
+        mixed = vector + topic * np.float32(_FOLLOW_UP_CONTEXT)
         return mixed / np.linalg.norm(mixed), None
 
-    def _hit(
+    def _build_hit(
         self, ranked: RankedChunk, score: float, question: ParsedQuery, keywords: KeywordScorer
     ) -> Hit:
+        """Return the hit for a ranked chunk, with the deep link of its best sentence."""
         chunk = ranked.candidate
         details = self._catalog.one(
             "SELECT json_extract(json, '$.path', '$.edit_time_known') FROM contents "
@@ -129,7 +142,7 @@ class _ModelSearcher:
             chunk.document,
         )
         path, edit_time_known = json.loads(details[0]) if details else (None, None)
-        focus = self._focus(chunk.text, question, keywords)
+        focus = self._find_focus(chunk.text, question, keywords)
         links = [link for start, link in json.loads(chunk.anchors) if start <= focus]
         return Hit(
             id=chunk.document,
@@ -147,10 +160,10 @@ class _ModelSearcher:
             signals=tuple((name, round(v, 4)) for name, v in asdict(ranked.signals).items()),
         )
 
-    def _focus(self, text: str, question: ParsedQuery, keywords: KeywordScorer) -> int:
-        """Where the sentence with the most of the question's words starts."""
-        marked = keywords.grams.weights | keywords.words.weights
-        weights = {term.lstrip(CODE_MARK): weight for term, weight in marked.items()}
+    def _find_focus(self, text: str, question: ParsedQuery, keywords: KeywordScorer) -> int:
+        """Return the offset in `text` of the sentence that best matches the query."""
+        prefixed = keywords.grams.weights | keywords.words.weights
+        weights = {term.lstrip(CODE_PREFIX): weight for term, weight in prefixed.items()}
 
         def weight(sentence: re.Match[str]) -> tuple[float, float]:
             terms = self._analyzer.quick_terms(without_link_targets(sentence[0]))
@@ -159,7 +172,7 @@ class _ModelSearcher:
         best = max(_SENTENCE.finditer(text), key=weight, default=None)
         if best is None:
             return 0
-        # In a sentence longer than a preview, go on to its rarest matching word.
+        # In a sentence longer than a preview, move on to just before its rarest matching word.
         words = list(re.finditer(r"\S+", best[0])) if len(best[0]) > _LONG_SENTENCE else []
         # Stemming each word is slow, and only one that begins like a term can match.
         starts = {term[:2] for term in weights}
@@ -171,4 +184,4 @@ class _ModelSearcher:
         word = max([*words[:1], *likely], key=weight, default=None)
         if word is None or word.start() < _LONG_SENTENCE // 2:
             return best.start()
-        return best.start() + next(w.start() for w in words if w.start() >= word.start() - 50)
+        return best.start() + next(w.start() for w in words if w.start() >= word.start() - _LEAD_IN)

@@ -39,9 +39,10 @@ class IndexView:
     def search(
         self, query: str, *, k: int = 5, filters: Filters | None = None, context: str = ""
     ) -> list[Hit]:
-        """Return the best `k` documents, one hit each. People are found only by their kind.
+        """Return the best `k` documents, one hit each.
 
-        `context` is the conversation that the query continues.
+        People are found only if the filters ask for the kind `person`. `context` is the
+        conversation that the query continues.
         """
         if not 1 <= k <= MAX_HITS:
             raise UsageError(f"k is {k}; ask for 1 to {MAX_HITS:,} hits.")
@@ -50,7 +51,7 @@ class IndexView:
         return self._searcher.search(query, self.viewer, k, filters or Filters(), context)
 
     def check_query(self, query: str) -> str:
-        """Return the query as NFC. Raises if it is too long, or if the index is empty."""
+        """Return the query normalised to NFC. Raises if it is too long or the index is empty."""
         if len(query) > MAX_QUERY_CHARACTERS:
             raise UsageError(f"The query is over {MAX_QUERY_CHARACTERS:,} characters; shorten it.")
         if not self._catalog.one("SELECT 1 FROM documents"):
@@ -94,7 +95,7 @@ class IndexView:
         return bool(self._catalog.one(sql, json.dumps(list(ids)), *parameters)[0] == len(set(ids)))
 
     def has_language(self, language: Language) -> bool:
-        """Whether any prose is written in a language."""
+        """Whether any prose that the viewer may read is written in a language."""
         # Only Korean, Japanese and Chinese are indexed as bigrams. The term counts therefore rule
         # out most chunks without their text being read.
         if language is Language.KOREAN:
@@ -117,7 +118,7 @@ class IndexView:
         return [name for name in names if self.has(replace(filters, sources=(name,)))]
 
     def channels(self, filters: Filters) -> list[str]:
-        """Return the names of the channels that hold matching documents, the fullest first."""
+        """Return the names of the channels with matching documents, those with the most first."""
         condition, parameters = filters.condition(self.viewer)
         rows = self._catalog.all(
             f"SELECT channel FROM documents WHERE channel IS NOT NULL AND {condition} "

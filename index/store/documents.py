@@ -19,7 +19,7 @@ _SELECT = "SELECT json FROM documents JOIN contents ON contents.document = docum
 
 @dataclass(frozen=True, slots=True)
 class IndexedDocument:
-    """Where a document stands in the catalog, without its text."""
+    """A document's id, source, parent and kind, without its text."""
 
     id: str
     source: str
@@ -28,7 +28,7 @@ class IndexedDocument:
 
 
 class DocumentVersion(NamedTuple):
-    """A hash of a document's content, with what names the document in a report."""
+    """A hash of a document's content, with the title and link to show in a report."""
 
     fingerprint: str
     title: str
@@ -41,6 +41,7 @@ def _adapter() -> TypeAdapter[Document]:
 
 
 def to_json(document: Document) -> str:
+    """Serialise a document as the catalog stores it, leaving out fields with default values."""
     return _adapter().dump_json(document, exclude_defaults=True, warnings="error").decode()
 
 
@@ -49,13 +50,14 @@ def from_json(text: str) -> Document:
 
 
 def read_document(catalog: Catalog, id: str, viewer: Viewer) -> Document | None:
+    """Return the document with this id, or None if it is missing or the viewer may not read it."""
     visible, parameters = viewer.condition()
     row = catalog.one(f"{_SELECT} WHERE documents.id = ? AND {visible}", id, *parameters)
     return from_json(row[0]) if row else None
 
 
 def find_document(catalog: Catalog, link: str, viewer: Viewer) -> Document | None:
-    """The document with this id, or the one that holds what this link points to."""
+    """Return the readable document with this id, or the one that contains this link's target."""
     for id in (link.strip(), *link_ids(link)):
         holders = catalog.all("SELECT document FROM links WHERE link = ? ORDER BY document", id)
         for candidate in (id, *(row[0] for row in holders)):
@@ -67,6 +69,7 @@ def find_document(catalog: Catalog, link: str, viewer: Viewer) -> Document | Non
 def newest_documents(
     catalog: Catalog, viewer: Viewer, filters: Filters, count: int
 ) -> list[Document]:
+    """Return the `count` matching documents that were edited last, the newest first."""
     condition, parameters = filters.condition(viewer)
     sql = f"SELECT id FROM documents WHERE {condition} ORDER BY last_edited_time DESC, id LIMIT ?"
     found = (read_document(catalog, id, viewer) for (id,) in catalog.all(sql, *parameters, count))
@@ -74,6 +77,7 @@ def newest_documents(
 
 
 def read_documents(catalog: Catalog, viewer: Viewer, filters: Filters) -> Iterator[Document]:
+    """Yield the matching documents that the viewer may read, in the order of their ids."""
     condition, parameters = filters.condition(viewer)
     for (text,) in catalog.each(f"{_SELECT} WHERE {condition} ORDER BY documents.id", *parameters):
         yield from_json(text)
@@ -103,11 +107,12 @@ def source_of(catalog: Catalog, id: str) -> str | None:
 
 def list_by_prefix(catalog: Catalog, prefix: str) -> list[IndexedDocument]:
     """List the documents of every source whose ids start with `prefix`."""
-    return _list(catalog, "id BETWEEN ? AND ?", prefix, prefix + LAST_CHARACTER)
+    return _list_where(catalog, "id BETWEEN ? AND ?", prefix, prefix + LAST_CHARACTER)
 
 
 def list_children(catalog: Catalog, parent: str) -> list[IndexedDocument]:
-    return _list(catalog, "parent = ?", parent)
+    """List the documents of every source whose parent has the id `parent`."""
+    return _list_where(catalog, "parent = ?", parent)
 
 
 def read_versions(catalog: Catalog) -> dict[str, DocumentVersion]:
@@ -121,6 +126,6 @@ def forgotten_ids(catalog: Catalog) -> set[str]:
     return {id for (id,) in catalog.all("SELECT id FROM forgotten")}
 
 
-def _list(catalog: Catalog, condition: str, *parameters: str) -> list[IndexedDocument]:
+def _list_where(catalog: Catalog, condition: str, *parameters: str) -> list[IndexedDocument]:
     sql = f"SELECT id, source, parent, kind FROM documents WHERE {condition} ORDER BY id"
     return [IndexedDocument(*row) for row in catalog.all(sql, *parameters)]

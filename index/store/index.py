@@ -34,7 +34,7 @@ class Index:
         self.catalog = Catalog(folder / "catalog.sqlite")
 
     def set_target_embedder(self, embedder: Embedder | EmbeddingSettings) -> None:
-        """Name the model that the next sync is to make the index's own."""
+        """Set the model that the next sync will switch the index to, if it is not in use yet."""
         if isinstance(embedder, EmbeddingSettings):
             settings, embedder = embedder, open_embedder(embedder, self._environ)
         else:
@@ -44,7 +44,7 @@ class Index:
 
     @property
     def embedder(self) -> Embedder:
-        """The model that made the index's vectors."""
+        """The model that made the index's vectors. Until a sync, it may differ from the target."""
         name = self.catalog.meta("model") or self.target_embedder.name
         if name not in self._embedders:
             stored = json.loads(self.catalog.meta("embedding") or "{}")

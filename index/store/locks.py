@@ -1,4 +1,4 @@
-"""A file lock that a holder cannot take again while another is waiting for it."""
+"""A file lock that is shared fairly between processes."""
 
 from pathlib import Path
 
@@ -6,7 +6,11 @@ from filelock import FileLock
 
 
 class FairLock:
-    """Waiting for a file lock is polling, so a loop that lets go only briefly would keep it."""
+    """A reentrant file lock that goes to a waiter before its last holder can take it again.
+
+    Waiters poll a file lock, so a loop that releases it only briefly would starve them. Here a
+    waiter holds a second lock, the turnstile, which the last holder must pass to get back in.
+    """
 
     def __init__(self, file: Path) -> None:
         self._lock, self._turnstile = FileLock(file), FileLock(f"{file}.next")

@@ -7,15 +7,20 @@ from typing import Any, Literal
 
 from index.store.catalog import Catalog
 
-# "partial" read only one link. "unfinished" is still running, or was killed.
+# A "partial" run read only one link. An "unfinished" one is still running, or was killed.
 RunOutcome = Literal["done", "partial", "failed", "unfinished"]
 ProblemOutcome = Literal["skipped", "failed"]
+# How many runs `read_runs` returns.
 _RECENT_RUNS = 10
 
 
 @dataclass(frozen=True, slots=True)
 class Problem:
-    """Something skipped for a known reason, or that failed. An empty subject is the source."""
+    """Something that a sync skipped for a known reason, or failed to index.
+
+    `subject` identifies it, and is empty for the source as a whole. `count` is how many items it
+    stands for.
+    """
 
     subject: str
     outcome: ProblemOutcome
@@ -46,6 +51,7 @@ def count_problems(problems: Iterable[Problem], outcome: ProblemOutcome) -> int:
 
 
 def read_problems(catalog: Catalog, source: str) -> list[Problem]:
+    """Return a source's current problems, the failures first."""
     rows = catalog.all(
         "SELECT subject, outcome, reason, title, url, count FROM problems "
         "WHERE source = ? ORDER BY outcome, rowid",

@@ -125,7 +125,7 @@ MIGRATIONS = (
     );
     CREATE INDEX problems_by_subject ON problems (source, subject);
     """,
-    # Code and prose are counted apart.
+    # Separate totals for code and for prose.
     """
     ALTER TABLE chunks ADD code INTEGER NOT NULL DEFAULT 0;
     ALTER TABLE totals ADD code INTEGER NOT NULL DEFAULT 0;
@@ -143,7 +143,7 @@ MIGRATIONS = (
         INSERT INTO outbox (chunk) VALUES (old.id);
     END;
     """,
-    # Limits on who may read, and what has been forgotten.
+    # Access rules, and the ids that `forget` keeps out of the index.
     """
     -- A source, or with `root` a page and all below it, has a row for each of its readers: a user's
     -- id or an audience, or null while `name` fits nobody.

@@ -13,37 +13,44 @@ from index.errors import SunbaeError
 
 # Sorts after every other character, so `BETWEEN p AND p + LAST_CHARACTER` matches a prefix.
 LAST_CHARACTER = "\U0010ffff"
+# How long to wait for another connection's lock before failing.
 _BUSY_SECONDS = 120
-_NO_ROOM = ("SQLITE_FULL", "SQLITE_IOERR_SHMSIZE", "SQLITE_IOERR_SHMOPEN")
+_DISK_FULL_ERRORS = ("SQLITE_FULL", "SQLITE_IOERR_SHMSIZE", "SQLITE_IOERR_SHMOPEN")
 
 
 class SqliteFile:
-    """Safe to share between threads, and to open from several processes."""
+    """A SQLite database that threads can share, and that several processes can open at once."""
 
     def __init__(
         self, path: Path, migrations: Sequence[str], if_moved: str, migrate: bool = True
     ) -> None:
-        """`if_moved` tells the user what follows from moving a damaged file away."""
+        """Open the file and migrate it, or with `migrate=False` only check its version.
+
+        `if_moved` is shown in the error for a damaged file. It tells the user what follows from
+        moving the file away.
+        """
         self.path = path
         self._if_moved = if_moved
         self._idle: list[sqlite3.Connection] = []
         # SQLite makes a second writer poll; a lock lets this process's threads queue instead.
-        self._writing = Lock()
+        self._write_lock = Lock()
         if migrate:
             self._migrate(migrations)
         else:
-            self._version(migrations)
+            self._checked_version(migrations)
 
     def one(self, sql: str, *parameters: object) -> Any:
+        """Return a query's first row, or None if it has none."""
         with self._connection() as db:
             return db.execute(sql, parameters).fetchone()
 
     def all(self, sql: str, *parameters: object) -> list[Any]:
+        """Return all of a query's rows."""
         with self._connection() as db:
             return db.execute(sql, parameters).fetchall()
 
     def each(self, sql: str, *parameters: object) -> Iterator[Any]:
-        """The rows of one consistent snapshot, without holding them all in memory."""
+        """Yield a query's rows from one consistent snapshot, without holding all in memory."""
         with self._connection() as db:
             cursor = db.execute(sql, parameters)
             try:
@@ -53,17 +60,19 @@ class SqliteFile:
 
     @contextmanager
     def transaction(self) -> Iterator[sqlite3.Connection]:
-        with self._writing, self._connection() as db, db:
+        """Yield a connection in a write transaction, which commits unless the block raises."""
+        with self._write_lock, self._connection() as db, db:
             db.execute("BEGIN IMMEDIATE")
             yield db
 
     def is_sound(self) -> bool:
-        # SQLite 3.40 finds nulls that are not there, in tables without rowids.
+        """Whether the file passes SQLite's quick integrity check."""
+        # Ignore "NULL value" findings: SQLite 3.40 reports false ones for WITHOUT ROWID tables.
         findings = self.all("PRAGMA quick_check(1000000000)")
         return all(text == "ok" or text.startswith("NULL value in") for (text,) in findings)
 
     def copy_to(self, file: Path) -> None:
-        """One consistent state, even while others write."""
+        """Copy a consistent snapshot of the database to `file`, even while others write."""
         partial = file.with_name(f"{file.name}.partial")
         partial.unlink(missing_ok=True)
         with self._connection() as db, closing(sqlite3.connect(partial)) as copy:
@@ -71,8 +80,8 @@ class SqliteFile:
         partial.replace(file)
 
     def compact(self) -> None:
-        """Write the file anew, which leaves no deleted text in its free pages or its log."""
-        with self._writing, self._connection() as db:
+        """Rewrite the file, so that no deleted text stays in free pages or the write-ahead log."""
+        with self._write_lock, self._connection() as db:
             db.execute("VACUUM")
             db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
 
@@ -82,6 +91,7 @@ class SqliteFile:
 
     @contextmanager
     def _connection(self) -> Iterator[sqlite3.Connection]:
+        """Lend a connection from the pool, and turn storage errors into `SunbaeError`."""
         db = None
         try:
             try:
@@ -93,7 +103,9 @@ class SqliteFile:
             raise
         except sqlite3.DatabaseError as error:
             cause = getattr(error, "sqlite_errorname", "")
-            if cause in _NO_ROOM or (cause == "SQLITE_READONLY" and db and _is_read_only(db)):
+            if cause in _DISK_FULL_ERRORS or (
+                cause == "SQLITE_READONLY" and db and _is_read_only(db)
+            ):
                 raise SunbaeError(
                     f"There is no room to write {self.path}; free some space on its disk."
                 ) from error
@@ -102,6 +114,7 @@ class SqliteFile:
                 f"permissions, or move the file away ({self._if_moved})."
             ) from error
         finally:
+            # A read-only connection holds an exclusive lock, so it must not stay in the pool.
             if db is not None and _is_read_only(db):
                 db.close()
             elif db is not None:
@@ -116,9 +129,10 @@ class SqliteFile:
             db.execute("PRAGMA synchronous = NORMAL")
         except sqlite3.OperationalError as error:
             db.close()
-            if error.sqlite_errorname not in _NO_ROOM:
+            if error.sqlite_errorname not in _DISK_FULL_ERRORS:
                 raise
-            # Even reading needs a file of shared memory, unless nobody else has the file open.
+            # The disk is full, and in WAL mode even reading needs a shared-memory file. Exclusive
+            # mode needs none, so read in that mode. It works only if nobody else has the file open.
             db = sqlite3.connect(
                 self.path, timeout=_BUSY_SECONDS, isolation_level=None, check_same_thread=False
             )
@@ -126,8 +140,8 @@ class SqliteFile:
             db.execute("PRAGMA query_only = ON")
         return db
 
-    def _version(self, migrations: Sequence[str]) -> int:
-        """Raises for a file that a later release has written."""
+    def _checked_version(self, migrations: Sequence[str]) -> int:
+        """Return the file's schema version. Raises if a newer release of Sunbae wrote it."""
         version = int(self.one("PRAGMA user_version")[0])
         if version > len(migrations):
             self.close()
@@ -137,7 +151,8 @@ class SqliteFile:
         return version
 
     def _migrate(self, migrations: Sequence[str]) -> None:
-        if self._version(migrations) == len(migrations):
+        """Apply the migrations that the file lacks, after backing it up if it is not new."""
+        if self._checked_version(migrations) == len(migrations):
             return
         with FileLock(f"{self.path}.lock"), self._connection() as db:
             db.execute("PRAGMA journal_mode = WAL")
@@ -151,5 +166,5 @@ class SqliteFile:
 
 
 def _is_read_only(db: sqlite3.Connection) -> bool:
-    """Whether it was opened for reading alone, for want of room."""
+    """Whether `_connect` opened this connection read-only because the disk is full."""
     return bool(db.execute("PRAGMA query_only").fetchone()[0])

@@ -1,1 +1,1 @@
-"""Text as search terms and chunks. Nothing here does I/O."""
+"""Turning text into search terms and chunks. Nothing here does I/O."""

@@ -6,14 +6,14 @@ from enum import StrEnum
 
 from index.text.terms import HANGUL_SYLLABLE, fold
 
-# Links, and the time that follows a speaker's name, are in no language.
+# Links, and the timestamp after a message's author, do not count towards either language.
 _NEUTRAL = re.compile(r"https?://\S+|\(\d{4}-[^)]{0,20}\)")
-# A passage is Korean if it has a Hangul syllable for every this many Latin letters, or more.
+# A passage is Korean if it has fewer than this many Latin letters for each Hangul syllable.
 _LETTERS_PER_SYLLABLE = 4
 
 
 class Language(StrEnum):
-    """Text that is not Korean counts as English."""
+    """A language that Sunbae answers in. Text that is not Korean counts as English."""
 
     ENGLISH = "en"
     KOREAN = "ko"
@@ -46,7 +46,7 @@ def question_language(text: str) -> Language:
 
 
 def passage_language(text: str) -> Language:
-    """Return the language of most of a text, so that a few Korean names leave it English."""
+    """Return the language of most of a text. English with a few Korean names stays English."""
     if text.isascii():
         return Language.ENGLISH
     letters = len(re.findall("[A-Za-z]", _NEUTRAL.sub("", text)))

@@ -1,4 +1,4 @@
-"""Text to search terms: Korean morphemes, English stems, and character bigrams."""
+"""Turning text into search terms: Korean morphemes, English stems, and character bigrams."""
 
 import re
 import unicodedata
@@ -9,15 +9,18 @@ from typing import Any
 import Stemmer
 
 _HANGUL = "가-힣"
+# Japanese kana and Chinese characters, which are written without spaces between words.
 _UNSPACED = "\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff"
 _LETTER = rf"[^\W_{_HANGUL}{_UNSPACED}]"
 _WORD = re.compile(rf"{_LETTER}+(?:[-_.,'’]{_LETTER}+)*")
 _JOINER = re.compile(r"[-_.,'’]")
 _SYLLABLES = re.compile(rf"[{_HANGUL}]+|[{_UNSPACED}]+")
 HANGUL_SYLLABLE = re.compile(rf"[{_HANGUL}]")
-# Nouns, numerals, verb and adjective stems, and roots. Particles and endings carry no topic.
+# Kiwi's tags for the morphemes that are indexed: nouns, numerals, verb and adjective stems, and
+# roots. Particles and endings are left out, because they say nothing about the topic.
 _CONTENT_TAGS = ("NNG", "NNP", "NR", "VV", "VA", "XR")
-# Kiwi keeps 주차장 and 출장비 whole, but they are about 주차 and 출장.
+# A noun that ends in one of these is also indexed without it. Kiwi keeps 주차장 (car park) and
+# 출장비 (travel expenses) whole, but a search for 주차 or 출장 should find them.
 _SUFFIXES = "장실비료금증권서"
 _STOP_WORDS = frozenset(
     """a about after again all also am an and any are as at be because been before being between
@@ -32,12 +35,17 @@ _STOP_WORDS = frozenset(
 
 @dataclass(frozen=True, slots=True)
 class Terms:
+    """A text's search terms: stems and morphemes in `words`, character bigrams in `grams`."""
+
     words: tuple[str, ...]
     grams: tuple[str, ...]
 
 
 class Analyzer:
-    """Safe to share between threads. Kiwi takes seconds to start, so it waits for Korean."""
+    """Turns text into search terms. Safe to share between threads.
+
+    Kiwi, the Korean analyser, takes seconds to start, so it is loaded at the first Korean text.
+    """
 
     def __init__(self) -> None:
         self._lock = Lock()
@@ -49,7 +57,7 @@ class Analyzer:
         return Terms((*self._stems(text), *self._morphemes(text)), _bigrams(text))
 
     def quick_terms(self, text: str) -> set[str]:
-        """Stems and bigrams alone: enough to tell which sentence of a hit matched."""
+        """Return only stems and bigrams, which need no Kiwi and suffice to compare sentences."""
         text = fold(text)
         return {*self._stems(text), *_bigrams(text)}
 
@@ -58,7 +66,7 @@ class Analyzer:
         for word in _WORD.findall(text):
             parts = _JOINER.split(word) if not word.isalnum() else (word,)
             words += [part for part in parts if part not in _STOP_WORDS]
-            # PAY-1042, ERR_TIMEOUT and 30,000 also count whole, which is far rarer.
+            # Also index PAY-1042, ERR_TIMEOUT or 30,000 as one term, far rarer than its parts.
             if len(parts) > 1 and ("_" in word or any(map(str.isdigit, word))):
                 codes.append("".join(parts))
         with self._lock:
@@ -83,15 +91,16 @@ class Analyzer:
 
 
 def fold(text: str) -> str:
-    """One form for comparing: no case, and no decomposed or full-width characters."""
+    """Normalise text for comparison: case-folded, with no decomposed or full-width characters."""
     return unicodedata.normalize("NFKC", text).casefold()
 
 
 def _bigrams(text: str) -> tuple[str, ...]:
+    """Return overlapping pairs of Korean, Japanese or Chinese characters, and any lone one."""
     runs = _SYLLABLES.findall(text)
     return tuple(run[i : i + 2] for run in runs for i in range(max(1, len(run) - 1)))
 
 
 def plain_words(text: str) -> str:
-    """The folded words alone, with one space between them."""
+    """Return the folded words of a text, without punctuation and separated by single spaces."""
     return " ".join(re.findall(r"[^\W_]+", fold(text)))

@@ -16,7 +16,7 @@ class RuleKey(NamedTuple):
 
 
 class Reader(NamedTuple):
-    """Whom a name stands for."""
+    """The user or channel that a name in `readers` resolves to."""
 
     # A Slack user id or a channel's audience key. None while the name matches nobody.
     id: str | None = None
@@ -24,6 +24,7 @@ class Reader(NamedTuple):
 
 
 def read_rules(catalog: Catalog) -> dict[RuleKey, Reader]:
+    """Return every stored rule, with the reader that its name resolves to."""
     rows = catalog.all("SELECT source, root, name, reader, private FROM rules")
     return {RuleKey(*key): Reader(reader, bool(private)) for *key, reader, private in rows}
 

@@ -12,20 +12,24 @@ from index.store.index import Index
 from index.write.outbox import Outbox
 from index.write.writer import DocumentWriter
 
+# How many chunks are read from Chroma at a time.
 _BATCH = 256
 
 
 @dataclass(frozen=True, slots=True)
 class Difference:
+    """One way in which a part of the index disagrees with the catalog's documents."""
+
     where: Literal["catalog", "keywords", "chroma"]
     what: Literal["missing", "stale", "orphaned", "damaged"]
-    # A document's id; for an orphan in Chroma or the keywords, its chunk's.
+    # The document's id. For an orphan in Chroma or the keyword index, the chunk's id.
     id: str
     title: str = ""
     url: str = ""
 
 
 def audit_index(index: Index) -> Iterator[Difference]:
+    """Yield each difference between the catalog's documents and the keyword index or Chroma."""
     for row in index.catalog.all(
         "SELECT id, title, url FROM documents "
         "WHERE NOT EXISTS (SELECT 1 FROM chunks WHERE document = documents.id) "
@@ -35,13 +39,16 @@ def audit_index(index: Index) -> Iterator[Difference]:
     sql = "SELECT rowid FROM keywords WHERE rowid NOT IN (SELECT id FROM chunks)"
     yield from (Difference("keywords", "orphaned", str(id)) for (id,) in index.catalog.all(sql))
     try:
-        yield from dict.fromkeys(_in_chroma(index))
+        yield from dict.fromkeys(_audit_chroma(index))
     except ChromaError as error:
         yield Difference("chroma", "damaged", "", str(error))
 
 
 def repair_index(index: Index, differences: Sequence[Difference]) -> None:
-    """Leaves Chroma's part in the outbox, for a sync to deliver."""
+    """Repair what `audit_index` found.
+
+    Chunks that Chroma needs are only queued in the outbox, for a sync to deliver.
+    """
     lacking = [d.id for d in differences if (d.where, d.what) == ("keywords", "missing")]
     with index.catalog.transaction() as db:
         db.execute("DELETE FROM keywords WHERE rowid NOT IN (SELECT id FROM chunks)")
@@ -60,16 +67,16 @@ def repair_index(index: Index, differences: Sequence[Difference]) -> None:
         )
 
 
-def _in_chroma(index: Index) -> Iterator[Difference]:
+def _audit_chroma(index: Index) -> Iterator[Difference]:
     outbox = Outbox(index)
-    # Held so that no batch moves meanwhile.
+    # Hold the lock, so that no batch is delivered during the comparison.
     with outbox.lock:
         ids = [id for (id,) in index.catalog.all("SELECT id FROM chunks")]
         for start in range(0, len(ids), _BATCH):
-            held = index.chroma.points(ids[start : start + _BATCH])
+            points = index.chroma.points(ids[start : start + _BATCH])
             for row in outbox.rows(ids[start : start + _BATCH]):
-                point = held.get(row.chunk)
-                if not (point and row.vector and _agree(point, row.point(row.vector))):
+                point = points.get(row.chunk)
+                if not (point and row.vector and _points_match(point, row.point(row.vector))):
                     what: Literal["stale", "missing"] = "stale" if point else "missing"
                     yield Difference("chroma", what, row.document, row.title, row.permalink)
         known = set(map(str, ids))
@@ -78,8 +85,10 @@ def _in_chroma(index: Index) -> Iterator[Difference]:
         )
 
 
-def _agree(held: ChromaPoint, true: ChromaPoint) -> bool:
-    if (held.text, held.vector.shape) != (true.text, true.vector.shape):
+def _points_match(actual: ChromaPoint, expected: ChromaPoint) -> bool:
+    if (actual.text, actual.vector.shape) != (expected.text, expected.vector.shape):
         return False
-    described = all(held.metadata.get(key) == value for key, value in true.metadata.items())
-    return described and np.allclose(held.vector, true.vector, atol=1e-4)
+    same_metadata = all(
+        actual.metadata.get(key) == value for key, value in expected.metadata.items()
+    )
+    return same_metadata and np.allclose(actual.vector, expected.vector, atol=1e-4)

@@ -9,16 +9,20 @@ from index.store.index import Index
 from index.write.outbox import Outbox
 from index.write.source_tables import StoredRecord
 
-_AMONG = "IN (SELECT value FROM json_each(?))"
+_IN_LIST = "IN (SELECT value FROM json_each(?))"
 
 
 def forget_ids(catalog: Catalog, ids: Collection[str], redacted: Iterable[StoredRecord]) -> None:
-    """Delete documents, keep them out for good, and store records without their text."""
+    """Delete documents and bar them from being indexed again.
+
+    `redacted` holds the records that contained their text, with that text removed. These replace
+    the stored ones in the same transaction.
+    """
     listed = json.dumps(sorted(ids))
     with catalog.transaction() as db:
         db.execute("INSERT OR IGNORE INTO forgotten SELECT value FROM json_each(?)", (listed,))
-        db.execute(f"DELETE FROM documents WHERE id {_AMONG}", (listed,))
-        db.execute(f"DELETE FROM problems WHERE subject {_AMONG}", (listed,))
+        db.execute(f"DELETE FROM documents WHERE id {_IN_LIST}", (listed,))
+        db.execute(f"DELETE FROM problems WHERE subject {_IN_LIST}", (listed,))
         db.executemany(
             "UPDATE records SET value = ? WHERE scope = ? AND key = ?",
             [(json.dumps(r.value, ensure_ascii=False), r.scope, r.key) for r in redacted],
@@ -35,9 +39,9 @@ def delete_source(
     with catalog.transaction() as db:
         for table in ("documents", "tombstones", "cursors", "runs", "problems", "rules"):
             db.execute(f"DELETE FROM {table} WHERE source = ?", (source,))
-        sql = f"DELETE FROM records WHERE source = ? AND scope NOT {_AMONG}"
+        sql = f"DELETE FROM records WHERE source = ? AND scope NOT {_IN_LIST}"
         db.execute(sql, (source, json.dumps(list(kept_scopes))))
-        db.execute(f"DELETE FROM cursors WHERE key {_AMONG}", (json.dumps(list(reset_cursors)),))
+        db.execute(f"DELETE FROM cursors WHERE key {_IN_LIST}", (json.dumps(list(reset_cursors)),))
 
 
 def overwrite_deleted(index: Index) -> None:

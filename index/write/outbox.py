@@ -1,4 +1,4 @@
-"""Making Chroma follow the catalog: embed the queued chunks, and hand them over."""
+"""Keeping Chroma up to date with the catalog, by embedding queued chunks and writing them to it."""
 
 import json
 import logging
@@ -15,10 +15,12 @@ from index.store.index import Index
 from index.store.locks import FairLock
 from index.text.chunking import Chunk
 
-# Distributed Chroma takes 300 records a write, 16 KiB a text and 4 KiB a value.
-_BATCH, _MAX_BYTES = 256, 16_000
-# Vectors are saved this often, which bounds what a crash loses and how long a stop takes.
-_GROUP = 32
+# Queue entries per write. Distributed Chroma accepts at most 300 records in one.
+_BATCH = 256
+# The most text stored with a vector. Distributed Chroma accepts at most 16 KiB.
+_MAX_BYTES = 16_000
+# Chunks embedded and saved at a time. This bounds what a crash loses and how long a stop takes.
+_EMBED_BATCH = 32
 
 _QUEUED = """
     SELECT chunks.id, chunks.hash, header, text, vector, documents.id, source, kind, title,
@@ -33,6 +35,8 @@ log = logging.getLogger(__name__)
 
 
 class QueuedChunk(NamedTuple):
+    """A chunk with its vector, if it has one yet, and the metadata that Chroma stores."""
+
     chunk: int
     hash: str
     header: str
@@ -46,6 +50,8 @@ class QueuedChunk(NamedTuple):
     permalink: str
 
     def point(self, vector: bytes) -> ChromaPoint:
+        """Return the Chroma record for this chunk, cut to distributed Chroma's size limits."""
+        # Distributed Chroma accepts at most 4 KiB in a metadata value.
         metadata = {
             "page_id": self.document.partition(":")[2],
             "document_id": self.document,
@@ -60,43 +66,56 @@ class QueuedChunk(NamedTuple):
 
 
 class Outbox:
+    """The queue of chunks that Chroma has yet to add, update or delete.
+
+    It is the catalog's `outbox` table, where each entry has an increasing number, its `turn`.
+    """
+
     def __init__(self, index: Index) -> None:
         self._index = index
         self._catalog = index.catalog
-        # One batch at a time across processes, so that no text is embedded twice.
+        # Only one batch runs at a time, across processes, so that no text is embedded twice.
         self.lock = FairLock(index.folder / "outbox.lock")
         # How many texts were embedded for each source.
         self.embedded: Counter[str] = Counter()
 
     def pending(self) -> int:
+        """Return how many entries are queued."""
         sql = "SELECT (SELECT max(turn) FROM outbox) - (SELECT min(turn) FROM outbox) + 1"
         return int(self._catalog.one(sql)[0] or 0)
 
     def last_turn(self) -> int:
+        """Return the number of the last entry ever queued, or 0 if there has been none."""
         row = self._catalog.one("SELECT seq FROM sqlite_sequence WHERE name = 'outbox'")
         return int(row[0]) if row else 0
 
     def is_in_step(self) -> bool:
-        """Whether Chroma is whole and holds what it was given. Raises if a server is down."""
+        """Whether Chroma works and holds as many chunks as the catalog, allowing for the queue.
+
+        Raises `ChromaUnreachable` if a Chroma server fails.
+        """
         with self.lock:
             expected, pending = self._catalog.one(
                 "SELECT sum(chunks), (SELECT count(*) FROM outbox) FROM totals"
             )
             try:
-                return abs(self._index.chroma.count() - expected) <= pending and self._answers()
+                return (
+                    abs(self._index.chroma.count() - expected) <= pending and self._finds_a_vector()
+                )
             except ChromaUnreachable:
                 raise
             except ChromaError:
                 return False
 
     def rebuild_if_needed(self) -> None:
+        """Start a rebuild if Chroma does not match the catalog."""
         with self.lock:
             if not self.is_in_step():
                 log.warning("Chroma does not match the catalog; rebuilding it from the catalog.")
                 self.rebuild()
 
     def rebuild(self) -> None:
-        """Empty Chroma and queue everything. Until that is delivered, search does without it."""
+        """Empty Chroma and queue every chunk. Search bypasses Chroma until all are delivered."""
         with self.lock:
             with self._catalog.transaction() as db:
                 db.execute("DELETE FROM outbox")
@@ -105,25 +124,30 @@ class Outbox:
                     "INSERT OR REPLACE INTO meta SELECT 'rebuilding', coalesce(max(turn), 0) "
                     "FROM outbox"
                 )
-                # If this is killed before Chroma is empty, the next delivery empties it.
+                # If the process dies before Chroma is empty, the next delivery empties it.
                 db.execute("INSERT OR REPLACE INTO meta VALUES ('clear', '1')")
             self._clear_if_due()
 
     def refill(self, stop: Event) -> None:
-        """`rebuild`, and deliver it all."""
+        """Empty Chroma, and fill it again from the catalog."""
         self.rebuild()
         self.drain(stop)
 
     def drain(self, stop: Event, advance: Callable[[int], None] = lambda _: None) -> None:
+        """Deliver batches until the queue is empty or `stop` is set."""
         while self.deliver(stop, advance):
             pass
 
     def rows(self, ids: Sequence[int]) -> list[QueuedChunk]:
+        """Read chunks by id, leaving out those that have been deleted."""
         found = self._catalog.all(_QUEUED, json.dumps(ids), self._index.embedder.name)
         return [QueuedChunk(*row) for row in found]
 
     def deliver(self, stop: Event, advance: Callable[[int], None] = lambda _: None) -> bool:
-        """Deliver one batch, calling `advance` with chunks done. False if it did not."""
+        """Embed one batch and write it to Chroma. Return False if none is queued, or on `stop`.
+
+        `advance` is called along the way with the number of entries just done.
+        """
         with self.lock:
             self._clear_if_due()
             batch = self._catalog.all(
@@ -135,10 +159,10 @@ class Outbox:
             rows = self.rows(ids)
             vectors = {row.hash: row.vector for row in rows if row.vector is not None}
             missing = list({row.hash: row for row in rows if row.vector is None}.values())
-            for start in range(0, len(missing), _GROUP):
+            for start in range(0, len(missing), _EMBED_BATCH):
                 if stop.is_set():
                     return False
-                group = missing[start : start + _GROUP]
+                group = missing[start : start + _EMBED_BATCH]
                 texts = {r.hash: (r.source, Chunk(r.header, r.text).passage) for r in group}
                 vectors |= self.embed(self._index.embedder, texts)
                 advance(len(group))
@@ -151,10 +175,10 @@ class Outbox:
             return True
 
     def prune(self) -> None:
-        """Drop the vectors of text that no document holds any more."""
+        """Delete the vectors of text that no document holds any more, and those of old models."""
         model = self._index.embedder.name
         with self.lock, self._catalog.transaction() as db:
-            # Those of a model that is yet to take over are for chunks that are not stored yet.
+            # Keep all vectors of a model being switched to: its chunks are not stored yet.
             db.execute(
                 "DELETE FROM vectors WHERE model NOT IN (?1, ?2) OR (model = ?1 "
                 "AND NOT EXISTS (SELECT 1 FROM chunks WHERE chunks.hash = vectors.hash))",
@@ -162,7 +186,10 @@ class Outbox:
             )
 
     def embed(self, embedder: Embedder, texts: Mapping[str, tuple[str, str]]) -> dict[str, bytes]:
-        """Make and keep vectors. `texts` gives each hash's source and passage."""
+        """Embed passages, store their vectors in the catalog, and return them by hash.
+
+        `texts` maps each chunk's hash to its source and passage.
+        """
         made = embedder.embed_passages([passage for _, passage in texts.values()])
         vectors = {hash: vector.tobytes() for hash, vector in zip(texts, made, strict=True)}
         with self._catalog.transaction() as db:
@@ -174,13 +201,17 @@ class Outbox:
         return vectors
 
     def _clear_if_due(self) -> None:
+        """Empty Chroma if a rebuild has asked for that and it has not been done yet."""
         if self._catalog.meta("clear"):
             self._index.chroma.clear()
             with self._catalog.transaction() as db:
                 db.execute("DELETE FROM meta WHERE key = 'clear'")
 
-    def _answers(self) -> bool:
-        """Whether Chroma finds a vector that it was given. Its count can outlive its vectors."""
+    def _finds_a_vector(self) -> bool:
+        """Whether a query for a delivered chunk's vector finds anything.
+
+        A damaged Chroma can still report the right count after losing its vectors.
+        """
         sql = "SELECT max(id) FROM chunks WHERE id NOT IN (SELECT chunk FROM outbox)"
         for row in self.rows([self._catalog.one(sql)[0] or 0]):
             if row.vector:

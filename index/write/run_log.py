@@ -1,4 +1,4 @@
-"""Writing one sync of one source into the history of runs, with its problems."""
+"""Recording one sync of one source, with its problems, in the history of runs."""
 
 import json
 from collections.abc import Mapping
@@ -11,7 +11,7 @@ from index.store.runs import Problem, RunOutcome
 
 
 class RunLog:
-    """Creating it records that the run has started."""
+    """Records one sync of one source. Creating it records that the run has started."""
 
     def __init__(self, catalog: Catalog, source: str) -> None:
         self._catalog, self._source = catalog, source
@@ -31,6 +31,7 @@ class RunLog:
             db.execute(sql, (self._source, subject, self._run))
 
     def finish(self, outcome: RunOutcome, counts: Mapping[str, object]) -> None:
+        """Record that the run has ended, with its outcome and its report's counts."""
         with self._catalog.transaction() as db:
             db.execute(
                 "UPDATE runs SET finished = ?, outcome = ?, counts = ? WHERE id = ?",
@@ -38,6 +39,6 @@ class RunLog:
             )
 
     def discard(self) -> None:
-        """Take the run out of the history. Its problems stay."""
+        """Delete the run from the history, but keep its problems."""
         with self._catalog.transaction() as db:
             db.execute("DELETE FROM runs WHERE id = ?", (self._run,))

@@ -10,7 +10,8 @@ from index.store.sqlite_file import LAST_CHARACTER
 # A scan reads few rows at first, since most callers want only one, and then more at a time.
 _FIRST_PAGE, _LARGEST_PAGE = 16, 500
 
-# Given a record's scope, key and value and the forgotten ids, returns the value to store.
+# Takes a record's scope, key and value, and the forgotten ids. Returns the value to store, without
+# the text of any forgotten document.
 Redact = Callable[[str, str, Any, Container[str]], Any]
 
 
@@ -23,12 +24,13 @@ class StoredRecord(NamedTuple):
 
 
 class Cursors:
-    """One source's JSON values by key, which say how far it has read."""
+    """One source's cursors: JSON values by key, which say how far it has read."""
 
     def __init__(self, catalog: Catalog, source: str) -> None:
         self._catalog, self._source = catalog, source
 
     def get(self, key: str) -> Any:
+        """Return a cursor's value, or None if it is not set."""
         sql = "SELECT value FROM cursors WHERE source = ? AND key = ?"
         row = self._catalog.one(sql, self._source, key)
         return json.loads(row[0]) if row else None
@@ -55,6 +57,7 @@ class Records:
         self._catalog = catalog
 
     def get(self, scope: str, key: str) -> Any:
+        """Return a record's value, or None if there is no such record."""
         row = self._catalog.one("SELECT value FROM records WHERE scope = ? AND key = ?", scope, key)
         return json.loads(row[0]) if row else None
 
@@ -74,7 +77,10 @@ class Records:
         return [StoredRecord(scope, key, json.loads(value)) for scope, key, value in rows]
 
     def write(self, scope: str, source: str, records: Mapping[str, Any], redact: Redact) -> None:
-        """Store values by key in one transaction. A value of None deletes its record."""
+        """Store values by key in one transaction. A value of None deletes its record.
+
+        If any document has been forgotten, each value goes through `redact` first.
+        """
         kept = {key: value for key, value in records.items() if value is not None}
         with self._catalog.transaction() as db:
             # Read inside the transaction, so that a `forget` during a sync is not undone.
@@ -99,7 +105,8 @@ def _scan(
     last: str,
     reverse: bool = False,
 ) -> Iterator[tuple[str, Any]]:
-    # A page at a time, so that memory stays flat and the caller may write while it reads.
+    """Yield the keys and values from `first` to `last` of the rows whose `column` is `owner`."""
+    # Read a page at a time, so that memory use is bounded and the caller may write meanwhile.
     above, below, order = ">=", "<=", "DESC" if reverse else "ASC"
     size = _FIRST_PAGE
     while rows := catalog.all(

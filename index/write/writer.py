@@ -18,11 +18,14 @@ from index.text.chunking import Chunk, chunk_document
 from index.text.code_terms import code_terms
 from index.viewer import Viewer
 
+# "outranked": another source holds a live or newer copy, or a live source saw it deleted.
 Outcome = Literal["added", "updated", "unchanged", "outranked", "forgotten"]
 
+# The target of a link to Notion, which is left out of the keywords.
 _NOTION_LINK = re.compile(r"\(https://(?:www\.notion\.so|app\.notion\.com)/[^\s)]*\)")
-# Always one row: whether the id is forgotten or has a tombstone, and the stored copy, or nulls.
-_HELD = """
+# Returns exactly one row: whether the id is forgotten, whether it has a tombstone, and four columns
+# of the stored copy, which are null if there is none.
+_STORED_STATE = """
     SELECT EXISTS (SELECT 1 FROM forgotten WHERE id IN (?1, ?2)),
            EXISTS (SELECT 1 FROM tombstones WHERE id = ?1),
            source, live, last_edited_time, fingerprint
@@ -31,67 +34,89 @@ _HELD = """
 
 
 class DocumentWriter:
+    """Adds, updates and removes documents in the catalog, and queues their chunks for Chroma.
+
+    A `live` argument says whether the source reads the service itself rather than an export.
+    """
+
     def __init__(self, index: Index) -> None:
         self._index = index
         self._catalog = index.catalog
 
     def put(self, document: Document, live: bool) -> Outcome:
-        """Store a document, unless it is there already or another source's copy outranks it."""
+        """Store a document, unless it is unchanged, forgotten or outranked. Return the outcome."""
         fingerprint = _fingerprint(document)
         # An attachment is forgotten with its page.
         ids = (document.id, document.parent if document.kind == "file" else None)
-        outcome = _decide_outcome(self._catalog.one(_HELD, *ids), document, live, fingerprint)
+        outcome = _decide_outcome(
+            self._catalog.one(_STORED_STATE, *ids), document, live, fingerprint
+        )
         if outcome not in ("added", "updated"):
             return outcome
-        # Chunking is slow, so it comes before the transaction, which then judges again.
-        rows = self._prepare(document)
+        # Chunking is slow, so do it outside the transaction. Then decide again inside it, since
+        # another writer may have changed the document meanwhile.
+        rows = self._chunk_rows(document)
         with self._catalog.transaction() as db:
-            held = db.execute(_HELD, ids).fetchone()
-            outcome = _decide_outcome(held, document, live, fingerprint)
+            stored = db.execute(_STORED_STATE, ids).fetchone()
+            outcome = _decide_outcome(stored, document, live, fingerprint)
             if outcome in ("added", "updated"):
-                _store(db, document, live, fingerprint)
+                _store_document(db, document, live, fingerprint)
                 _store_chunks(db, document.id, rows)
         return outcome
 
     def remove(self, id: str, source: str, live: bool) -> bool:
-        """Whether there was a document to remove: the source's own, or any export's if live."""
-        return self._bury("DELETE FROM documents", id, source, live)
+        """Delete a source's document, and return whether there was one.
+
+        A live source also deletes an export's copy, and leaves a tombstone so that no export can
+        bring the document back.
+        """
+        return self._apply_removal("DELETE FROM documents", id, source, live)
 
     def withhold(self, id: str, source: str, live: bool) -> None:
-        """Like `remove`, but only close it to every viewer, until it is removed or put again."""
-        closing = "UPDATE documents SET audience = 'withheld:' || ?2, fingerprint = ''"
-        self._bury(closing, id, source, live)
+        """Like `remove`, but only hide the document until it is removed or put again.
+
+        It is hidden from every viewer except the operator.
+        """
+        # Nobody is in this audience. The empty fingerprint makes the next `put` an update.
+        hide = "UPDATE documents SET audience = 'withheld:' || ?2, fingerprint = ''"
+        self._apply_removal(hide, id, source, live)
 
     def withheld(self, source: str) -> list[str]:
+        """Return the ids of the documents that a source has withheld."""
         sql = "SELECT id FROM documents WHERE audience = ?"
         return [id for (id,) in self._catalog.all(sql, f"withheld:{source}")]
 
     def set_audience(self, key: str, members: Iterable[str]) -> None:
+        """Replace the members of an audience, such as those of a private channel."""
         with self._catalog.transaction() as db:
             db.execute("DELETE FROM members WHERE audience = ?", (key,))
             db.executemany("INSERT INTO members VALUES (?, ?)", [(key, m) for m in set(members)])
 
     def rechunk(self, ids: Iterable[str] | None = None) -> None:
-        """Cut these documents again, or all, as for a model with another tokenizer or limit."""
+        """Chunk these documents again, or all of them, as a new tokenizer or limit requires."""
         for id in document_ids(self._catalog, Viewer.operator()) if ids is None else ids:
             sql = "SELECT json FROM contents WHERE document = ?"
             if stored := self._catalog.one(sql, id):
-                rows = self._prepare(from_json(stored[0]))
+                rows = self._chunk_rows(from_json(stored[0]))
                 with self._catalog.transaction() as db:
+                    # Skip a document that changed while it was being chunked.
                     if db.execute(sql, (id,)).fetchone() == stored:
                         _store_chunks(db, id, rows)
 
-    def _bury(self, change: str, id: str, source: str, live: bool) -> bool:
+    def _apply_removal(self, statement: str, id: str, source: str, live: bool) -> bool:
+        """Run a DELETE or UPDATE on a document that `source` may remove. True if one matched."""
         with self._catalog.transaction() as db:
             if live:
                 db.execute("INSERT OR REPLACE INTO tombstones VALUES (?, ?)", (id, source))
-            sql = f"{change} WHERE id = ?1 AND (source = ?2 OR live < ?3)"
+            sql = f"{statement} WHERE id = ?1 AND (source = ?2 OR live < ?3)"
             return db.execute(sql, (id, source, live)).rowcount > 0
 
-    def _prepare(self, document: Document) -> list["_Row"]:
+    def _chunk_rows(self, document: Document) -> list["_Row"]:
+        """Chunk a document, and return each chunk with its words and grams."""
         rows = []
         for chunk in chunk_document(document, self._index.embedder):
-            # The header names only the nearest place; keywords can afford the whole path.
+            # The header has only the last part of the path. Keywords have no token limit, so they
+            # include the rest.
             text = _NOTION_LINK.sub("", "\n".join((*document.path[:-1], chunk.header, chunk.text)))
             analyzer = self._index.analyzer
             is_code = document.kind == "code"
@@ -104,28 +129,33 @@ _Row = tuple[Chunk, tuple[str, ...], tuple[str, ...]]
 
 
 def _fingerprint(document: Document) -> str:
-    # A newer export's time says nothing about a page that did not change.
+    """Return a hash that changes when the document does, whichever source it came from."""
+    # Ignore a time that is only the export's, or each new export would change every page.
     if not document.edit_time_known:
         document = replace(document, last_edited_time=datetime.fromtimestamp(0, UTC))
     return hashlib.sha256(to_json(replace(document, source="")).encode()).hexdigest()[:32]
 
 
-def _decide_outcome(held: Any, document: Document, live: bool, fingerprint: str) -> Outcome:
-    forgotten, buried, source, held_live, edited, held_fingerprint = held
+def _decide_outcome(stored: Any, document: Document, live: bool, fingerprint: str) -> Outcome:
+    """Return what `put` should do with a document, given its row from `_STORED_STATE`."""
+    forgotten, has_tombstone, source, stored_live, edited, stored_fingerprint = stored
     if forgotten:
         return "forgotten"
-    if buried and not live:
+    if has_tombstone and not live:
         return "outranked"
     if source is None:
         return "added"
     if source == document.source:
-        return "unchanged" if fingerprint == held_fingerprint else "updated"
-    # Live wins over an export; between equals, the later edit does.
-    wins = (live, timestamp(document.last_edited_time)) > (bool(held_live), edited)
+        return "unchanged" if fingerprint == stored_fingerprint else "updated"
+    # A live source wins over an export. Between two of the same sort, the later edit wins.
+    wins = (live, timestamp(document.last_edited_time)) > (bool(stored_live), edited)
     return "added" if wins else "outranked"
 
 
-def _store(db: sqlite3.Connection, document: Document, live: bool, fingerprint: str) -> None:
+def _store_document(
+    db: sqlite3.Connection, document: Document, live: bool, fingerprint: str
+) -> None:
+    """Write a document's row, content, links, ancestors and authors, and clear its tombstone."""
     id = document.id
     in_channel = parse_id(id).channel and document.path
     columns = {
@@ -163,6 +193,7 @@ def _store(db: sqlite3.Connection, document: Document, live: bool, fingerprint: 
 
 
 def _store_chunks(db: sqlite3.Connection, id: str, rows: list[_Row]) -> None:
+    """Replace a document's chunks and their keywords, and queue the chunks for Chroma."""
     # An unchanged chunk keeps its id, so that Chroma updates it in place.
     old: defaultdict[str, list[int]] = defaultdict(list)
     for chunk_id, hash in db.execute("SELECT id, hash FROM chunks WHERE document = ?", (id,)):
@@ -181,5 +212,6 @@ def _store_chunks(db: sqlite3.Connection, id: str, rows: list[_Row]) -> None:
             "INSERT INTO keywords (rowid, words, grams) VALUES (?, ?, ?)",
             (row, " ".join(words), " ".join(grams)),
         )
-        if chunk_id is None:  # Deleting the old row has queued a kept chunk already.
+        # A chunk that kept its id is queued already, by the trigger on its old row's deletion.
+        if chunk_id is None:
             db.execute("INSERT INTO outbox (chunk) VALUES (?)", (row,))

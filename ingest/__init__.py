@@ -1,1 +1,1 @@
-"""Sources, file readers and the engine that syncs them into the index."""
+"""Sources, file parsers and the engine that syncs them into the index."""

@@ -1,6 +1,7 @@
 """An export as a list of files, whether it is a ZIP, a ZIP of ZIPs or an unpacked folder.
 
-Nothing is unpacked under its own name, so an entry cannot be written outside a scratch file.
+Nested ZIPs are copied to temporary files. Nothing is extracted under its own name, so a crafted
+name cannot write anywhere else.
 """
 
 import errno
@@ -25,6 +26,7 @@ from typing import IO
 
 from index.errors import SunbaeError, UsageError
 
+# Limits against ZIP bombs: an export's files, their total and single size, and nested ZIPs' depth.
 MAX_ENTRIES = 1_000_000
 MAX_UNPACKED_BYTES = 50 * 2**30
 MAX_ENTRY_BYTES = 200 * 2**20
@@ -32,19 +34,21 @@ MAX_NESTING = 2
 
 # Notion wraps a large export in parts. Any other ZIP inside an export is an attachment.
 _PART = re.compile(r"[^/]*Export[^/]*-Part-\d+\.zip", re.IGNORECASE)
+# The end of an exported Notion page's or database's file name.
 _PAGE = re.compile(r"[0-9a-f]{32}(?:_all)?\.(?:md|csv|html)$")
-_DAMAGE = (
+# What reading a damaged ZIP can raise.
+_DAMAGED_ZIP_ERRORS = (
     *(zipfile.BadZipFile, zlib.error, lzma.LZMAError, struct.error),
     *(EOFError, OSError, RuntimeError, ValueError),
 )
 _ENCRYPTED_FLAG = 0x1
 _UTF8_FLAG = 0x800
-_LITTER = ("__MACOSX", ".DS_Store", ".git", "Thumbs.db", "desktop.ini")
+_IGNORED_NAMES = ("__MACOSX", ".DS_Store", ".git", "Thumbs.db", "desktop.ini")
 
 
 @dataclass(frozen=True, slots=True)
 class ArchiveEntry:
-    """A file of an export. Its path is composed (NFC) and relative to the export's top."""
+    """A file in an export. Its path is in NFC, and relative to the export's root."""
 
     path: PurePosixPath
     size: int
@@ -54,19 +58,20 @@ class ArchiveEntry:
     open: Callable[[], IO[bytes]] = field(repr=False)
 
     def read(self) -> bytes:
+        """Return the file's content. Raises `SunbaeError` if it is too large or cannot be read."""
         if self.size > MAX_ENTRY_BYTES:
             raise SunbaeError(
                 f"{self.path} is over the limit of {MAX_ENTRY_BYTES >> 20} MB for one file of an "
                 "export; split it or leave it out."
             )
         try:
-            # In pieces: one read would inflate all of an entry that understates its size.
+            # Copy in blocks: one read would decompress all of an entry that understates its size.
             with self.open() as file, io.BytesIO() as content:
                 shutil.copyfileobj(file, content)
                 return content.getvalue()
         except PermissionError as error:
             raise SunbaeError(f"{self.path} cannot be read; check its permissions.") from error
-        except _DAMAGE as error:
+        except _DAMAGED_ZIP_ERRORS as error:
             raise SunbaeError(
                 f"{self.path} cannot be read ({error}); download the export again."
             ) from error
@@ -74,20 +79,24 @@ class ArchiveEntry:
 
 @contextmanager
 def open_archive(path: Path) -> Iterator[list[ArchiveEntry]]:
-    """The export's files in path order, without `.git` and what macOS and Windows add."""
+    """Yield the export's files in path order, without `.git` and what macOS and Windows add."""
     if not os.path.exists(path):  # noqa: PTH110 (Path.exists raises on a forbidden or long path)
         raise UsageError(f"{path} does not exist; check the path.")
     if not path.is_dir() and not path.is_file():
         raise UsageError(f"{path} is neither a ZIP nor a folder; check the path.")
     with ExitStack() as stack:
         try:
-            found = _folder(path) if path.is_dir() else _zip(stack.enter_context(path.open("rb")))
+            found = (
+                _list_folder(path)
+                if path.is_dir()
+                else _list_zip(stack.enter_context(path.open("rb")))
+            )
             entries = _Unwrapper(path, stack).unwrap(found, depth=0)
         except PermissionError as error:
             raise SunbaeError(f"{error.filename} cannot be read; check its permissions.") from error
         except _Encrypted:
             raise SunbaeError(f"{path} has a password; unpack it and add the folder.") from None
-        except _DAMAGE as error:
+        except _DAMAGED_ZIP_ERRORS as error:
             if isinstance(error, OSError) and error.errno == errno.ENOSPC:
                 raise SunbaeError(
                     f"{tempfile.gettempdir()} has no room for the parts of {path}; "
@@ -100,7 +109,7 @@ def open_archive(path: Path) -> Iterator[list[ArchiveEntry]]:
 
 
 def fingerprint(entries: list[ArchiveEntry]) -> str:
-    """The same for an export that has not changed, so that it need not be read again."""
+    """Return a hash of the entries' paths and versions, to tell whether an export has changed."""
     digest = hashlib.sha256()
     for entry in entries:
         digest.update(f"{entry.path}\0{entry.version}\0".encode())
@@ -108,11 +117,11 @@ def fingerprint(entries: list[ArchiveEntry]) -> str:
 
 
 class _Encrypted(Exception):
-    pass
+    """The ZIP has a password."""
 
 
 class _Unwrapper:
-    """Replaces parts by their files, and keeps the whole export within the limits."""
+    """Replaces the parts of a split export with their files, and enforces the size limits."""
 
     def __init__(self, path: Path, stack: ExitStack) -> None:
         self._path, self._stack = path, stack
@@ -125,45 +134,49 @@ class _Unwrapper:
             self._count += 1
             self._bytes += entry.size
             if self._count > MAX_ENTRIES:
-                raise self._too_much(f"more than {MAX_ENTRIES:,} files")
+                raise self._limit_error(f"more than {MAX_ENTRIES:,} files")
             if self._bytes > MAX_UNPACKED_BYTES:
-                raise self._too_much(f"more than {MAX_UNPACKED_BYTES >> 30} GB unpacked")
-            if entry.path.name and not any(_is_litter(name) for name in entry.path.parts):
+                raise self._limit_error(f"more than {MAX_UNPACKED_BYTES >> 30} GB unpacked")
+            if entry.path.name and not any(_is_ignored(name) for name in entry.path.parts):
                 (parts if _PART.fullmatch(entry.path.name) else entries).append(entry)
-        # A part that someone attached lies below a page or, in a flat part, beside it.
-        top = min((len(e.path.parts) for e in entries if _PAGE.search(e.path.name)), default=None)
+        # Tell real parts from attachments that are named like one. An attachment lies deeper than
+        # the topmost page or, inside a part, may also lie beside it.
+        page_depth = min(
+            (len(e.path.parts) for e in entries if _PAGE.search(e.path.name)), default=None
+        )
         for part in parts:
-            if top is not None and len(part.path.parts) + bool(depth) > top:
+            if page_depth is not None and len(part.path.parts) + bool(depth) > page_depth:
                 entries.append(part)
             elif depth == MAX_NESTING:
-                raise self._too_much(f"ZIPs nested more than {MAX_NESTING} deep")
+                raise self._limit_error(f"ZIPs nested more than {MAX_NESTING} deep")
             else:
                 scratch = self._stack.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
                 with part.open() as file:
                     shutil.copyfileobj(file, scratch)
-                entries += self.unwrap(_zip(scratch), depth + 1)
+                entries += self.unwrap(_list_zip(scratch), depth + 1)
         return entries
 
-    def _too_much(self, what: str) -> SunbaeError:
+    def _limit_error(self, what: str) -> SunbaeError:
         return SunbaeError(f"{self._path} holds {what}; export less at a time and add each piece.")
 
 
-def _is_litter(name: str) -> bool:
-    # Not every name with a leading dot: a page may be called ".NET".
-    return name in _LITTER or name.startswith("._")
+def _is_ignored(name: str) -> bool:
+    # A leading dot alone is not enough: a page may be called ".NET".
+    return name in _IGNORED_NAMES or name.startswith("._")
 
 
 def _clean_path(name: str) -> PurePosixPath:
+    """Return a name as a relative path in NFC, without any "." or ".." parts."""
     name = unicodedata.normalize("NFC", name.encode(errors="replace").decode())
     return PurePosixPath(*(part for part in name.split("/") if part not in ("", ".", "..")))
 
 
-def _folder(top: Path) -> Iterator[ArchiveEntry]:
+def _list_folder(top: Path) -> Iterator[ArchiveEntry]:
     def fail(error: OSError) -> None:
         raise error
 
     for folder, subfolders, names in os.walk(top, onerror=fail):
-        subfolders[:] = [name for name in subfolders if not _is_litter(name)]
+        subfolders[:] = [name for name in subfolders if not _is_ignored(name)]
         for file in (Path(folder, name) for name in names):
             if file.is_file() and not file.is_symlink():
                 stat = file.stat()
@@ -180,7 +193,7 @@ def _open(file: Path) -> IO[bytes]:
     return file.open("rb")
 
 
-def _zip(file: IO[bytes]) -> Iterator[ArchiveEntry]:
+def _list_zip(file: IO[bytes]) -> Iterator[ArchiveEntry]:
     archive = zipfile.ZipFile(file)
     for info in archive.infolist():
         name = _zip_name(info).replace("\\", "/")
@@ -199,19 +212,20 @@ def _zip(file: IO[bytes]) -> Iterator[ArchiveEntry]:
 
 
 def _zip_name(info: zipfile.ZipInfo) -> str:
+    """Return an entry's name, decoded again if the ZIP does not declare it as UTF-8."""
     # Without the flag Python assumes CP437, but the name is UTF-8 or, from Korean Windows, CP949.
     if not info.flag_bits & _UTF8_FLAG:
         with suppress(UnicodeError):
-            return _decoded(info.filename.encode("cp437")) or info.filename
+            return _decode_name(info.filename.encode("cp437")) or info.filename
     return info.filename
 
 
 def _disk_name(name: str) -> str:
-    # `unzip` leaves a CP949 name's bytes as they are.
-    return _decoded(os.fsencode(name)) or name
+    # `unzip` writes a CP949 name to disk without converting it.
+    return _decode_name(os.fsencode(name)) or name
 
 
-def _decoded(name: bytes) -> str | None:
+def _decode_name(name: bytes) -> str | None:
     for encoding in ("utf-8", "cp949"):
         with suppress(UnicodeError):
             return name.decode(encoding)

@@ -1,4 +1,4 @@
-"""Cleaning text before it is stored: one Unicode form, and no pasted secrets."""
+"""Normalising text and masking the secrets in it, before it is stored."""
 
 import re
 import unicodedata
@@ -7,8 +7,9 @@ from datetime import date
 
 MASK = "[masked]"
 
+# Control characters other than tab and line breaks, lone surrogates and byte order marks.
 _UNSTORABLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ud800-\udfff\ufeff]")
-# Not \b: a Korean particle follows a pasted key without a space.
+# The start of a key. Not \b, since Korean text may touch a pasted key without a space.
 _START = r"(?<![A-Za-z0-9])"
 _KEYS = re.compile(
     _START
@@ -28,7 +29,7 @@ _PRIVATE_KEY = re.compile(
     r"(?:(?:(?!-----).){0,20000}-----END [A-Z ]{0,40}-----|(?:\s+[A-Za-z0-9+/=]{20,})*)",
     re.DOTALL,
 )
-# These are known by what stands before them, which stays readable.
+# Secrets recognised by the text before them. Only the group `secret` is masked.
 _LABELLED = (
     re.compile(r"://[^\s/:@]{0,200}:(?P<secret>(?!\[masked\])[^\s/?#<>|]{1,200})@"),
     re.compile(r"hooks\.slack\.com/(?:services|workflows|triggers)/(?P<secret>[A-Za-z0-9/]{20,})"),
@@ -39,23 +40,32 @@ _LABELLED = (
     ),
     re.compile(r"X-Amz-(?:Signature|Credential|Security-Token)=(?P<secret>[\w%/+=.-]{16,})"),
 )
-# Digits inside an id, a decimal or a link are not a person's number.
+# Digits inside an id, a decimal or a link are not a card or resident registration number.
 _BEFORE, _AFTER = r"(?<![A-Za-z0-9_/=#-])(?<!\d\.)", r"(?![A-Za-z0-9_]|[.-][0-9A-Za-z])"
+# A Korean resident registration number: birth date (YYMMDD), century digit and six more digits.
 _RESIDENT = re.compile(_BEFORE + r"(\d\d)(\d\d)(\d\d)( ?[-–] ?| ?)([1-8])\d{6}" + _AFTER)
 _CARD = re.compile(
     _BEFORE + r"(?:[2-69]\d{3}([ -]?)\d{4}\1\d{4}\1\d{4}|3\d{3}([ -]?)\d{6}\2\d{4,5})" + _AFTER
 )
+# A shorter configured token is not masked, since it could match ordinary text.
+_MIN_TOKEN_LENGTH = 8
 
 
 class SecretMasker:
-    """Call it on any text. `masked` counts the distinct secrets that it has hidden."""
+    """A callable that replaces the secrets in a text with `MASK`.
+
+    Besides its built-in patterns, it masks the company's own `patterns` and the literal `tokens`.
+    """
 
     def __init__(
         self, patterns: Sequence[re.Pattern[str]] = (), tokens: Iterable[str] = ()
     ) -> None:
-        own = [re.compile(re.escape(token)) for token in tokens if len(token) >= 8]
+        token_patterns = [
+            re.compile(re.escape(token)) for token in tokens if len(token) >= _MIN_TOKEN_LENGTH
+        ]
+        # Each pattern, with a function that confirms a match as a secret.
         self._rules: list[tuple[re.Pattern[str], Callable[[re.Match[str]], bool]]] = [
-            *((p, bool) for p in (*own, _PRIVATE_KEY, _KEYS, *_LABELLED, *patterns)),
+            *((p, bool) for p in (*token_patterns, _PRIVATE_KEY, _KEYS, *_LABELLED, *patterns)),
             (_CARD, _is_card),
             (_RESIDENT, _is_resident_number),
         ]
@@ -63,9 +73,14 @@ class SecretMasker:
 
     @property
     def masked(self) -> int:
+        """How many distinct secrets have been masked so far."""
         return len(self._seen)
 
     def __call__(self, text: str, keep_lines: bool = False) -> str:
+        """Return the text in NFC, without control characters and with its secrets masked.
+
+        `keep_lines` keeps the line breaks of a masked secret, so that line numbers stay right.
+        """
         if not text.isascii():
             text = unicodedata.normalize("NFC", text)
         text = _UNSTORABLE.sub(lambda m: " " if m[0].isspace() else "", text)
@@ -99,18 +114,20 @@ def _digits(match: re.Match[str]) -> list[int]:
 
 
 def _is_card(match: re.Match[str]) -> bool:
+    """Whether the digits pass the Luhn check, as a card number's do."""
     digits = _digits(match)[::-1]
     return (sum(digits[::2]) + sum(sum(divmod(2 * d, 10)) for d in digits[1::2])) % 10 == 0
 
 
 def _is_resident_number(match: re.Match[str]) -> bool:
+    """Whether the number has a real birth date, and a separator or a correct check digit."""
     year, month, day, separator, century = match.groups()
     try:
         date((1900 if century in "1256" else 2000) + int(year), int(month), int(day))
     except ValueError:
         return False
-    # Numbers issued since October 2020 have no check digit, but thirteen bare digits are too
-    # often a time in milliseconds to mask without one.
+    # Numbers issued since October 2020 have no check digit, so a separator is enough. Without one
+    # the check digit is required: thirteen bare digits are often a time in milliseconds.
     *digits, check = _digits(match)
     total = sum(d * w for d, w in zip(digits, (2, 3, 4, 5, 6, 7, 8, 9, 2, 3, 4, 5), strict=True))
     return bool(separator) or (11 - total % 11) % 10 == check

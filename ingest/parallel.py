@@ -1,4 +1,4 @@
-"""Keeping several requests in flight, while one thread takes their results."""
+"""Running several requests at once, while one thread consumes their results."""
 
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
@@ -10,8 +10,10 @@ from ingest.source import SyncStopped
 
 T = TypeVar("T")
 
-# Enough to fill ten requests a second when each takes most of a second.
+# Enough threads to send ten requests a second when each takes most of a second.
 _THREADS = 8
+# How many jobs may be started or queued at a time.
+_MAX_OPEN_JOBS = 3 * _THREADS
 
 
 def run_parallel(jobs: Iterable[Iterator[T]], stop: Event) -> Iterator[T]:
@@ -28,7 +30,7 @@ def run_parallel(jobs: Iterable[Iterator[T]], stop: Event) -> Iterator[T]:
 
     try:
         while not stop.is_set():
-            for job in islice(waiting, 3 * _THREADS - len(running)):
+            for job in islice(waiting, _MAX_OPEN_JOBS - len(running)):
                 advance(job)
             if not running:
                 return
@@ -51,12 +53,13 @@ class OncePerKey(Generic[T]):
         self._results: dict[str, Future[T]] = {}
 
     def get(self, key: str, work: Callable[[], T]) -> T:
-        mine: Future[T] = Future()
+        """Return the result for `key`, calling `work` only the first time. Errors are kept too."""
+        new_future: Future[T] = Future()
         with self._lock:
-            result = self._results.setdefault(key, mine)
-        if result is mine:
+            result = self._results.setdefault(key, new_future)
+        if result is new_future:
             try:
-                mine.set_result(work())
+                new_future.set_result(work())
             except Exception as error:
-                mine.set_exception(error)
+                new_future.set_exception(error)
         return result.result()

@@ -10,7 +10,10 @@ from index.write.source_tables import Records, Redact, StoredRecord
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class RecordPolicy:
-    """Needed only by a source that stores records, in scopes that start with `service:`."""
+    """How to mask, redact and delete one service's records.
+
+    Only a source that stores records needs one. Its scopes must start with `service:`.
+    """
 
     service: Service
     # In these fields, what `id_pattern` matches is never masked. Otherwise a company's own masking
@@ -19,13 +22,13 @@ class RecordPolicy:
     id_pattern: str
     # Returns the records that may hold the text of the document with this id.
     find_records: Callable[[Records, str], Sequence[StoredRecord]]
-    # Takes forgotten documents' text out of a record. The record itself must stay, or its source
-    # would take the document for new and fetch it every night.
+    # Removes forgotten documents' text from a record. The record itself must stay, or its source
+    # would treat the document as new and fetch it again at every sync.
     redact: Redact
-    # Given a document's id, the document if it is indexed, and its records, returns the further
-    # ids to forget with it.
+    # Returns the other ids to forget along with a document. Takes the document's id, the document
+    # itself if it is indexed, and its records.
     related_ids: Callable[[str, Document | None, Sequence[StoredRecord]], set[str]] = (
         lambda id, document, records: set()
     )
-    # Scopes that outlast the source that wrote them, while another has documents of the service.
+    # Scopes that `remove` keeps as long as another source has documents from this service.
     shared_scopes: tuple[str, ...] = ()

@@ -1,4 +1,4 @@
-"""The one policy by which sources repeat a failed request.
+"""The retry policy that all sources share.
 
 A source decides what is worth retrying, and raises `TransientError` for it.
 """
@@ -18,15 +18,17 @@ from ingest.source import SyncStopped
 
 T = TypeVar("T")
 
-# Being told to slow down is not a fault, so it gets more attempts than a failure does.
+# How many rate-limit responses one request may get. They do not count against `attempts`, since
+# being told to slow down is not a failure.
 _MAX_THROTTLES = 30
+# A longer `Retry-After` is cut to this many seconds.
 _MAX_RETRY_AFTER = 3600
 # The wait doubles after each attempt, up to this many times the first wait.
 _MAX_BACKOFF = 32
 
 
 class TransientError(Exception):
-    """An attempt failed in a way that may pass. The text is a short cause, such as "HTTP 503"."""
+    """An attempt failed, but a retry may work. The text is a short cause, such as "HTTP 503"."""
 
     def __init__(
         self,
@@ -44,13 +46,14 @@ class TransientError(Exception):
 
     @classmethod
     def of_response(cls, status: int, headers: Mapping[str, str]) -> "TransientError":
+        """Build the error for an HTTP response, with its `Retry-After` if it has one."""
         lowered = {name.lower(): str(value) for name, value in headers.items()}
         return cls(f"HTTP {status}", throttled=status == 429, retry_after=_retry_after(lowered))
 
 
 @dataclass(frozen=True, slots=True)
 class RetryPolicy:
-    """Exponential back-off, which gives way to `Retry-After` and ends when `stop` is set."""
+    """Retries with exponential back-off. `Retry-After` overrides the wait, and `stop` ends it."""
 
     attempts: int
     first_wait: float
@@ -59,8 +62,8 @@ class RetryPolicy:
     def call(self, attempt: Callable[[], T], pacer: Pacer | None = None) -> T:
         """Call `attempt` until it succeeds, and raise its last `TransientError` if it never does.
 
-        Each attempt waits for `pacer`. A wait that the service demands is put on the pacer too,
-        so that it holds back every thread's requests.
+        Each attempt waits for `pacer`. A wait that the service demands is applied to the pacer, so
+        that it delays every thread's requests.
         """
         backoff = wait_exponential(self.first_wait, max=self.first_wait * _MAX_BACKOFF)
         throttles = 0

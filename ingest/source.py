@@ -1,7 +1,7 @@
-"""What a source is: something that yields events, which the engine writes and reports.
+"""The `Source` protocol, and the events that a source yields for the engine to store and report.
 
-An event is stored before the source is resumed. A source therefore yields a `Checkpoint` after
-the documents that it stands for, and an interrupted sync goes on from the last one.
+The engine stores each event before it asks for the next. A source therefore yields a `Checkpoint`
+after the documents that it covers, and an interrupted sync resumes from the last one.
 """
 
 from collections.abc import Iterator
@@ -12,13 +12,16 @@ from typing import Any, Protocol
 from index.document import Document
 from ingest.source_state import SourceState
 
-# The reason given in coverage for whatever `forget` keeps out.
+# The reason that coverage shows for anything that `forget` keeps out of the index.
 FORGOTTEN = "It was forgotten with `sunbae forget`."
 
 
 @dataclass(frozen=True, slots=True)
 class Removed:
-    """Proof that a document is gone. A live source also removes an export's copy, for good."""
+    """A document is known to be deleted.
+
+    From a live source, this also removes an export's copy and stops exports from adding it again.
+    """
 
     id: str
 
@@ -32,11 +35,11 @@ class Unchanged:
 
 @dataclass(frozen=True, slots=True)
 class Skipped:
-    """Something was left out for a known reason: one sentence, with the remedy if there is one.
+    """Something was left out for a known reason.
 
-    `subject` is the id of the document that it belongs to, or any stable key, such as a
-    channel's id. A problem stands in coverage until a later sync yields that subject again, as a
-    document, a removal, a problem or `ProblemsCleared`.
+    `reason` is one sentence, with the remedy if there is one. `subject` is the id of the document
+    concerned, or any stable key, such as a channel's id. The problem stays in coverage until a
+    later sync yields that subject again, as a document, a removal, a problem or `ProblemsCleared`.
     """
 
     subject: str
@@ -48,7 +51,7 @@ class Skipped:
 
 @dataclass(frozen=True, slots=True)
 class Failed:
-    """Something could not be read this time. What is indexed of it stays. See `Skipped`."""
+    """Something could not be read this time; its indexed text stays. Fields are as in `Skipped`."""
 
     subject: str
     reason: str
@@ -59,7 +62,7 @@ class Failed:
 
 @dataclass(frozen=True, slots=True)
 class ProblemsCleared:
-    """A subject was read again, so the problems that earlier syncs had with it are over."""
+    """A subject was read again, so the problems that earlier syncs reported for it are dropped."""
 
     subject: str
 
@@ -82,11 +85,13 @@ class Audience:
 
 @dataclass(frozen=True, slots=True)
 class ListingComplete:
-    """This sync has named all that the source holds, so whatever it did not name is gone."""
+    """The source has yielded all that it holds, so any document that it left out is deleted."""
 
 
 @dataclass(frozen=True, slots=True)
 class Progress:
+    """How far the source has got. `label` names what is counted; `total` is None if unknown."""
+
     done: int
     total: int | None = None
     label: str = ""
@@ -107,7 +112,11 @@ Event = (
 
 
 def read_whole_export(events: Iterator[Event], cursor: str, version: Any) -> Iterator[Event]:
-    """All that an export holds. Its cursor takes `version` only if nothing failed."""
+    """Yield an export's events as a complete listing.
+
+    `cursor` is cleared first and set to `version` only if nothing failed, so that an interrupted or
+    partly failed export is read again by the next sync.
+    """
     yield Checkpoint(cursor, None)
     failed = False
     for event in events:
@@ -132,18 +141,20 @@ class SyncContext:
     full: bool = False
     # Read only the document with this id.
     only: str | None = None
-    # The share of a service's rate limit that it may use.
+    # The fraction of a service's rate limit that the source may use.
     share: float = 1.0
 
 
 class Source(Protocol):
+    """Something that a sync reads, such as a workspace, an export, a repository or a folder."""
+
     @property
     def live(self) -> bool:
-        """Whether it reads the service itself, which wins over an export of the same thing."""
+        """Whether it reads the service itself. A live copy of a document outranks an export's."""
 
     @property
     def requests(self) -> int:
         """How many HTTP requests it has made, retries included."""
 
-    def read(self, run: SyncContext) -> Iterator[Event]:
+    def read(self, sync: SyncContext) -> Iterator[Event]:
         """Yield what has changed. Raise `SunbaeError` when the whole source cannot be read."""

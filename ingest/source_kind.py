@@ -1,7 +1,7 @@
 """`SourceKind`: all that the rest of Sunbae knows about one kind of source.
 
-Each source's folder describes itself in a `kind.py`. Those modules load at every start, so they
-import a service's client only inside the functions that use it.
+Each source's folder defines its kind in a `kind.py`. Those modules are imported at every start-up,
+so they import a service's client only inside the functions that use it.
 """
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -17,7 +17,7 @@ from ingest.source_settings import SourceSettings
 
 S = TypeVar("S", bound=SourceSettings)
 Outcome = Literal["ok", "warning", "failed"]
-# One line of `doctor`: how it went, and a sentence with the remedy.
+# One line of `doctor`'s output: the outcome, and a sentence with the remedy.
 Finding = tuple[Outcome, str]
 
 
@@ -25,21 +25,21 @@ Finding = tuple[Outcome, str]
 class AddTarget:
     """What was given to `sunbae add`."""
 
-    # As typed, which may be a URL.
+    # The argument as typed, which may be a URL.
     text: str
-    # The same as an absolute path.
+    # The argument as an absolute path.
     path: Path
-    # Lists the files of a folder or ZIP, once. Anything else has none.
+    # Returns the files of a folder or ZIP, cached after the first call. Empty for anything else.
     entries: Callable[[], list[ArchiveEntry]]
 
 
 @dataclass(frozen=True, slots=True)
 class Detection:
-    """A kind's claim that it can read an `AddTarget`."""
+    """What a kind's `detect` returns when it can read an `AddTarget`."""
 
     # The value for the source's `path`.
     location: str
-    # For an export, the ids of its pages, by which a newer export replaces an older one.
+    # For an export, the ids of its pages. `add` compares them to find an older export to replace.
     page_ids: frozenset[str] = frozenset()
 
 
@@ -63,23 +63,28 @@ def diagnose_path(settings: SourceSettings, context: DoctorContext) -> Iterator[
 
 @dataclass(frozen=True, kw_only=True)
 class SourceKind(Generic[S]):
-    """Only `settings` and `open` are required."""
+    """One kind of source: its settings, how to open it, and its hooks for the commands.
+
+    Only `settings` and `open` are required.
+    """
 
     settings: type[S]
     # Builds the source from its name, its settings and the environment.
     open: Callable[[str, S, Mapping[str, str]], Source]
-    # For `add`: whether a path or URL is of this kind.
+    # For `add`: recognises a path or URL of this kind, or returns None.
     detect: Callable[[AddTarget], Detection | None] = lambda target: None
     # For `doctor`: checks the path, token or scopes.
     diagnose: Callable[[S, DoctorContext], Iterator[Finding]] = diagnose_path
-    # For `init`: how to get the tokens, given the sources of this kind that exist.
+    # For `init`: returns instructions for getting the tokens, given this kind's existing sources.
     setup_guide: Callable[[Sequence[S]], str] | None = None
-    # The default variables of its tokens, the required one first. Their values are always masked.
+    # The default environment variables for its tokens, the required one first. Their values are
+    # always masked.
     token_variables: tuple[str, ...] = ()
-    # For `sync URL`: the service whose links it can read again.
+    # For `sync URL`: the service whose links this kind can fetch.
     live_service: Service | None = None
-    # For an export: the cursor that spares an unchanged one from being read again.
+    # For an export: the cursor that holds the version last read, so an unchanged one is skipped.
     export_cursor: str | None = None
+    # For a source that stores records: how to mask, redact and delete them.
     records: RecordPolicy | None = None
     # For `remove`: deletes what the named source keeps in the home, outside the catalog.
     remove_files: Callable[[Path, str], None] = lambda home, name: None

@@ -8,17 +8,18 @@ from index.settings import StrictSettings
 
 
 class SourceSettings(StrictSettings):
-    """A kind's own model adds `kind`, as a `Literal` with a default, and its other keys.
+    """The base class of every kind's settings.
 
-    Three key names mean the same in every kind that has them: `path`, `url` and `token_env`.
+    A subclass adds `kind`, as a `Literal` with a default, and its own keys. Three key names mean
+    the same in every kind that has them: `path`, `url` and `token_env`.
     """
 
     if TYPE_CHECKING:
         kind: str
 
-    # The people and channels that may read it. Without the key, everyone may.
+    # The people and channels that may read the source. If unset, everyone may.
     readers: tuple[str, ...] | None = None
-    # Its own schedule, in place of [schedule] cron.
+    # The source's own schedule, which overrides `cron` under [schedule].
     cron: str | None = None
 
     @property
@@ -37,7 +38,7 @@ class SourceSettings(StrictSettings):
         return getattr(self, "token_env", None)
 
     def relative_to(self, folder: Path) -> Self:
-        """Return these settings with a relative `path` counted from `folder`."""
+        """Return these settings with a relative `path` resolved against `folder`."""
         path = self.local_path
         return self.model_copy(update={"path": folder / path.expanduser()}) if path else self
 

@@ -41,7 +41,7 @@ class SourceState:
         self._cursors = Cursors(catalog, source)
         self._policies = {policy.service: policy for policy in policies}
         self._id_fields = frozenset(name for policy in policies for name in policy.id_fields)
-        self._id = re.compile("|".join(policy.id_pattern for policy in policies))
+        self._id_pattern = re.compile("|".join(policy.id_pattern for policy in policies))
 
     def cursor(self, key: str) -> Any:
         """Return a cursor's value, or None."""
@@ -52,9 +52,12 @@ class SourceState:
         return self._cursors.scan(prefix)
 
     def masked(self, value: Any, field: str = "") -> Any:
-        """Return a JSON value with its secrets masked, as `keep` would store it."""
+        """Return a JSON value with its secrets masked, as `keep` would store it.
+
+        `field` is the key that holds the value. An id in a policy's `id_fields` is left unmasked.
+        """
         if isinstance(value, str):
-            if field in self._id_fields and (id := self._id.search(value)):
+            if field in self._id_fields and (id := self._id_pattern.search(value)):
                 return self.masker(value[: id.start()]) + id[0] + self.masker(value[id.end() :])
             return self.masker(value)
         if isinstance(value, Mapping):
@@ -64,7 +67,7 @@ class SourceState:
         return value
 
     def keep(self, scope: str, records: Mapping[str, Any]) -> None:
-        """Store JSON values by key, all or none. A value of None deletes its record."""
+        """Mask and store JSON values by key, atomically. A value of None deletes its record."""
         masked = {key: self.masked(value) for key, value in records.items()}
         self.records.write(scope, self._source, masked, self._redact)
 
@@ -73,7 +76,7 @@ class SourceState:
         return forgotten_ids(self._catalog)
 
     def readers(self) -> set[str]:
-        """Return everyone whom any source's `readers` names: by id, or by name until it matches."""
+        """Return every entry of any source's `readers`: its id once resolved, else its name."""
         return {reader.id or key.name for key, reader in read_rules(self._catalog).items()}
 
     def document(self, id: str) -> Document | None:
@@ -93,6 +96,7 @@ class SourceState:
         return list_children(self._catalog, parent)
 
     def _redact(self, scope: str, key: str, value: Any, forgotten: Container[str]) -> Any:
+        """Remove forgotten documents' text from a record, by the policy of its scope's service."""
         service = parse_id(scope).service
         policy = self._policies.get(service) if service else None
         return policy.redact(scope, key, value, forgotten) if policy else value

@@ -16,10 +16,13 @@ _PROSE = (*_MARKDOWN, ".rst", ".adoc")
 
 
 def with_content(document: Document, data: bytes, masker: SecretMasker) -> Document:
-    """`document` has the file's name as its title. Raises `Unreadable`."""
+    """Return `document` with the file's text as its sections. Raises `UnreadableFile`.
+
+    `document.title` must be the file's name, whose extension tells prose from code.
+    """
     name, link = document.title, partial(lines_url, document.url)
     ending = PurePosixPath(name).suffix.lower()
-    # Masked whole, since a private key spans more lines than a section has.
+    # Mask before splitting, since a private key can span several sections.
     text = masker(screened_text(data, ending in _PROSE), keep_lines=True)
     if ending in _PROSE:
         title = read_file(name, text.encode()).title if ending in _MARKDOWN else None
@@ -28,6 +31,6 @@ def with_content(document: Document, data: bytes, masker: SecretMasker) -> Docum
         )
     sections = code_sections(name, text, link)
     first = sections[0] if sections else Section("", line=1)
-    # With its slashes, so that the path is not taken for a qualified name.
+    # List the path among the names defined, with slashes so that it is not read as a dotted name.
     first = replace(first, defines=("/" + "/".join((*document.path, name)), *first.defines))
     return replace(document, kind="code", sections=(first, *sections[1:]))

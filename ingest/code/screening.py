@@ -10,16 +10,19 @@ MAX_CODE_BYTES = 2**20
 VENDORED = "Vendored code is left out."
 GENERATED = "Generated files are left out."
 
-# The endings by which a folder's file counts as code. In a repository every text file does.
+# The extensions that count as code in a folder source. In a repository every text file does.
 _CODE_ENDINGS = frozenset(
     """py pyi ts mts cts tsx js jsx mjs cjs java kt kts go rs c h cc cpp hpp cs swift scala rb php
     dart lua ex exs sh bash sql tf proto graphql vue svelte gradle""".split()
 )
+# Folder names that hold third-party code.
 _VENDORED = frozenset(
     """node_modules bower_components vendor vendors vendored _vendor third_party third-party
     thirdparty Pods Carthage site-packages .venv venv .yarn""".split()
 )
+# Folder names that hold build output.
 _BUILT = frozenset("dist generated __generated__ __pycache__ __snapshots__ .next".split())
+# File names that usually hold secrets.
 _SECRET = re.compile(
     r"(?:\.env(?:[._-].*)?|.*\.env|\.envrc|\.netrc|\.npmrc|\.pypirc|\.pgpass|\.htpasswd"
     r"|\.git-credentials|\.dockercfg|kubeconfig|id_(?:rsa|dsa|ecdsa|ed25519)(?:_sk)?|credentials"
@@ -36,21 +39,25 @@ _GENERATED_NAME = re.compile(
     r".*(?:\.min\.(?:js|css)|\.(?:js|css)\.map|_pb2(?:_grpc)?\.pyi?|\.pb(?:\.gw)?\.\w+|\.svg"
     r"|[._]generated\.\w+|\.g\.dart|\.snap)"
 )
+# A comment near the top of a file that says it is generated.
 _GENERATED_MARK = re.compile(
     r"^\W+(?:@generated\b|.*\bgenerated\b.*\bDO NOT (?:EDIT|MODIFY)"
     r"|(?:this (?:file|code) (?:is|was|has been) )?auto(?:matically |-| )?generated"
     r"(?: (?:by|from|file|code)\b|\W*$))",
     re.IGNORECASE | re.MULTILINE,
 )
+# A file whose lines average more characters than this counts as minified.
 _MINIFIED_LINE = 500
+# How many bytes at the start of a file are tested for binary data.
+_BINARY_TEST_BYTES = 8000
 
 
 def is_code(name: str) -> bool:
     return PurePosixPath(name).suffix.lower()[1:] in _CODE_ENDINGS
 
 
-def foreign_folder(path: str) -> tuple[str, str] | None:
-    """The vendored or built folder that a file lies in, and the reason to leave it out."""
+def find_excluded_folder(path: str) -> tuple[str, str] | None:
+    """Return the vendored or built folder that holds a file and the reason to skip it, or None."""
     folders = path.split("/")[:-1]
     for depth, name in enumerate(folders, start=1):
         if name in _VENDORED or name in _BUILT:
@@ -59,7 +66,7 @@ def foreign_folder(path: str) -> tuple[str, str] | None:
 
 
 def screen_name(path: str, size: int) -> None:
-    """Raise `UnreadableFile` where a file's name or size already rules it out."""
+    """Raise `UnreadableFile` if a file's name or size rules it out."""
     name = path.rpartition("/")[2]
     if _SECRET.fullmatch(name):
         raise UnreadableFile("Files that usually hold secrets are never read.")
@@ -72,13 +79,17 @@ def screen_name(path: str, size: int) -> None:
 
 
 def screened_text(data: bytes, is_prose: bool = False) -> str:
-    """The file's text, with the line numbers that git gives it. Raises `UnreadableFile`."""
+    """Return a file's text, with its lines numbered as git numbers them.
+
+    Raises `UnreadableFile` for a binary file, a Git LFS pointer, and generated or minified code.
+    """
     try:
-        # UTF-16 has its zeros at every other byte; anywhere else they mean binary, as to git.
-        fewer, more = sorted(data[start:8000:2].count(0) for start in (0, 1))
-        if more and (fewer * 8 > more or more * 20 < len(data[:8000])):
+        # Zero bytes mean binary data, as they do to git, unless they look like UTF-16: frequent,
+        # and nearly all at even offsets or nearly all at odd ones.
+        fewer, more = sorted(data[start:_BINARY_TEST_BYTES:2].count(0) for start in (0, 1))
+        if more and (fewer * 8 > more or more * 20 < len(data[:_BINARY_TEST_BYTES])):
             raise UnreadableFile
-        # Among Unix lines, a lone carriage return ends none.
+        # git does not end a line at a lone carriage return, so among newlines it becomes a space.
         text = decode(
             re.sub(rb"\r(?!\r?\n)", b" ", data) if b"\n" in data and b"\0" not in data else data
         )

@@ -8,17 +8,23 @@ from itertools import groupby
 from index.document import Section
 from ingest.code.definitions import Definition, find_definitions
 
+# A section of code with more lines than this is split.
 _MAX_LINES = 50
 _HEADING = re.compile(r"#{1,6} ")
+# A line that is blank or only closes brackets.
 _CLOSERS = re.compile(r"[\s})\];,]*")
 
-# From the first and last line, counted from 1, to their link.
+# Returns the link to a range of lines, given the first and the last, counted from 1.
 Linker = Callable[[int, int], str]
 
 
 def code_sections(path: str, text: str, link: Linker) -> tuple[Section, ...]:
-    """A section for each definition, and runs of lines for the rest, less blank ones."""
+    """Return a section for each definition, and for the code between definitions.
+
+    Long sections are split, and blank lines at their ends are dropped.
+    """
     lines = text.split("\n")
+    # The innermost definition that each line belongs to.
     owners: list[Definition | None] = [None] * len(lines)
     defined: dict[int, list[str]] = {}
     for definition in find_definitions(path, text):
@@ -28,27 +34,27 @@ def code_sections(path: str, text: str, link: Linker) -> tuple[Section, ...]:
         if definition.stands_alone and not (outer and outer.first == first):
             owners[first : last + 1] = [definition] * (last + 1 - first)
     for row, line in enumerate(lines[1:], start=1):
-        # The brace that ends a class is not worth a chunk.
+        # A closing brace is not worth a chunk of its own, so it joins the line above.
         if _CLOSERS.fullmatch(line):
             owners[row] = owners[row - 1]
     sections = []
     for owner, group in groupby(range(len(lines)), owners.__getitem__):
         rows = list(group)
-        for first, last in _runs(lines, rows[0], rows[-1]):
+        for first, last in _split_range(lines, rows[0], rows[-1]):
             names = [name for row in range(first, last + 1) for name in defined.get(row, ())]
             sections.append(_section(lines, first, last, link, owner.name if owner else "", names))
     return tuple(sections)
 
 
 def prose_sections(text: str, link: Linker) -> tuple[Section, ...]:
-    """A section for each heading of a Markdown file."""
+    """Return a section for each heading of a Markdown file."""
     lines, starts, fenced = text.split("\n"), [0], False
     for row, line in enumerate(lines):
         fenced ^= line.lstrip().startswith(("```", "~~~"))
         if row and not fenced and _HEADING.match(line):
             starts.append(row)
     spans = (
-        _trimmed(lines, a, b - 1) for a, b in zip(starts, (*starts[1:], len(lines)), strict=True)
+        _trim_range(lines, a, b - 1) for a, b in zip(starts, (*starts[1:], len(lines)), strict=True)
     )
     return tuple(
         _section(lines, first, last, link, "", []) for first, last in spans if first <= last
@@ -64,24 +70,30 @@ def _section(
     )
 
 
-def _runs(lines: list[str], first: int, last: int) -> Iterator[tuple[int, int]]:
-    """Cuts depend on what lines say and not on where they stand, so an edit moves few of them."""
-    first, last = _trimmed(lines, first, last)
+def _split_range(lines: list[str], first: int, last: int) -> Iterator[tuple[int, int]]:
+    """Split a range of lines into ranges of at most `_MAX_LINES`.
+
+    Cuts are chosen by the lines' content and not their position, so an edit moves few of them and
+    most chunks keep their embeddings.
+    """
+    first, last = _trim_range(lines, first, last)
     if last - first < _MAX_LINES:
         yield from [(first, last)] if first <= last else []
         return
     margin = (last - first) // 4
 
-    def unwillingness(row: int) -> tuple[bool, bool, int]:
+    def cut_cost(row: int) -> tuple[bool, bool, int]:
+        # Prefer a line of code that follows a blank line. Its checksum breaks ties.
         line = lines[row]
         return not line.strip(), bool(lines[row - 1].strip()), zlib.crc32(line.encode())
 
-    cut = min(range(first + margin, last - margin), key=unwillingness)
-    yield from _runs(lines, first, cut - 1)
-    yield from _runs(lines, cut, last)
+    cut = min(range(first + margin, last - margin), key=cut_cost)
+    yield from _split_range(lines, first, cut - 1)
+    yield from _split_range(lines, cut, last)
 
 
-def _trimmed(lines: list[str], first: int, last: int) -> tuple[int, int]:
+def _trim_range(lines: list[str], first: int, last: int) -> tuple[int, int]:
+    """Return a range of lines without the blank lines at its ends."""
     while first <= last and not lines[first].strip():
         first += 1
     while first <= last and not lines[last].strip():

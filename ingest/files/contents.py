@@ -1,15 +1,19 @@
-"""What reading a file gives, and the limits that every format keeps to."""
+"""The result of reading a file, and the limits that apply to every format."""
 
 from dataclasses import dataclass
 
 from index.errors import SunbaeError
 
 MAX_FILE_BYTES = 50 * 2**20
-# The XML of a ZIP-based file or the page descriptions of a PDF. Parsing takes many times this.
+# The limit on a ZIP-based file's XML or a PDF's content streams, once decompressed. Parsing takes
+# many times as much memory.
 MAX_MARKUP_BYTES = 100 * 2**20
+# The limits on a ZIP-based file's total decompressed size, and on its number of entries.
 MAX_UNPACKED_BYTES = 500 * 2**20
 MAX_PARTS = 20_000
+# The limit on the cells of a table or a workbook.
 MAX_CELLS = 5_000_000
+# The default limit on a PDF's pages.
 MAX_PAGES = 2_000
 
 
@@ -29,4 +33,4 @@ class FileText:
 
 
 class UnreadableFile(SunbaeError):
-    """A file gives no text, for the reason in its one sentence."""
+    """No text can be read from a file. The message is one sentence that says why."""

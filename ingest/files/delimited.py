@@ -12,7 +12,11 @@ from ingest.files.encoding import decode
 from ingest.files.tables import pipe_table
 
 _SEPARATORS = ",\t;|"
+# The optional first line, such as `sep=;`, with which Excel names the separator.
 _EXCEL_HINT = re.compile(r'"?sep=(.)"?[^\w\n]*\n')
+# The separator is guessed from at most this many characters and rows.
+_SAMPLE_CHARACTERS = 2**18
+_SAMPLE_ROWS = 100
 
 
 def read(data: bytes, options: ReadOptions) -> FileText:
@@ -20,24 +24,28 @@ def read(data: bytes, options: ReadOptions) -> FileText:
 
 
 def read_rows(text: str) -> Iterator[list[str]]:
-    # The default of 128 KB a cell is the process's, so it is raised and never put back.
+    """Return the rows of delimited text, guessing the separator unless the text names it."""
+    # Lift the default limit of 128 KB a cell. It is process-wide, so it is never restored.
     csv.field_size_limit(2**31 - 1)
     if hint := _EXCEL_HINT.match(text):
         return _rows(text[hint.end() :], hint[1])
-    head = text[: 2**18]
-    return _rows(text, max(_SEPARATORS, key=lambda separator: _evenness(head, separator)))
+    head = text[:_SAMPLE_CHARACTERS]
+    return _rows(text, max(_SEPARATORS, key=lambda separator: _score_separator(head, separator)))
 
 
 def _rows(text: str, separator: str) -> Iterator[list[str]]:
     return csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
 
 
-def _evenness(head: str, separator: str) -> tuple[int, int]:
-    """How many rows share the commonest width. `csv.Sniffer` trips on titles and on lists."""
-    widths = Counter(len(row) for row in islice(_rows(head, separator), 100) if row)
-    alone = widths.pop(1, 0)
+def _score_separator(head: str, separator: str) -> tuple[int, int]:
+    """Score a separator: return how many rows have the commonest width, and that width.
+
+    `csv.Sniffer` is not used, since title rows and lists mislead it.
+    """
+    widths = Counter(len(row) for row in islice(_rows(head, separator), _SAMPLE_ROWS) if row)
+    unsplit_rows = widths.pop(1, 0)
     count, width = max(((count, width) for width, count in widths.items()), default=(0, 0))
-    # One column, in which a few values happen to hold the separator.
-    if alone > 2 * widths.total() or (alone and widths.total() == 1):
+    # This is a single column, in which a few values happen to contain the separator.
+    if unsplit_rows > 2 * widths.total() or (unsplit_rows and widths.total() == 1):
         return 0, 0
     return count, width

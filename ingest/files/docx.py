@@ -28,5 +28,5 @@ def read(data: bytes, options: ReadOptions) -> FileText:
         for runs in (paragraph.iter() for paragraph in part.iterfind(".//{*}p"))
     )
     markdown = require_text("\n\n".join(filter(str.strip, (to_markdown(html), *others))))
-    # The heading stays, since it may be only the first of several chapters.
+    # Use the first heading as the title but keep it in the text: it may head only one chapter.
     return FileText(markdown, split_heading(markdown)[0])

@@ -1,4 +1,4 @@
-"""Which reader takes a file, and the one way in which reading fails."""
+"""Choosing a file's parser by its extension, and turning any failure into `UnreadableFile`."""
 
 import unicodedata
 from dataclasses import dataclass, replace
@@ -11,7 +11,7 @@ from ingest.files.contents import MAX_FILE_BYTES, FileText, ReadOptions, Unreada
 
 @dataclass(frozen=True, slots=True)
 class FileFormat:
-    """The endings of a format's files, and the module whose `read(data, options)` parses them."""
+    """A format's file extensions, and the module whose `read(data, options)` parses it."""
 
     endings: tuple[str, ...]
     # A name and not the module itself, so that its library is imported only when it is needed.
@@ -33,11 +33,12 @@ FORMATS = (
     FileFormat((".pdf",), "ingest.files.pdf"),
     FileFormat((".hwpx",), "ingest.files.hwpx"),
 )
-_BY_ENDING = MappingProxyType({ending: own for own in FORMATS for ending in own.endings})
+_BY_ENDING = MappingProxyType({ending: format for format in FORMATS for ending in format.endings})
 _OLD_FORMATS = (".doc", ".ppt", ".xls", ".hwp")
 
 
 def readable(name: str) -> bool:
+    """Whether a file name has the extension of a supported format."""
     return _ending(name) in _BY_ENDING
 
 
@@ -56,7 +57,7 @@ def check_file(name: str, size: int) -> None:
 
 
 def read_file(name: str, data: bytes, options: ReadOptions | None = None) -> FileText:
-    """The file's text, by the format that its name gives. Raises `UnreadableFile`."""
+    """Return a file's text, parsed according to its extension. Raises `UnreadableFile`."""
     check_file(name, len(data))
     ending = _ending(name)
     try:
@@ -80,6 +81,7 @@ def _ending(name: str) -> str:
 
 
 def _storable(text: str) -> str:
+    """Return text in NFC, without NULs or lone surrogates."""
     # PDF fonts and YAML escapes can give halves of surrogate pairs, which SQLite refuses.
     text = text.encode("utf-16", errors="surrogatepass").decode("utf-16", errors="replace")
     return unicodedata.normalize("NFC", text.replace("\0", ""))

@@ -1,4 +1,4 @@
-"""HTML, and what other formats convert to HTML."""
+"""HTML as Markdown, for HTML files and for formats that are first converted to HTML."""
 
 import re
 
@@ -10,13 +10,25 @@ from ingest.files.encoding import decode
 from ingest.files.markdown import split_heading
 from ingest.files.tables import TableCell, merged_table, span
 
-_UNSEEN = ("script", "style", "template", "title")
-_BLOCKS = ("aside", "details", "summary", "header", "footer", "nav", "main", "address", "option")
+# Tags whose content a browser does not show in the page.
+_HIDDEN_TAGS = ("script", "style", "template", "title")
+# Tags that are treated as `div`, so that their text does not run into its neighbours.
+_BLOCK_TAGS = (
+    "aside",
+    "details",
+    "summary",
+    "header",
+    "footer",
+    "nav",
+    "main",
+    "address",
+    "option",
+)
 
 
 def read(data: bytes, options: ReadOptions) -> FileText:
     text = decode(data)
-    # Otherwise the parser takes an XHTML file's declaration for text.
+    # Drop an XHTML file's XML declaration, which the parser would take for text.
     soup = _parse(text.partition("?>")[2] if text.lstrip().startswith("<?xml") else text)
     title = " ".join(soup.head.title.get_text().split()) if soup.head and soup.head.title else ""
     markdown = _convert(soup)
@@ -43,35 +55,38 @@ def _convert(soup: BeautifulSoup) -> str:
 
 
 class _Converter(MarkdownConverter):
-    """markdownify, with merged cells, without inline data, and in linear time on long lists."""
+    """A markdownify converter that handles merged cells and drops inline `data:` URLs.
+
+    It also numbers ordered lists itself, so that a long list takes linear time.
+    """
 
     def process_tag(self, node: Tag, parent_tags: set[str]) -> str:
-        if node.name in _UNSEEN:
+        if node.name in _HIDDEN_TAGS:
             return ""
         if node.name == "table":
-            return f"\n\n{self._table(node)}\n\n"
+            return f"\n\n{self._convert_table(node)}\n\n"
         if node.name == "ol":
-            return f"\n\n{self._numbered(node, parent_tags)}\n\n"
+            return f"\n\n{self._convert_ordered_list(node, parent_tags)}\n\n"
         if node.name == "img":
             return str(node.get("alt", ""))
         if node.name == "a" and str(node.get("href", "")).startswith(("#", "data:", "javascript:")):
             node.name = "span"
-        elif node.name in _BLOCKS:
+        elif node.name in _BLOCK_TAGS:
             node.name = "div"
-        return self._children(node, parent_tags)
+        return self._convert_default(node, parent_tags)
 
-    def _children(self, node: Tag, parent_tags: set[str]) -> str:
+    def _convert_default(self, node: Tag, parent_tags: set[str]) -> str:
         return str(super().process_tag(node, parent_tags))  # type: ignore[misc]
 
-    def _block(self, node: Tag, parent_tags: set[str]) -> str:
+    def _convert_block(self, node: Tag, parent_tags: set[str]) -> str:
         node.name = "div"
-        return self._children(node, parent_tags).strip()
+        return self._convert_default(node, parent_tags).strip()
 
-    def _numbered(self, node: Tag, parent_tags: set[str]) -> str:
+    def _convert_ordered_list(self, node: Tag, parent_tags: set[str]) -> str:
         number, lines = span(node.get("start")), []
         for child in node.children:
             if isinstance(child, Tag) and child.name == "li":
-                text = self._block(child, {*parent_tags, "li"})
+                text = self._convert_block(child, {*parent_tags, "li"})
                 marker = f"{number}. "
                 lines.append(marker + text.replace("\n", "\n" + " " * len(marker)))
                 number += 1
@@ -81,7 +96,8 @@ class _Converter(MarkdownConverter):
                 lines.append(child.get_text().strip())
         return "\n".join(filter(None, lines))
 
-    def _table(self, table: Tag) -> str:
+    def _convert_table(self, table: Tag) -> str:
+        """Convert a table. Text outside its cells, such as a caption, goes above it."""
         rows: list[list[TableCell]] = []
         outside: list[str] = []
 
@@ -93,7 +109,7 @@ class _Converter(MarkdownConverter):
                     spans = span(child.get("rowspan")), span(child.get("colspan"))
                     if not rows:
                         rows.append([])
-                    rows[-1].append(TableCell(self._block(child, set()), *spans))
+                    rows[-1].append(TableCell(self._convert_block(child, set()), *spans))
                 elif child.name in ("tr", "thead", "tbody", "tfoot", "form"):
                     if child.name == "tr":
                         rows.append([])

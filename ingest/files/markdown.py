@@ -9,13 +9,14 @@ import yaml
 from ingest.files.contents import FileText, ReadOptions
 from ingest.files.encoding import decode
 
+# Front matter must end within this many characters.
 MAX_FRONT_MATTER = 2**16
 
 _FRONT_MATTER = re.compile(
     r"(---|\+\+\+)[ \t]*\n(.*?)^(?:\1|\.\.\.)[ \t]*$", re.DOTALL | re.MULTILINE
 )
 _HEADING = re.compile(r"\s*#[ \t]([^\n]*)|\s*([^\s][^\n]*)\n={3,}[ \t]*(?=\n|$)")
-# Keys that steer a site generator, and values that are switches or paths.
+# Front matter that is not indexed: a site generator's keys, and values that are flags or paths.
 _MACHINE_KEY = re.compile(
     r"layout|template|permalink|slug|redirect.*|sidebar.*|nav.*|weight|order|id|uid|css.*", re.I
 )
@@ -23,7 +24,7 @@ _MACHINE_VALUE = re.compile(r"true|false|null|~|\.{0,2}/\S*", re.IGNORECASE)
 
 
 def read(data: bytes, options: ReadOptions) -> FileText:
-    fields, body = _split(decode(data).lstrip("\n"))
+    fields, body = _split_front_matter(decode(data).lstrip("\n"))
     key = next((key for key in fields if key.lower() == "title"), "")
     title = " ".join(_values(fields.pop(key, "")))
     heading, rest = split_heading(body)
@@ -32,13 +33,13 @@ def read(data: bytes, options: ReadOptions) -> FileText:
     lines = [
         f"{key}: {text}"
         for key, value in fields.items()
-        if not _MACHINE_KEY.fullmatch(key) and (text := ", ".join(_readable(value)))
+        if not _MACHINE_KEY.fullmatch(key) and (text := ", ".join(_indexable_values(value)))
     ]
     return FileText("\n".join(lines) + "\n\n" + body.lstrip("\n"), title)
 
 
 def split_heading(text: str) -> tuple[str | None, str]:
-    """A leading first-level heading, and the text after it."""
+    """Return the first-level heading that starts the text, or None, and the remaining text."""
     text = text.lstrip("\n")
     if not (found := _HEADING.match(text.lstrip())):
         return None, text
@@ -48,12 +49,12 @@ def split_heading(text: str) -> tuple[str | None, str]:
     return " ".join(words), found.string[found.end() :].lstrip("\n")
 
 
-def _split(text: str) -> tuple[dict[str, object], str]:
-    """Front matter and body. What does not parse as front matter stays in the body."""
+def _split_front_matter(text: str) -> tuple[dict[str, object], str]:
+    """Return the front matter and the body. Front matter that does not parse stays in the body."""
     if not (found := _FRONT_MATTER.match(text[:MAX_FRONT_MATTER])):
         return {}, text
     try:
-        fields = tomllib.loads(found[2]) if found[1] == "+++" else _yaml(found[2])
+        fields = tomllib.loads(found[2]) if found[1] == "+++" else _parse_yaml(found[2])
     except (tomllib.TOMLDecodeError, RecursionError):
         fields = None
     if not isinstance(fields, dict):
@@ -61,7 +62,7 @@ def _split(text: str) -> tuple[dict[str, object], str]:
     return fields, text[found.end() :]
 
 
-def _yaml(text: str) -> object:
+def _parse_yaml(text: str) -> object:
     try:
         # The base loader leaves `no` and `1.10` as they were typed.
         return yaml.load(text, yaml.BaseLoader) if text.strip() else {}
@@ -73,12 +74,13 @@ def _yaml(text: str) -> object:
         return None
 
 
-def _readable(value: object) -> Iterator[str]:
+def _indexable_values(value: object) -> Iterator[str]:
     return (text for text in _values(value) if not _MACHINE_VALUE.fullmatch(text))
 
 
 def _values(value: object) -> Iterator[str]:
-    # Each value once: YAML's aliases can repeat one exponentially.
+    """Yield the non-empty scalars in a nested value, as text."""
+    # Visit each object once: YAML aliases can repeat one exponentially often.
     pending, seen = [value], set()
     while pending:
         item = pending.pop()

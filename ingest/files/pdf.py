@@ -17,11 +17,18 @@ from pdfplumber.utils.exceptions import PdfminerException
 from pdfplumber.utils.text import extract_words
 
 from ingest.files.contents import MAX_MARKUP_BYTES, FileText, ReadOptions, UnreadableFile
-from ingest.files.package import check_markup, encrypted, require_text
+from ingest.files.package import check_markup, encrypted_file_error, require_text
 from ingest.files.tables import TableCell, merged_table
 
-# Finding tables is quadratic in a page's lines, and a page with more than this is a drawing.
+# A page with more edges than this is taken for a drawing and not searched for tables, since the
+# search is quadratic in their number.
 _MAX_EDGES = 3000
+# A gap between letters of more than this share of the font size separates two words.
+_WORD_GAP = 0.15
+# The vertical distance between two words, in text heights, from which a new line starts.
+_LINE_GAP = 0.6
+# The same distance from which a new paragraph starts.
+_PARAGRAPH_GAP = 1.9
 # What pdfminer writes for a glyph whose font does not say which letter it is.
 _UNKNOWN_GLYPH = re.compile(r"\(cid:\d+\)")
 
@@ -31,7 +38,7 @@ def read(data: bytes, options: ReadOptions) -> FileText:
         pdf = pdfplumber.open(io.BytesIO(data))
     except PdfminerException as error:
         if any(isinstance(cause, PDFEncryptionError) for cause in error.args):
-            raise encrypted() from error
+            raise encrypted_file_error() from error
         raise
     texts, unread = [], []
     with pdf:
@@ -39,17 +46,20 @@ def read(data: bytes, options: ReadOptions) -> FileText:
         for page in pdf.pages:
             try:
                 text = "\n\n".join(filter(None, _blocks(page)))
-                lost = not text and bool(page.images or page.chars)
-            except Exception:  # One damaged page does not cost the others.
-                text, lost = "", True
+                is_unread = not text and bool(page.images or page.chars)
+            except Exception:  # Skip a damaged page, and read the others.
+                text, is_unread = "", True
             page.close()
             texts.append(text)
-            if lost:
+            if is_unread:
                 unread.append(page.page_number)
-    return FileText(require_text("\n\n".join(filter(None, texts))), left_out=_left_out(unread))
+    return FileText(
+        require_text("\n\n".join(filter(None, texts))), left_out=_describe_unread(unread)
+    )
 
 
 def _check_size(pages: list[Page], max_pages: int) -> None:
+    """Raise `UnreadableFile` if there are too many pages, or they decompress to too much."""
     if len(pages) > max_pages:
         raise UnreadableFile(f"The file has more than {max_pages:,} pages; split it.")
     size = 0
@@ -61,11 +71,14 @@ def _check_size(pages: list[Page], max_pages: int) -> None:
 
 
 def _blocks(page: Page) -> Iterator[str]:
+    """Yield a page's text and tables as Markdown, in the order that they were written."""
     found = page.find_tables() if len(page.edges) <= _MAX_EDGES else []
     tables = [table for table in found if len(table.rows) > 1 and len(table.columns) > 1]
-    held: dict[tuple[Any, ...], list[Any]] = {cell: [] for table in tables for cell in table.cells}
+    cell_chars: dict[tuple[Any, ...], list[Any]] = {
+        cell: [] for table in tables for cell in table.cells
+    }
     runs = []
-    for table, group in groupby(page.chars, lambda char: _place(char, tables, held)):
+    for table, group in groupby(page.chars, lambda char: _assign_to_cell(char, tables, cell_chars)):
         runs.append((table, list(group)))
     done = set()
     for table, chars in runs:
@@ -73,21 +86,23 @@ def _blocks(page: Page) -> Iterator[str]:
             yield _text(chars)
         elif table not in done:
             done.add(table)
-            yield _table(table, held)
+            yield _table(table, cell_chars)
 
 
-def _place(char: Any, tables: list[Table], held: dict[Any, list[Any]]) -> Table | None:
-    """Put a letter in its cell, if it has one, and name that cell's table."""
+def _assign_to_cell(
+    char: Any, tables: list[Table], cell_chars: dict[Any, list[Any]]
+) -> Table | None:
+    """Add a character to the cell that it lies in, and return that cell's table, or None."""
     x, y = (char["x0"] + char["x1"]) / 2, (char["top"] + char["bottom"]) / 2
     for table in tables:
         for cell in table.cells:
             if cell[1] <= y < cell[3] and cell[0] <= x < cell[2]:
-                held[cell].append(char)
+                cell_chars[cell].append(char)
                 return table
     return None
 
 
-def _table(table: Table, held: dict[Any, list[Any]]) -> str:
+def _table(table: Table, cell_chars: dict[Any, list[Any]]) -> str:
     lefts = {cell[0] for cell in table.cells}
     tops = {cell[1] for cell in table.cells}
     rows = groupby(sorted(table.cells, key=lambda cell: (cell[1], cell[0])), lambda cell: cell[1])
@@ -95,7 +110,7 @@ def _table(table: Table, held: dict[Any, list[Any]]) -> str:
         [
             [
                 TableCell(
-                    _text(held[cell]),
+                    _text(cell_chars[cell]),
                     sum(cell[1] <= top < cell[3] for top in tops),
                     sum(cell[0] <= left < cell[2] for left in lefts),
                 )
@@ -107,18 +122,22 @@ def _table(table: Table, held: dict[Any, list[Any]]) -> str:
 
 
 def _text(chars: list[Any]) -> str:
-    """Words in writing order, which keeps columns apart. A wide gap starts a paragraph."""
+    """Join characters into words, lines and paragraphs.
+
+    Words stay in the order that they were written, which keeps a page's columns apart.
+    """
     pieces, last = [], None
-    for word in extract_words(chars, use_text_flow=True, x_tolerance_ratio=0.15):
+    for word in extract_words(chars, use_text_flow=True, x_tolerance_ratio=_WORD_GAP):
         if last:
-            drop = abs(word["bottom"] - last["bottom"]) / max(word["height"], last["height"], 1)
-            pieces.append(" " if drop < 0.6 else "\n" if drop < 1.9 else "\n\n")
+            gap = abs(word["bottom"] - last["bottom"]) / max(word["height"], last["height"], 1)
+            pieces.append(" " if gap < _LINE_GAP else "\n" if gap < _PARAGRAPH_GAP else "\n\n")
         pieces.append(word["text"])
         last = word
     return _UNKNOWN_GLYPH.sub("", "".join(pieces)).strip()
 
 
-def _left_out(pages: list[int]) -> str | None:
+def _describe_unread(pages: list[int]) -> str | None:
+    """Return the sentence that reports unread pages, or None if there are none."""
     if not pages:
         return None
     listed = ", ".join(map(str, pages[:10])) + (", …" if pages[10:] else "")

@@ -1,4 +1,4 @@
-"""PowerPoint decks: a heading a slide, then its shapes, tables, charts and notes."""
+"""PowerPoint decks: a heading for each slide, then its shapes, tables, charts and notes."""
 
 import io
 from collections.abc import Iterable, Iterator
@@ -23,13 +23,14 @@ def read(data: bytes, options: ReadOptions) -> FileText:
             texts.append(_text(notes) and f"Notes: {_text(notes)}")
         if titles[-1] or any(texts):
             blocks += [f"## Slide {number}: {titles[-1]}".rstrip(": "), *texts]
-    # SmartArt keeps its words apart from the slide.
+    # SmartArt's text is stored outside the slides.
     for diagram in xml_parts(package, r"ppt/diagrams/data\d*\.xml"):
         blocks += ["".join(p.itertext()).strip() for p in diagram.iterfind(".//{*}p")]
     return FileText(require_text("\n\n".join(filter(None, blocks))), next(iter(titles), None))
 
 
 def _shapes(shapes: Iterable[Any]) -> Iterator[str]:
+    """Yield the shapes' text, from top to bottom and left to right."""
     for shape in sorted(shapes, key=lambda shape: (shape.top or 0, shape.left or 0)):
         if isinstance(shape, GroupShape):
             yield from _shapes(shape.shapes)
@@ -63,4 +64,4 @@ def _chart(chart: Any) -> Iterator[str]:
                 )
             yield pipe_table(rows)
     except (ValueError, NotImplementedError):
-        return  # python-pptx reads no 3-D, stock or surface chart.
+        return  # python-pptx cannot read 3-D, stock or surface charts.

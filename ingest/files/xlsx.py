@@ -1,4 +1,4 @@
-"""Excel workbooks: a table a sheet, with the values that formulas last gave."""
+"""Excel workbooks: a table for each sheet, with the formulas' last calculated values."""
 
 import io
 import re
@@ -25,7 +25,7 @@ def read(data: bytes, options: ReadOptions) -> FileText:
         for row in sheet.iter_rows():
             cells += len(row) or 1
             check_cells(cells)
-            yield [_shown(cell) for cell in row]
+            yield [_cell_text(cell) for cell in row]
 
     book = load_workbook(io.BytesIO(data), read_only=True, data_only=True, keep_links=False)
     with closing(book):
@@ -42,7 +42,8 @@ def read(data: bytes, options: ReadOptions) -> FileText:
     return FileText(require_text("\n\n".join(blocks)))
 
 
-def _shown(cell: Any) -> str:
+def _cell_text(cell: Any) -> str:
+    """Return a cell's value as text, roughly as Excel displays it."""
     match value := cell.value:
         case None:
             return ""
@@ -51,15 +52,16 @@ def _shown(cell: Any) -> str:
         case datetime() if value.time() == time():
             return value.date().isoformat()
         case int() | float():
-            return _number(value, cell.number_format or "")
+            return _format_number(value, cell.number_format or "")
     # Excel writes a carriage return inside a cell this way.
     return str(value).replace("_x000D_", "")
 
 
-def _number(value: float, style: str) -> str:
-    if "%" in re.sub(r'"[^"]*"|[\\_].', "", style):
+def _format_number(value: float, number_format: str) -> str:
+    """Format a number, keeping the percent sign or leading zeros of its Excel number format."""
+    if "%" in re.sub(r'"[^"]*"|[\\_].', "", number_format):
         return f"{value * 100:.15g}%"
     if isinstance(value, int):
         # Postal codes and staff numbers keep their zeros through a format such as 00000.
-        return str(value).zfill(len(style) if not style.strip("0") else 0)
+        return str(value).zfill(len(number_format) if not number_format.strip("0") else 0)
     return f"{value:.15g}"

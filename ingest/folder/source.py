@@ -10,7 +10,7 @@ from index.document import Document, Revision, Section
 from index.errors import UsageError
 from index.links import file_id
 from ingest.code.documents import with_content
-from ingest.code.screening import foreign_folder, is_code, screen_name
+from ingest.code.screening import find_excluded_folder, is_code, screen_name
 from ingest.files import UnreadableFile, check_file, read_file, readable, storable_path
 from ingest.masking import SecretMasker
 from ingest.source import (
@@ -26,12 +26,15 @@ from ingest.source import (
 
 
 def is_document(path: Path) -> bool:
-    """Whether a path is one file that can be read, be it a document or source code."""
+    """Whether a path is a single file in a supported format, either a document or source code."""
     return path.is_file() and (readable(path.name) or is_code(path.name))
 
 
 class FolderSource:
-    """Every readable file below a folder, hidden ones aside. One file will do as a folder."""
+    """Reads every supported file below a folder, except hidden ones. `path` may also be one file.
+
+    Each file has a cursor that holds its size and times, so that unchanged files are not read.
+    """
 
     live = False
     requests = 0
@@ -44,29 +47,32 @@ class FolderSource:
     def read(self, sync: SyncContext) -> Iterator[Event]:
         if not self._path.exists():
             raise UsageError(f"{self._path} does not exist; check the path of {self._name}.")
-        closed: list[OSError] = []
-        files = {self._id(file): file for file in self._walk(closed)}
+        listing_errors: list[OSError] = []
+        files = {self._id(file): file for file in self._walk(listing_errors)}
         versions = dict(sync.state.cursors(""))
         for done, (id, file) in enumerate(files.items(), start=1):
             yield from self._read(
                 id, file, None if sync.full else versions.get(id), sync.state.masker
             )
             yield Progress(done, len(files), "files")
-        for error in closed:
+        for error in listing_errors:
             folder = Path(error.filename)
             reason = f"The folder cannot be listed ({error.strerror}); check its permissions."
             yield Failed(self._id(folder), reason, self._relative(folder), folder.as_uri())
-        # What lies in a folder that cannot be listed is not known to be gone.
-        unknown = tuple(self._id(Path(error.filename)).removesuffix(".") for error in closed)
+        # Keep the documents in a folder that cannot be listed: their files may still exist.
+        unlisted_prefixes = tuple(
+            self._id(Path(error.filename)).removesuffix(".") for error in listing_errors
+        )
         for id in versions.keys() - files.keys():
-            yield Unchanged(id) if id.startswith(unknown) else Checkpoint(id, None)
+            yield Unchanged(id) if id.startswith(unlisted_prefixes) else Checkpoint(id, None)
         yield ListingComplete()
 
-    def _walk(self, closed: list[OSError]) -> Iterator[Path]:
+    def _walk(self, listing_errors: list[OSError]) -> Iterator[Path]:
+        """Yield the paths of files and links, and add folders' errors to `listing_errors`."""
         if self._path.is_file():
             yield self._path
             return
-        for folder, subfolders, names in os.walk(self._path, onerror=closed.append):
+        for folder, subfolders, names in os.walk(self._path, onerror=listing_errors.append):
             subfolders[:] = sorted(name for name in subfolders if not name.startswith("."))
             links = [name for name in subfolders if Path(folder, name).is_symlink()]
             # "~$" marks the lock file that Office keeps beside an open document.
@@ -74,8 +80,9 @@ class FolderSource:
             yield from (Path(folder, name) for name in (*shown, *links))
 
     def _read(
-        self, id: str, file: Path, known: str | None, masker: SecretMasker
+        self, id: str, file: Path, known_version: str | None, masker: SecretMasker
     ) -> Iterator[Event]:
+        """Yield one file's events. It is not read if its version is still `known_version`."""
         relative, url = self._relative(file), file.as_uri()
         try:
             if file.is_symlink() or not file.is_file():
@@ -84,13 +91,13 @@ class FolderSource:
                 )
             stat = file.stat()
             version = f"{url} {stat.st_size} {stat.st_mtime_ns} {stat.st_ctime_ns}"
-            if version == known:
+            if version == known_version:
                 yield Unchanged(id)
                 return
             document, left_out = self._document(id, file, stat, masker)
         except UnreadableFile as error:
             yield Checkpoint(id, None)
-            # Under another subject than the document's, so that its former text is swept away.
+            # Not under the document's id, so that `ListingComplete` deletes its old text.
             yield Skipped(f"skipped:{id}", str(error), relative, url)
         except OSError as error:
             reason = f"The file cannot be read ({error.strerror}); check its permissions."
@@ -104,7 +111,7 @@ class FolderSource:
     def _document(
         self, id: str, file: Path, stat: os.stat_result, masker: SecretMasker
     ) -> tuple[Document, str | None]:
-        """The file, and what was left out of it."""
+        """Return the file's document, and a sentence on any part that could not be read."""
         relative = Path(self._relative(file))
         bare = Document(
             id=id,
@@ -116,8 +123,8 @@ class FolderSource:
             path=relative.parts[:-1],
         )
         if is_code(file.name):
-            if foreign := foreign_folder(relative.as_posix()):
-                raise UnreadableFile(foreign[1])
+            if excluded := find_excluded_folder(relative.as_posix()):
+                raise UnreadableFile(excluded[1])
             screen_name(relative.as_posix(), stat.st_size)
             sized = replace(bare, revision=Revision(stat.st_size))
             return with_content(sized, file.read_bytes(), masker), None

@@ -6,16 +6,21 @@ from collections.abc import Iterator
 from pathspec import GitIgnoreSpec
 
 from index.errors import UsageError
-from ingest.code.screening import GENERATED, VENDORED, foreign_folder, screen_name
+from ingest.code.screening import GENERATED, VENDORED, find_excluded_folder, screen_name
 from ingest.files import UnreadableFile
 from ingest.git.repository import TreeEntry
 from ingest.git.settings import GitSettings
 
-_LINK, _SUBMODULE = "120000", "160000"
+# git's file modes for a symbolic link and a submodule.
+_LINK_MODE, _SUBMODULE_MODE = "120000", "160000"
 
 
 class FileSelection:
-    """`attributes` is the repository's .gitattributes, whose marks for GitHub are honoured."""
+    """Decides which files are read, and counts those left out.
+
+    `attributes` is the text of the repository's .gitattributes. Files that it marks
+    `linguist-vendored` or `linguist-generated` are left out.
+    """
 
     def __init__(self, settings: GitSettings, attributes: str) -> None:
         try:
@@ -23,33 +28,35 @@ class FileSelection:
             self._exclude = GitIgnoreSpec.from_lines(settings.exclude)
         except ValueError as error:
             raise UsageError(f"A pattern is wrong ({error}); write it as in .gitignore.") from None
-        self._marked = {
-            reason: GitIgnoreSpec.from_lines(_marked(attributes, f"linguist-{mark}"))
-            for mark, reason in (("vendored", VENDORED), ("generated", GENERATED))
+        self._linguist_specs = {
+            reason: GitIgnoreSpec.from_lines(_patterns_with(attributes, f"linguist-{name}"))
+            for name, reason in (("vendored", VENDORED), ("generated", GENERATED))
         }
-        # How many files were left out, by their folder or their own path, and by the reason.
+        # How many files were left out, keyed by their folder or own path and the reason.
         self.left_out: Counter[tuple[str, str]] = Counter()
 
-    def takes(self, entry: TreeEntry) -> bool:
-        refusal = self._refusal(entry)
-        if refusal:
-            self.left_out[refusal] += 1
-        return refusal is None
+    def accepts(self, entry: TreeEntry) -> bool:
+        """Whether to read a file. One that is not read is counted in `left_out`."""
+        exclusion = self._why_left_out(entry)
+        if exclusion:
+            self.left_out[exclusion] += 1
+        return exclusion is None
 
-    def _refusal(self, entry: TreeEntry) -> tuple[str, str] | None:
+    def _why_left_out(self, entry: TreeEntry) -> tuple[str, str] | None:
+        """Return the path to report a file under and the reason to skip it, or None to read it."""
         path, top = entry.path, entry.path.partition("/")[0]
         if self._exclude.match_file(path):
             return top, "The files are in `exclude`."
         if not self._include.match_file(path):
             return top, "The files are not in `include`."
-        for reason, marked in self._marked.items():
-            if marked.match_file(path):
+        for reason, spec in self._linguist_specs.items():
+            if spec.match_file(path):
                 return top, reason
-        if folder := foreign_folder(path):
+        if folder := find_excluded_folder(path):
             return folder
-        if entry.mode == _SUBMODULE:
+        if entry.mode == _SUBMODULE_MODE:
             return path, "A submodule is not read; add its repository as a source."
-        if entry.mode == _LINK:
+        if entry.mode == _LINK_MODE:
             return path, "Links are not followed."
         try:
             screen_name(path, entry.size or 0)
@@ -58,11 +65,12 @@ class FileSelection:
         return None
 
 
-def _marked(attributes: str, mark: str) -> Iterator[str]:
-    for pattern, *marks in filter(None, map(str.split, attributes.splitlines())):
+def _patterns_with(attributes: str, attribute: str) -> Iterator[str]:
+    """Yield the .gitattributes patterns that set or unset an attribute, as .gitignore lines."""
+    for pattern, *given in filter(None, map(str.split, attributes.splitlines())):
         if "\\" in pattern or pattern.startswith(("#", "!")):
             continue
-        if {mark, f"{mark}=true"} & set(marks):
+        if {attribute, f"{attribute}=true"} & set(given):
             yield pattern
-        elif {f"-{mark}", f"{mark}=false"} & set(marks):
+        elif {f"-{attribute}", f"{attribute}=false"} & set(given):
             yield f"!{pattern}"

@@ -4,7 +4,7 @@ import shutil
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
-from ingest.git.repository import Repository, copy_folder
+from ingest.git.repository import Repository, bare_copy_folder
 from ingest.git.settings import GitSettings, is_remote
 from ingest.source import Source
 from ingest.source_kind import (
@@ -33,7 +33,7 @@ def _detect(target: AddTarget) -> Detection | None:
 
 def _diagnose(settings: GitSettings, context: DoctorContext) -> Iterator[Finding]:
     if settings.url:
-        Repository(context.home, context.environ).reach(settings.url, settings.branch)
+        Repository(context.home, context.environ).check_remote(settings.url, settings.branch)
         yield "ok", "git can reach the remote."
         return
     if settings.path and settings.path.exists():
@@ -42,7 +42,7 @@ def _diagnose(settings: GitSettings, context: DoctorContext) -> Iterator[Finding
 
 
 def _remove_files(home: Path, name: str) -> None:
-    shutil.rmtree(copy_folder(home, name), ignore_errors=True)
+    shutil.rmtree(bare_copy_folder(home, name), ignore_errors=True)
 
 
 GIT = SourceKind(

@@ -1,7 +1,7 @@
-"""Reading a repository with git, in ways that run nothing of the repository's own.
+"""Reading a repository with git, without running any code that the repository supplies.
 
-Only objects are read: there is no checkout, so no hook or filter runs, and the commands that show
-history are kept from the programs that a repository's configuration can name.
+Only objects are read. There is no checkout, so no hook or filter runs, and `git log` is told not to
+use the diff, text conversion or signature programs that a repository's configuration can name.
 """
 
 import os
@@ -21,11 +21,15 @@ from urllib.parse import quote
 from index.errors import SunbaeError, UsageError
 from ingest.source import SyncStopped
 
+# The longest that a fetch may take.
 _FETCH_SECONDS = 3600
-_FETCHED = "refs/sunbae/head"
+# The ref under which a bare copy stores the fetched branch.
+_FETCHED_REF = "refs/sunbae/head"
 _PROTOCOLS = "https:http:ssh:git:file"
 _REMEDY = "check its url and branch, and that git can fetch it without asking for a password"
-_GUARDS = (
+# Configuration for every command: run no hook or monitor, leave no background process, and give up
+# on a stalled download.
+_SAFE_CONFIG = (
     *("core.fsmonitor=false", f"core.hooksPath={os.devnull}", "gc.autoDetach=false"),
     *("maintenance.autoDetach=false", "http.lowSpeedLimit=1", "http.lowSpeedTime=120"),
 )
@@ -34,16 +38,18 @@ _LOG = (
     *("--no-textconv", "--no-show-signature", "--no-notes", "--no-color", "--no-follow"),
     *("--encoding=UTF-8", "--format=%x01%H %ct %an"),
 )
-# Set inside a hook, these would point git at another repository.
-_LOCATING = re.compile(r"GIT_(?:\w*DIR\w*|WORK_TREE|INDEX_FILE|NAMESPACE)")
+# Variables that git sets for a hook. If inherited, they would point git at another repository.
+_LOCATION_VARIABLES = re.compile(r"GIT_(?:\w*DIR\w*|WORK_TREE|INDEX_FILE|NAMESPACE)")
 
 
 @dataclass(frozen=True, slots=True)
 class TreeEntry:
+    """A file, link or submodule in a commit. `blob` is its object id."""
+
     path: str
     mode: str
     blob: str
-    # None for a submodule, and for what a partial clone lacks.
+    # None for a submodule, and for a file whose content a partial clone lacks.
     size: int | None
 
 
@@ -54,15 +60,19 @@ class Commit:
     author: str
 
 
-def copy_folder(home: Path, source: str) -> Path:
-    """Where a remote's bare copy is kept."""
+def bare_copy_folder(home: Path, source: str) -> Path:
+    """Return the folder that holds a source's bare copy of its remote."""
     return home / "repositories" / f"{quote(source, safe='')}.git"
 
 
 class Repository:
+    """Runs git commands in one repository."""
+
     def __init__(self, folder: Path, environ: Mapping[str, str]) -> None:
         self.folder = folder
-        self._environ = {k: v for k, v in environ.items() if not _LOCATING.fullmatch(k)} | {
+        self._environ = {
+            k: v for k, v in environ.items() if not _LOCATION_VARIABLES.fullmatch(k)
+        } | {
             "GIT_CEILING_DIRECTORIES": str(folder.parent),
             "GIT_TERMINAL_PROMPT": "0",
             "GIT_NO_REPLACE_OBJECTS": "1",
@@ -70,13 +80,13 @@ class Repository:
         }
 
     def fetch(self, url: str, branch: str | None, stop: Event) -> str:
-        """Bring this bare copy up to date, and return the branch's commit. The URL is not kept."""
+        """Update this bare copy, and return the branch's commit. The URL is not stored in it."""
         self.folder.mkdir(parents=True, exist_ok=True)
         self._output("init", "--quiet", "--bare", "--template=")
-        # Left by a fetch that was killed; the source's own lock says that none is running.
-        (self.folder / f"{_FETCHED}.lock").unlink(missing_ok=True)
+        # A killed fetch leaves this lock. The caller holds the source's lock, so none is running.
+        (self.folder / f"{_FETCHED_REF}.lock").unlink(missing_ok=True)
         options = ("--quiet", "--no-tags", "--no-recurse-submodules", "--no-write-fetch-head")
-        arguments = ("fetch", *options, "--", url, f"+{branch or 'HEAD'}:{_FETCHED}")
+        arguments = ("fetch", *options, "--", url, f"+{branch or 'HEAD'}:{_FETCHED_REF}")
         deadline = monotonic() + _FETCH_SECONDS
         with self._running(arguments, _REMEDY, _PROTOCOLS) as process:
             while process.poll() is None:
@@ -84,16 +94,17 @@ class Repository:
                     raise SyncStopped
                 if monotonic() > deadline:
                     raise SunbaeError("Fetching took over an hour; clone it, and give its path.")
-        return self.resolve(_FETCHED)
+        return self.resolve(_FETCHED_REF)
 
-    def reach(self, url: str, branch: str | None) -> None:
-        """Raises unless the remote has the branch."""
+    def check_remote(self, url: str, branch: str | None) -> None:
+        """Raise `SunbaeError` unless the remote can be reached and has the branch."""
         with self._running(
             ("ls-remote", "--exit-code", "--", url, branch or "HEAD"), _REMEDY, _PROTOCOLS
         ) as process:
             process.communicate()
 
     def resolve(self, branch: str | None) -> str:
+        """Return the commit of a branch, or of HEAD. Raises `UsageError` if there is none."""
         try:
             self._output("rev-parse", "--git-dir")
         except SunbaeError as error:
@@ -103,21 +114,25 @@ class Repository:
                 f"{self.folder} is not the top of a git repository; check the path."
             ) from None
         for name in (branch, f"origin/{branch}") if branch else ("HEAD",):
-            if commit := self._optional("rev-parse", "--verify", "--quiet", f"{name}^{{commit}}"):
+            if commit := self._output_or_empty(
+                "rev-parse", "--verify", "--quiet", f"{name}^{{commit}}"
+            ):
                 return commit
-        lack = f"no branch {branch}; check its name" if branch else "no commit; commit something"
-        raise UsageError(f"{self.folder} has {lack}.")
+        problem = f"no branch {branch}; check its name" if branch else "no commit; commit something"
+        raise UsageError(f"{self.folder} has {problem}.")
 
     def remote(self) -> str:
-        """The URL of `origin`, or else of the first remote, or nothing."""
-        lines = self._optional("config", "--get-regexp", r"^remote\..*\.url$").splitlines()
+        """Return the URL of `origin`, or else of the first remote, or else ""."""
+        lines = self._output_or_empty("config", "--get-regexp", r"^remote\..*\.url$").splitlines()
         urls = dict(line.partition(" ")[::2] for line in lines)
         return urls.get("remote.origin.url") or next(iter(urls.values()), "")
 
-    def descends(self, commit: str, ancestor: str) -> bool:
-        return self._optional("merge-base", commit, ancestor) == ancestor
+    def descends_from(self, commit: str, ancestor: str) -> bool:
+        """Whether `ancestor` is `commit` or lies in its history."""
+        return self._output_or_empty("merge-base", commit, ancestor) == ancestor
 
     def entries(self, commit: str) -> list[TreeEntry]:
+        """List every file in a commit."""
         listed = self._output("ls-tree", "-r", "-l", "-z", "--full-tree", commit).split("\0")
         found = []
         for about, _, path in (line.partition("\t") for line in listed if line):
@@ -129,21 +144,22 @@ class Repository:
         return os.fsencode(self._output("cat-file", "blob", blob))
 
     def commit(self, id: str) -> Commit:
-        return _commit(self._output(*_LOG, "-1", id, "--").split("\0")[0])
+        return _parse_commit(self._output(*_LOG, "-1", id, "--").split("\0")[0])
 
     def changes(self, commit: str) -> Generator[tuple[Commit, str, str], None, None]:
-        """Each change, the newest first, as its commit, the path and the blob that it left."""
+        """Yield each change to a file, newest first, as its commit, path and new blob."""
         with self._running((*_LOG, commit, "--")) as process:
             assert process.stdout
-            fields, current = _fields(process.stdout), None
+            fields, current = _read_fields(process.stdout), None
             for field in fields:
                 field = field.lstrip("\n")
                 if field.startswith("\x01"):
-                    current = _commit(field)
+                    current = _parse_commit(field)
                 elif field.startswith(":") and current:
                     yield current, next(fields), field.split()[-2]
 
-    def _optional(self, *arguments: str) -> str:
+    def _output_or_empty(self, *arguments: str) -> str:
+        """Return a git command's stripped output, or "" if it fails."""
         try:
             return self._output(*arguments).strip()
         except SunbaeError:
@@ -161,12 +177,19 @@ class Repository:
         remedy: str = "check the repository with `git fsck`; a partial clone cannot be read",
         protocols: str = "none",
     ) -> Iterator["subprocess.Popen[bytes]"]:
-        guards = [part for g in (*_GUARDS, f"safe.directory={self.folder}") for part in ("-c", g)]
+        """Start a git command and yield its process. Raises `SunbaeError` if it fails.
+
+        `remedy` ends the error's message. `protocols` lists the transports that git may use.
+        """
+        config = [
+            part for g in (*_SAFE_CONFIG, f"safe.directory={self.folder}") for part in ("-c", g)
+        ]
         with tempfile.TemporaryFile() as errors:
             try:
                 process = subprocess.Popen(
-                    ["git", "-C", str(self.folder), "--no-pager", *guards, *arguments],
-                    # Else a partial clone fetches what it lacks, by a command of its choosing.
+                    ["git", "-C", str(self.folder), "--no-pager", *config, *arguments],
+                    # Otherwise a partial clone would fetch missing objects, with a command that its
+                    # own configuration names.
                     env=self._environ | {"GIT_ALLOW_PROTOCOL": protocols},
                     stdin=subprocess.DEVNULL,
                     stdout=subprocess.PIPE,
@@ -184,22 +207,24 @@ class Repository:
                     raise
             if process.returncode:
                 errors.seek(0)
-                raise SunbaeError(f"git failed ({_cause(errors.read(4000))}); {remedy}.")
+                raise SunbaeError(f"git failed ({_error_cause(errors.read(4000))}); {remedy}.")
 
 
-def _cause(errors: bytes) -> str:
+def _error_cause(errors: bytes) -> str:
+    """Return the line of git's error output that gives the cause, without URL credentials."""
     lines = errors.decode(errors="replace").splitlines()
-    said = next((line for line in lines if line.startswith("fatal:")), "".join(lines[-1:]))
-    return re.sub(r"(?<=://)\S*@|\?\S+", "", said.removeprefix("fatal: "))[:200].strip(". ")
+    cause = next((line for line in lines if line.startswith("fatal:")), "".join(lines[-1:]))
+    return re.sub(r"(?<=://)\S*@|\?\S+", "", cause.removeprefix("fatal: "))[:200].strip(". ")
 
 
-def _commit(field: str) -> Commit:
+def _parse_commit(field: str) -> Commit:
     id, seconds, author = field.strip("\n\x01").split("\n")[0].split(" ", 2)
     time = min(int(seconds or 0), int(datetime(9999, 1, 1, tzinfo=UTC).timestamp()))
     return Commit(id, datetime.fromtimestamp(time, UTC), author)
 
 
-def _fields(stream: IO[bytes]) -> Iterator[str]:
+def _read_fields(stream: IO[bytes]) -> Iterator[str]:
+    """Yield a stream's NUL-terminated fields."""
     rest = b""
     while block := stream.read(2**16):
         *whole, rest = (rest + block).split(b"\0")

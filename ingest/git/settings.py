@@ -12,26 +12,28 @@ from ingest.source_settings import SourceSettings
 _REMOTE = re.compile(r"(?:https?|ssh|git|file)://\S.*|\w[\w.-]*@\w[\w.-]*:(?!:)\S+")
 
 
-def is_remote(place: str) -> bool:
-    return bool(_REMOTE.fullmatch(place))
+def is_remote(location: str) -> bool:
+    """Whether a location is a git URL and not a local path."""
+    return bool(_REMOTE.fullmatch(location))
 
 
 class GitSettings(SourceSettings):
     kind: Literal["git"] = "git"
     path: Path | None = None
     url: str | None = None
-    # By default the one that is checked out, or the remote's own default.
+    # By default the branch that is checked out, or the remote's default branch.
     branch: str | None = Field(default=None, min_length=1)
     # Patterns as in .gitignore.
     include: tuple[str, ...] = ()
     exclude: tuple[str, ...] = ()
-    # The repository's web address and its kind of site, where the remote's URL does not tell.
+    # The repository's web address and kind of host, for when the remote's URL does not show them.
     web_url: str | None = Field(default=None, pattern=HTTP_URL)
     forge: Literal["github", "gitlab"] | None = None
 
     @model_validator(mode="before")
     @classmethod
     def _take_url_as_path(cls, values: Any) -> Any:
+        """Accept a URL in `path`, by moving it to `url`."""
         if isinstance(values, dict) and is_remote(str(values.get("path"))) and "url" not in values:
             return values | {"path": None, "url": values["path"]}
         return values

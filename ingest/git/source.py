@@ -11,7 +11,7 @@ from ingest.code.documents import with_content
 from ingest.files import UnreadableFile, storable_path
 from ingest.git.file_selection import FileSelection
 from ingest.git.forge import Forge
-from ingest.git.repository import Commit, Repository, TreeEntry, copy_folder
+from ingest.git.repository import Commit, Repository, TreeEntry, bare_copy_folder
 from ingest.git.settings import GitSettings
 from ingest.source import (
     Checkpoint,
@@ -23,11 +23,16 @@ from ingest.source import (
     Unchanged,
 )
 
+# The cursor that holds the head commit, link base and patterns of the last complete sync.
 _STATE = "state"
 
 
 class GitSource:
-    """A file's link names the last commit that changed it, so other commits leave it alone."""
+    """Reads the files of one branch.
+
+    A file's link names the last commit that changed it, so other commits leave its document
+    unchanged. Each file has a cursor that holds its blob, link and commit.
+    """
 
     live = False
     requests = 0
@@ -48,29 +53,31 @@ class GitSource:
             return
         entries = repository.entries(head)
         attributes = next((e.blob for e in entries if e.path == ".gitattributes" and e.size), None)
-        choice = FileSelection(
+        selection = FileSelection(
             settings, repository.read(attributes).decode(errors="replace") if attributes else ""
         )
-        chosen = {entry.path: entry for entry in entries if choice.takes(entry)}
-        # After history was rewritten, a link's commit may be gone though the file is the same.
-        continues = before.get("base") == forge.base and repository.descends(head, before["head"])
+        chosen = {entry.path: entry for entry in entries if selection.accepts(entry)}
+        # If history was rewritten, even an unchanged file may link to a commit that is gone.
+        links_still_valid = before.get("base") == forge.base and repository.descends_from(
+            head, before["head"]
+        )
         known = dict(sync.state.cursors("file:"))
-        due = {
+        to_check = {
             path: entry
             for path, entry in chosen.items()
-            if not continues or known.get(self._id(path), [None])[0] != entry.blob
+            if not links_still_valid or known.get(self._id(path), [None])[0] != entry.blob
         }
-        for done, (entry, commit) in enumerate(_last_commits(repository, head, due), start=1):
+        for done, (entry, commit) in enumerate(_last_commits(repository, head, to_check), start=1):
             id, url = self._id(entry.path), forge.url(commit.id, entry.path)
             if sync.full or known.get(id) != [entry.blob, url, commit.id]:
-                yield from self._file(sync, repository, entry, commit, url)
+                yield from self._read_file(sync, repository, entry, commit, url)
                 yield Checkpoint(id, [entry.blob, url, commit.id])
             else:
                 yield from (Unchanged(id), Unchanged(f"skipped:{id}"))
-            yield Progress(done, len(due), "files")
-        for id in map(self._id, chosen.keys() - due.keys()):
+            yield Progress(done, len(to_check), "files")
+        for id in map(self._id, chosen.keys() - to_check.keys()):
             yield from (Unchanged(id), Unchanged(f"skipped:{id}"))
-        for (path, reason), count in choice.left_out.items():
+        for (path, reason), count in selection.left_out.items():
             subject, title = f"left out:{self._id(path)}", storable_path(path)
             yield Skipped(subject, reason, title, forge.url(head, path), count)
         for id in known.keys() - map(self._id, chosen):
@@ -79,6 +86,7 @@ class GitSource:
         yield Checkpoint(_STATE, state)
 
     def _open(self, sync: SyncContext) -> tuple[Repository, str, Forge]:
+        """Return the repository, its head commit and its forge. A remote is fetched first."""
         settings = self._settings
         if settings.path:
             repository = Repository(settings.path.resolve(), self._environ)
@@ -89,7 +97,7 @@ class GitSource:
             )
         else:
             remote = settings.url or ""
-            repository = Repository(copy_folder(sync.state.home, self._name), self._environ)
+            repository = Repository(bare_copy_folder(sync.state.home, self._name), self._environ)
             head = repository.fetch(remote, settings.branch, sync.stop)
             folder = (
                 Path("/", unquote(urlsplit(remote).path))
@@ -98,7 +106,7 @@ class GitSource:
             )
         return repository, head, Forge.of(settings.web_url or remote, settings.forge, folder)
 
-    def _file(
+    def _read_file(
         self, sync: SyncContext, repository: Repository, entry: TreeEntry, commit: Commit, url: str
     ) -> Iterator[Event]:
         *folders, name = storable_path(entry.path).split("/")
@@ -117,7 +125,7 @@ class GitSource:
         try:
             yield with_content(document, data, sync.state.masker)
         except UnreadableFile as error:
-            # Under another subject than the document's, so that its former text is swept away.
+            # Not under the document's id, so that `ListingComplete` deletes its old text.
             yield Skipped(f"skipped:{id}", str(error), storable_path(entry.path), url)
 
     def _id(self, path: str) -> str:
@@ -127,7 +135,10 @@ class GitSource:
 def _last_commits(
     repository: Repository, head: str, files: Mapping[str, TreeEntry]
 ) -> Iterator[tuple[TreeEntry, Commit]]:
-    """The newest first. History is read only as far back as the oldest of them."""
+    """Yield each file with the last commit that changed it, newest first.
+
+    History is read only as far back as needed. A file that is not found in it gets `head`.
+    """
     waiting = dict(files)
     changes = repository.changes(head)
     with closing(changes):

@@ -13,18 +13,22 @@ EVENTS = (
 
 @dataclass(frozen=True, slots=True)
 class SlackChange:
-    """A person; or a channel's state and members, and with `ts` one of its messages too."""
+    """What to read again after an event.
+
+    That is either a `user`, or a `channel` with its members and, if `ts` is set, one message in it.
+    """
 
     user: str = ""
     channel: str = ""
     ts: int = 0
-    # The message's parent, if it is a reply.
+    # The parent's `ts`, if the message is a reply.
     thread: int = 0
     deleted: bool = False
     has_files: bool = False
 
     @classmethod
     def of(cls, event: Json) -> "SlackChange | None":
+        """Return the change that an event reports, or None if it does not affect the index."""
         kind, channel = text(event, "type"), text(event, "channel")
         if kind in ("team_join", "user_change"):
             user = text(part(event, "user"), "id")

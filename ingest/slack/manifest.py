@@ -5,6 +5,7 @@ from typing import Any
 from ingest.slack.changes import EVENTS
 
 APP_NAME = "Sunbae"
+# The scopes that syncing needs.
 SCOPES = (
     "canvases:read",
     "channels:history",
@@ -14,13 +15,14 @@ SCOPES = (
     "groups:read",
     "users:read",
 )
+# The further scopes and events that the bot needs to answer questions.
 BOT_SCOPES = ("app_mentions:read", "assistant:write", "chat:write", "im:history")
 BOT_EVENTS = ("agent_session_stopped", "app_home_opened", "app_mention", "message.im")
 _DESCRIPTION = "Answers from your Notion, Slack and code, with a link for every claim."
 
 
 def manifest(*, join: bool = False) -> dict[str, Any]:
-    """An app that reads and answers, and with `join` also adds itself to public channels."""
+    """Return the app's manifest. With `join`, the app may add itself to public channels."""
     scopes = sorted((*SCOPES, *BOT_SCOPES, *(["channels:join"] if join else [])))
     return {
         "display_information": {"name": APP_NAME, "description": _DESCRIPTION},

@@ -25,7 +25,7 @@ WebAddress = Annotated[str, AfterValidator(_web_address)]
 
 
 class ChannelSettings(SourceSettings):
-    """What to index. Channels go by name or id; `channels` and `exclude` also take globs."""
+    """Which channels to index, by name or id. `channels` and `exclude` also take globs."""
 
     channels: tuple[str, ...] = ("*",)
     exclude: tuple[str, ...] = ()
@@ -37,9 +37,10 @@ class SlackSettings(ChannelSettings):
     kind: Literal["slack"] = "slack"
     token_env: str = "SLACK_BOT_TOKEN"
     base_url: WebAddress = "https://slack.com/api/"
-    # Replaces every method's own tier.
+    # If set, the rate for every API method, in place of the limit of its tier.
     requests_per_minute: float | None = Field(default=None, gt=0)
     since: date | None = None
+    # Whether the app joins the chosen public channels by itself.
     join: bool = False
     # The most threads that one sync reads again to find edited replies.
     reread: int = Field(default=200, ge=0)

@@ -15,16 +15,17 @@ from index.write.source_tables import Records
 from ingest.slack.records.directory import known_channels
 from ingest.source_settings import SourceSettings
 
-# Whatever the source, its readers are Slack's users and channels.
-_USER, _CHANNEL = re.compile(r"[UW][A-Z0-9]+"), re.compile(r"[CG][A-Z0-9]+")
+# For every kind of source, `readers` names Slack users and channels. These match their ids.
+_USER_ID = re.compile(r"[UW][A-Z0-9]+")
+_CHANNEL_ID = re.compile(r"[CG][A-Z0-9]+")
 
 
 def apply_rules(catalog: Catalog, sources: Mapping[str, SourceSettings]) -> None:
-    """Store the rules of these sources. A source that is not among them keeps its rules."""
+    """Resolve and store these sources' `readers`. Other sources' rules are left as they are."""
     stored = read_rules(catalog)
     wanted = {key: reader for key, reader in stored.items() if key.source not in sources}
     for key in _rule_keys(sources):
-        # Anyone can rename themselves in Slack, so a name stays with the id that it first matched.
+        # Anyone can rename themselves in Slack, so a name stays bound to the first id it matched.
         name = stored.get(key, Reader()).id or key.name
         wanted[key] = _resolve(catalog, parse_id(name).channel or name)
     if wanted != stored:
@@ -34,15 +35,15 @@ def apply_rules(catalog: Catalog, sources: Mapping[str, SourceSettings]) -> None
 def _rule_keys(sources: Mapping[str, SourceSettings]) -> Iterator[RuleKey]:
     for source, settings in sources.items():
         for root, names in settings.restrictions():
-            # An empty list is a rule too, which admits nobody.
+            # An empty list becomes one rule with an empty name, which admits nobody.
             yield from (RuleKey(source, root, name.strip()) for name in names or ("",))
 
 
 def _resolve(catalog: Catalog, name: str) -> Reader:
-    """Return the one person or channel that a name matches, or else nobody."""
-    if _USER.fullmatch(name):
+    """Return the person or channel that a name matches, or nobody if it matches none or several."""
+    if _USER_ID.fullmatch(name):
         return Reader(name)
-    if name.startswith("#") or _CHANNEL.fullmatch(name):
+    if name.startswith("#") or _CHANNEL_ID.fullmatch(name):
         channels = known_channels(Records(catalog))
         found = [Reader(slack_id(c.id), c.private) for c in channels if c.is_called(name)]
     else:
@@ -50,7 +51,7 @@ def _resolve(catalog: Catalog, name: str) -> Reader:
         found = [
             Reader(profile.user_id)
             for profile in map(Profile.of, people)
-            for own in (profile.name, profile.handle and f"@{profile.handle}")
-            if own and fold(own) == fold(name)
+            for alias in (profile.name, profile.handle and f"@{profile.handle}")
+            if alias and fold(alias) == fold(name)
         ]
     return found[0] if len(found) == 1 else Reader()

@@ -1,4 +1,4 @@
-"""The sync engine: sources run side by side, while the calling thread embeds what they store."""
+"""The sync engine: sources run in threads, while the calling thread embeds what they store."""
 
 import logging
 from collections.abc import Callable, Generator, Mapping
@@ -26,19 +26,25 @@ from ingest.sync.report import SourceReport, SyncReport
 EMBEDDING = "(embedding)"
 _STOPPED = "The sync was stopped before its end; the next one goes on from here."
 BUSY = "Another sync of {} is running; wait for it to finish."
+# The longest that embedding waits for more chunks to be queued.
 _POLL_SECONDS = 1
-_WORTH_A_WRITE = 32
+# With fewer chunks queued than this, embedding waits for more.
+_MIN_BATCH_CHUNKS = 32
 
 log = logging.getLogger(__name__)
 
 
 def source_lock(index: Index, name: str) -> FileLock:
+    """Return the lock that is held while a source is synced or removed. It never waits."""
     return FileLock(index.folder / f"source-{quote(name, safe='')}.lock", timeout=0)
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Sync:
-    """One sync. `sources` are opened inside it, so that a bad one fails alone."""
+    """One sync of one or more sources.
+
+    `sources` holds functions that open them, so that a source that cannot be opened fails alone.
+    """
 
     index: Index
     sources: Mapping[str, Callable[[], Source]]
@@ -48,18 +54,23 @@ class Sync:
     progress: Callable[[str, Progress], None] = lambda name, progress: None
     masker: Callable[[], SecretMasker] = SecretMasker
     max_deleted_share: float = 1.0
-    # For a process that also answers: the share of a rate limit to use, and a wait for questions.
+    # The fraction of a service's rate limit to use, for a process that also answers questions.
     share: float = 1.0
+    # Called between pieces of work. It may block, so that questions are answered first.
     give_way: Callable[[], None] = lambda: None
 
     def run(self) -> SyncReport:
+        """Read every source, embed the new chunks and return the report.
+
+        A source that another sync is reading is reported as busy.
+        """
         outbox = Outbox(self.index)
-        if not adopt_model(outbox, self.index, self.stop, self._counter(lambda: 0)):
+        if not adopt_model(outbox, self.index, self.stop, self._embedding_progress(lambda: 0)):
             return SyncReport(tuple(SourceReport(name=n, error=_STOPPED) for n in self.sources))
         outbox.rebuild_if_needed()
         with ExitStack() as locks, ThreadPoolExecutor(len(self.sources) or 1) as pool:
-            mine = [name for name in self.sources if self._lock(name, locks)]
-            reads = {name: pool.submit(self.read, name) for name in mine}
+            locked = [name for name in self.sources if self._try_lock(name, locks)]
+            reads = {name: pool.submit(self.read, name) for name in locked}
             try:
                 self._embed(outbox, list(reads.values()))
             except BaseException:
@@ -85,7 +96,7 @@ class Sync:
         event_writer, source, failure = self._event_writer(name, self.max_deleted_share), None, None
         try:
             source = self.sources[name]()
-            self._store(name, source, event_writer)
+            self._store_events(name, source, event_writer)
             if self.only is None:
                 event_writer.delete_withheld(source.live)
         except SyncStopped:
@@ -101,10 +112,14 @@ class Sync:
         return event_writer, event_writer.finish(source.requests if source else 0, failure)
 
     def patch(self, name: str) -> bool:
-        """Store a few changes, even beside a running sync. False if some could not be read."""
+        """Store what a source yields, and return whether all of it could be read.
+
+        This is for a few changes at a time. It takes no lock, so it can run beside a sync, and it
+        leaves no entry in the history of runs.
+        """
         event_writer = self._event_writer(name, 1)
         try:
-            self._store(name, self.sources[name](), event_writer)
+            self._store_events(name, self.sources[name](), event_writer)
         finally:
             event_writer.discard()
         return not event_writer.has_failures
@@ -113,7 +128,7 @@ class Sync:
         share = max_deleted_share if self.only is None else 1
         return EventWriter(self.index, name, self.masker(), partial(self.progress, name), share)
 
-    def _store(self, name: str, source: Source, event_writer: EventWriter) -> None:
+    def _store_events(self, name: str, source: Source, event_writer: EventWriter) -> None:
         state = SourceState(self.index.catalog, name, event_writer.masker, record_policies())
         events = source.read(SyncContext(state, self.stop, self.full, self.only, self.share))
         with closing(events) if isinstance(events, Generator) else ExitStack():
@@ -123,35 +138,43 @@ class Sync:
                 if self.stop.is_set():
                     raise SyncStopped
 
-    def _lock(self, name: str, locks: ExitStack) -> bool:
+    def _try_lock(self, name: str, locks: ExitStack) -> bool:
+        """Take a source's lock until `locks` closes. Return False if it is already held."""
         try:
             locks.enter_context(source_lock(self.index, name))
         except Timeout:
             return False
         return True
 
-    def _counter(self, waiting: Callable[[], int]) -> Callable[[int], None]:
-        """Reports embedding's progress. `waiting` gives the chunks to come, or 0 if unknown."""
+    def _embedding_progress(self, expected: Callable[[], int]) -> Callable[[int], None]:
+        """Return a callback that adds up embedded chunks and reports the progress.
+
+        `expected` returns the total number of chunks to embed, or 0 if that is unknown.
+        """
         done = total = 0
 
         def advance(count: int) -> None:
             nonlocal done, total
-            done, total = done + count, max(total, waiting())
+            done, total = done + count, max(total, expected())
             self.progress(EMBEDDING, Progress(done, max(total, done) if total else None, "chunks"))
             self.give_way()
 
         return advance
 
     def _embed(self, outbox: Outbox, reads: list[Future[tuple[EventWriter, SourceReport]]]) -> None:
-        before = outbox.last_turn() - outbox.pending()
-        advance, last = self._counter(lambda: outbox.last_turn() - before), None
+        """Embed queued chunks until the sources have finished and all that they queued is done."""
+        first_turn = outbox.last_turn() - outbox.pending()
+        advance, final_turn = (
+            self._embedding_progress(lambda: outbox.last_turn() - first_turn),
+            None,
+        )
         while not self.stop.is_set():
-            # What other syncs queue from here on is theirs to wait for.
-            if last is None and all(read.done() for read in reads):
-                last = outbox.last_turn()
-            if last is not None and outbox.last_turn() - outbox.pending() >= last:
+            # Chunks queued after this point belong to other syncs, so do not wait for them.
+            if final_turn is None and all(read.done() for read in reads):
+                final_turn = outbox.last_turn()
+            if final_turn is not None and outbox.last_turn() - outbox.pending() >= final_turn:
                 return
             outbox.deliver(self.stop, advance)
             # Each write to Chroma has a fixed cost, so let a few chunks gather.
-            if outbox.pending() < _WORTH_A_WRITE:
+            if outbox.pending() < _MIN_BATCH_CHUNKS:
                 wait(reads, _POLL_SECONDS)

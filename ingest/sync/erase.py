@@ -1,4 +1,4 @@
-"""Working out all that goes when a document is forgotten or a source is removed."""
+"""Forgetting a document or removing a source, with everything that belongs to it."""
 
 from contextlib import ExitStack
 
@@ -16,7 +16,7 @@ from ingest.sync.kinds import KINDS, record_policies
 
 
 def forget_document(index: Index, link: str) -> list[str]:
-    """Forget a document and its attachments, even if it is not indexed yet. Returns their ids."""
+    """Forget a document and its attachments, even if it is not indexed yet. Return their ids."""
     catalog = index.catalog
     document = find_document(catalog, link, Viewer.operator())
     id = document.id if document else link_ids(link)[-1]
@@ -38,7 +38,7 @@ def forget_document(index: Index, link: str) -> list[str]:
 
 
 def remove_source(index: Index, name: str) -> list[str]:
-    """Delete a source's documents, records and files. Returns the ids of the documents."""
+    """Delete a source's documents, records and files, and return the documents' ids."""
     catalog = index.catalog
     with ExitStack() as locks:
         try:

@@ -1,4 +1,4 @@
-"""Storing one source's events in the catalog, and keeping the account of its run."""
+"""Storing one source's events in the catalog, and counting them for its report."""
 
 import logging
 import math
@@ -19,13 +19,19 @@ from ingest import source as events
 from ingest.masking import SecretMasker
 from ingest.sync.report import SourceReport
 
-# From this many documents on, a sync may delete only a share of a source.
+# `max_deleted_share` applies only to a source with at least this many documents.
 LARGE_SOURCE = 200
 
 log = logging.getLogger(__name__)
 
 
 class EventWriter:
+    """Stores one source's events during one sync, and records the run and its problems.
+
+    In a large source, a removed document is first only withheld from viewers. It is deleted at the
+    end, unless the sync would delete more than `max_deleted_share` of the source.
+    """
+
     def __init__(
         self,
         index: Index,
@@ -39,39 +45,44 @@ class EventWriter:
         self._counts: Counter[str] = Counter()
         self._changed: set[str] = set()
         self._problems: list[Problem] = []
-        self._named: set[str] = set()
-        self._troubled = {problem.subject for problem in read_problems(index.catalog, name)}
-        self._cursors_hold = True
-        self._size = len(self._held()) if max_deleted_share < 1 else 0
+        # The subjects that this sync has yielded. `ListingComplete` deletes all other documents.
+        self._seen: set[str] = set()
+        # The subjects that still have problems from earlier syncs.
+        self._old_problem_subjects = {
+            problem.subject for problem in read_problems(index.catalog, name)
+        }
+        self._accepts_checkpoints = True
+        self._size = len(self._indexed_ids()) if max_deleted_share < 1 else 0
         is_guarded = self._size >= LARGE_SOURCE
-        self._may_delete = max_deleted_share * self._size if is_guarded else math.inf
+        self._max_deletions = max_deleted_share * self._size if is_guarded else math.inf
         self._cursors, self._log = Cursors(index.catalog, name), RunLog(index.catalog, name)
 
     def record(self, event: events.Event, live: bool) -> None:
+        """Store one event. `live` says whether it comes from a live source."""
         match event:
             case Document():
                 self._put(event, live)
             case events.Removed(id):
-                self._settle(id)
-                if self._may_delete == math.inf:
+                self._mark_seen(id)
+                if self._max_deletions == math.inf:
                     self._counts["deleted"] += self._writer.remove(id, self._name, live)
                 else:
-                    # How many will go is known only at the end.
+                    # Only hide it for now: the number of deletions is not known until the end.
                     self._writer.withhold(id, self._name, live)
             case events.Unchanged(subject):
-                self._named.add(subject)
+                self._seen.add(subject)
             case events.ProblemsCleared(subject):
-                self._settle(subject)
+                self._mark_seen(subject)
             case events.Skipped(subject, reason, title, url, count):
-                self._note(Problem(subject, "skipped", reason, title, url, count))
+                self._add_problem(Problem(subject, "skipped", reason, title, url, count))
             case events.Failed(subject, reason, title, url, count):
-                self._note(Problem(subject, "failed", reason, title, url, count))
-            case events.Checkpoint(key, value) if self._cursors_hold:
+                self._add_problem(Problem(subject, "failed", reason, title, url, count))
+            case events.Checkpoint(key, value) if self._accepts_checkpoints:
                 self._cursors.set(key, value)
             case events.Audience(key, members):
                 self._writer.set_audience(key, members)
             case events.ListingComplete():
-                self._sweep()
+                self._delete_unseen()
             case events.Progress():
                 self._progress(event)
 
@@ -80,25 +91,28 @@ class EventWriter:
         return any(problem.outcome == "failed" for problem in self._problems)
 
     def delete_withheld(self, live: bool) -> None:
+        """Delete the documents withheld so far. Raises `SunbaeError` if they are too many."""
         self._delete(self._writer.withheld(self._name), live)
 
     def discard(self) -> None:
-        """Keep what was stored, but no line in the history of runs."""
+        """Take this run out of the history of runs. What it stored stays."""
         self._log.discard()
 
     def finish(self, requests: int, error: SunbaeError | None) -> SourceReport:
+        """Return the source's report, and store `error` as a problem of the whole source."""
         reason = self.masker(str(error)) if error else None
         problems = tuple(self._problems)
-        self._settle("")
+        # The empty subject stands for the whole source.
+        self._mark_seen("")
         if reason:
-            self._note(Problem("", "failed", reason))
-        held = self._held()
+            self._add_problem(Problem("", "failed", reason))
+        indexed = self._indexed_ids()
         return SourceReport(
             name=self._name,
             added=self._counts["added"],
             updated=self._counts["updated"],
             deleted=self._counts["deleted"],
-            unchanged=len(held - self._changed),
+            unchanged=len(indexed - self._changed),
             requests=requests,
             masked=self.masker.masked,
             problems=problems,
@@ -107,51 +121,58 @@ class EventWriter:
         )
 
     def close(self, report: SourceReport, whole: bool) -> None:
-        """Write the run's last line, once its chunks are embedded too."""
+        """Record the run's outcome. Call it once the source's chunks have been embedded.
+
+        `whole` is False if the sync read only one document.
+        """
         outcome: RunOutcome = "failed" if report.error else "done" if whole else "partial"
         self._log.finish(outcome, report.to_json())
 
     def _put(self, document: Document, live: bool) -> None:
-        self._settle(document.id)
+        self._mark_seen(document.id)
         try:
             outcome = self._writer.put(document.map_text(self.masker), live)
         except SunbaeError:
             raise
         except Exception as error:
             log.debug("Could not index %s", document.id, exc_info=True)
-            # No later checkpoint may claim this document as done.
-            self._cursors_hold = False
+            # Ignore all later checkpoints, or the next sync would take this document as done.
+            self._accepts_checkpoints = False
             reason = f"It could not be indexed ({type(error).__name__}); please report this fault."
-            self._note(Problem(document.id, "failed", reason, document.title, document.url))
+            self._add_problem(Problem(document.id, "failed", reason, document.title, document.url))
             return
         if outcome in ("added", "updated") and document.id not in self._changed:
             self._changed.add(document.id)
             self._counts[outcome] += 1
         elif outcome == "forgotten":
-            self._note(Problem(document.id, "skipped", events.FORGOTTEN))
+            self._add_problem(Problem(document.id, "skipped", events.FORGOTTEN))
         elif outcome == "outranked":
             reason = "Another source holds a live or newer copy of it, or saw it deleted."
-            self._note(Problem(document.id, "skipped", reason, document.title, document.url))
+            self._add_problem(Problem(document.id, "skipped", reason, document.title, document.url))
 
-    def _settle(self, subject: str) -> None:
-        self._named.add(subject)
-        if subject in self._troubled:
-            self._troubled.remove(subject)
+    def _mark_seen(self, subject: str) -> None:
+        """Note that this sync has yielded a subject, and clear its problems from earlier syncs."""
+        self._seen.add(subject)
+        if subject in self._old_problem_subjects:
+            self._old_problem_subjects.remove(subject)
             self._log.clear_problems(subject)
 
-    def _note(self, problem: Problem) -> None:
-        self._settle(problem.subject)
+    def _add_problem(self, problem: Problem) -> None:
+        self._mark_seen(problem.subject)
         reason, title, url = map(self.masker, (problem.reason, problem.title, problem.url))
         self._problems.append(replace(problem, reason=reason, title=title, url=url))
         self._log.add_problem(self._problems[-1])
 
-    def _sweep(self) -> None:
-        self._delete({*self._held() - self._named, *self._writer.withheld(self._name)}, live=False)
-        for subject in self._troubled - self._named:
-            self._settle(subject)
+    def _delete_unseen(self) -> None:
+        """Delete the documents, and clear the problems, that a complete listing did not mention."""
+        self._delete(
+            {*self._indexed_ids() - self._seen, *self._writer.withheld(self._name)}, live=False
+        )
+        for subject in self._old_problem_subjects - self._seen:
+            self._mark_seen(subject)
 
     def _delete(self, ids: Collection[str], live: bool) -> None:
-        if len(ids) > self._may_delete:
+        if len(ids) > self._max_deletions:
             raise SunbaeError(
                 f"This sync would delete {len(ids):,} of {self._size:,} documents, so it deleted "
                 f"none; if that is meant, run `sunbae sync {shlex.quote(self._name)} "
@@ -160,5 +181,5 @@ class EventWriter:
         for id in ids:
             self._counts["deleted"] += self._writer.remove(id, self._name, live)
 
-    def _held(self) -> set[str]:
+    def _indexed_ids(self) -> set[str]:
         return ids_of_source(self._catalog, self._name)

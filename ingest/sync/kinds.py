@@ -14,7 +14,7 @@ from ingest.source import Source
 from ingest.source_kind import SourceKind
 from ingest.source_settings import SourceSettings
 
-# `add` takes the first kind that detects its path, so FOLDER, which takes any, comes last.
+# `add` picks the first kind that detects its path. FOLDER detects any folder, so it comes last.
 KINDS: tuple[SourceKind[Any], ...] = (NOTION, SLACK, GIT, SLACK_EXPORT, NOTION_EXPORT, FOLDER)
 
 
@@ -28,5 +28,5 @@ def open_source(name: str, settings: SourceSettings, environ: Mapping[str, str])
 
 
 def record_policies() -> list[RecordPolicy]:
-    """Return each service's policy once, though an export and a live kind share it."""
+    """Return each service's record policy once, even if its live and export kinds share it."""
     return list(dict.fromkeys(kind.records for kind in KINDS if kind.records))

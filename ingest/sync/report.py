@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from index.store.runs import Problem, count_problems
 
+# The counts of a `SourceReport`, in the order that they are reported.
 COUNTS = (
     "added",
     "updated",
@@ -19,6 +20,8 @@ COUNTS = (
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class SourceReport:
+    """What one sync did for one source."""
+
     name: str
     added: int = 0
     updated: int = 0
@@ -28,8 +31,9 @@ class SourceReport:
     embedded: int = 0
     masked: int = 0
     problems: tuple[Problem, ...] = ()
-    # Why the source could not be read to its end, and whether its settings are to blame.
+    # Why the source could not be read to its end.
     error: str | None = None
+    # Whether `error` comes from wrong settings or a missing token.
     misconfigured: bool = False
 
     @property
@@ -38,6 +42,7 @@ class SourceReport:
 
     @property
     def failed(self) -> int:
+        """How many items failed, plus one if the source as a whole did."""
         return count_problems(self.problems, "failed") + bool(self.error)
 
     def to_json(self) -> dict[str, object]:
@@ -50,6 +55,11 @@ class SyncReport:
 
     @property
     def exit_status(self) -> int:
+        """The command's exit status: 0 if nothing failed, and 3 if only some things did.
+
+        If every source ended in an error and changed nothing it is 1, or 2 if all of them are
+        misconfigured.
+        """
         if all(s.error and not (s.added or s.updated or s.deleted) for s in self.sources):
             return 2 if all(source.misconfigured for source in self.sources) else 1
         return 3 if any(source.failed for source in self.sources) else 0

@@ -11,6 +11,7 @@ from index.settings import StrictSettings
 from ingest.source_settings import SourceSettings
 from ingest.sync.kinds import KINDS
 
+# The union of every kind's settings, told apart by `kind`. Type checkers see only the base class.
 if TYPE_CHECKING:
     AnySourceSettings = SourceSettings
 else:

@@ -18,8 +18,10 @@ _Versions = dict[str, DocumentVersion]
 
 @dataclass(frozen=True, slots=True)
 class VerifyReport:
+    """The differences that `verify` found, and whether it repaired them."""
+
     differences: tuple[Difference, ...]
-    # What could not be compared, as it could not be read.
+    # What could not be read from its source, and so was not compared.
     unread: tuple[Problem, ...]
     repaired: bool
 
@@ -29,12 +31,16 @@ class VerifyReport:
 
 
 def verify(sync: Sync, repair: bool) -> VerifyReport:
-    """A difference from a source is what a full sync would change, so its rules of proof hold."""
+    """Compare the sources, the catalog and Chroma, and with `repair` correct the differences.
+
+    A difference from a source is whatever a full sync would change, so a document counts as gone
+    only if a sync would delete it. Without `repair`, that sync runs on a copy of the catalog.
+    """
     index, sync = sync.index, replace(sync, full=True)
-    inner = tuple(audit_index(index))
+    index_differences = tuple(audit_index(index))
     if repair:
         before = read_versions(index.catalog)
-        repair_index(index, inner)
+        repair_index(index, index_differences)
         reports, after = sync.run().sources, read_versions(index.catalog)
     else:
         with tempfile.TemporaryDirectory(dir=index.folder, prefix="verify-") as scratch:
@@ -47,20 +53,23 @@ def verify(sync: Sync, repair: bool) -> VerifyReport:
                 reports = tuple(trial.read(name)[1] for name in sync.sources)
                 after = read_versions(copy.catalog)
     repaired = repair and not any(audit_index(index))
-    return VerifyReport((*_compare(before, after), *inner), tuple(_unread(reports)), repaired)
+    return VerifyReport(
+        (*_compare(before, after), *index_differences), tuple(_read_failures(reports)), repaired
+    )
 
 
-def _compare(held: _Versions, true: _Versions) -> Iterator[Difference]:
-    for id in sorted(held.keys() | true.keys()):
-        if id not in held:
-            yield Difference("catalog", "missing", id, true[id].title, true[id].url)
-        elif id not in true:
-            yield Difference("catalog", "orphaned", id, held[id].title, held[id].url)
-        elif held[id].fingerprint != true[id].fingerprint:
-            yield Difference("catalog", "stale", id, true[id].title, true[id].url)
+def _compare(before: _Versions, after: _Versions) -> Iterator[Difference]:
+    """Yield the differences between the catalog's documents before and after a full sync."""
+    for id in sorted(before.keys() | after.keys()):
+        if id not in before:
+            yield Difference("catalog", "missing", id, after[id].title, after[id].url)
+        elif id not in after:
+            yield Difference("catalog", "orphaned", id, before[id].title, before[id].url)
+        elif before[id].fingerprint != after[id].fingerprint:
+            yield Difference("catalog", "stale", id, after[id].title, after[id].url)
 
 
-def _unread(reports: tuple[SourceReport, ...]) -> Iterator[Problem]:
+def _read_failures(reports: tuple[SourceReport, ...]) -> Iterator[Problem]:
     for report in reports:
         yield from (problem for problem in report.problems if problem.outcome == "failed")
         if report.error:

@@ -1,4 +1,4 @@
-"""Slack's Web API through slack-sdk: paced by method, retried, and paged to the end."""
+"""Slack's Web API through slack-sdk, with per-method pacing, retries and pagination."""
 
 import logging
 from collections.abc import Callable, Iterator, Mapping
@@ -17,9 +17,12 @@ from ingest.retry import RetryPolicy, TransientError
 from ingest.slack.fields import Json, part, text
 from ingest.slack.settings import SlackSettings
 
-PAGE = 999
+# How many items to ask for in each page of a listing.
+PAGE_SIZE = 999
+# How often to try a request, and a listing whose cursor keeps expiring.
 ATTEMPTS = 4
 
+# Requests a minute in Slack's rate-limit tiers. A method that is not listed below is in tier 3.
 _TIER_2, _TIER_3, _TIER_4 = 20, 50, 100
 _PER_MINUTE = MappingProxyType(
     {
@@ -28,7 +31,9 @@ _PER_MINUTE = MappingProxyType(
     }
 )
 _BAD_TOKEN = ("invalid_auth", "not_authed", "token_revoked", "token_expired", "account_inactive")
-_PASSING = ("internal_error", "fatal_error", "service_unavailable", "request_timeout")
+# Slack's error codes that are worth a retry.
+_TRANSIENT_CODES = ("internal_error", "fatal_error", "service_unavailable", "request_timeout")
+# The sync ends after this many requests in a row could not reach Slack. Downloads do not count.
 _MAX_UNREACHED = 3
 
 _T = TypeVar("_T")
@@ -43,7 +48,7 @@ class SlackRequestError(SunbaeError):
 
 
 class MissingScope(UsageError):
-    """Ends the sync, unless the caller can do without the method."""
+    """The app lacks a scope. This ends the sync, unless the caller can do without the method."""
 
 
 def raise_if_transient(status: int, headers: Mapping[str, str]) -> None:
@@ -53,6 +58,8 @@ def raise_if_transient(status: int, headers: Mapping[str, str]) -> None:
 
 
 class SlackWebClient(WebClient):
+    """A `WebClient` that does not send the token on after a redirect."""
+
     def _perform_urllib_http_request_internal(self, url: str, req: Request) -> dict[str, Any]:
         # urllib would repeat the token to whichever host a redirect names.
         req.add_unredirected_header("Authorization", req.headers.pop("Authorization"))
@@ -60,6 +67,8 @@ class SlackWebClient(WebClient):
 
 
 class SlackApi:
+    """A paced and retrying client. `share` is the fraction of the rate limits that it may use."""
+
     def __init__(self, settings: SlackSettings, token: str, stop: Flag, share: float = 1) -> None:
         self._settings, self._stop, self._share = settings, stop, share
         # Failures are reported once, as sentences; the SDK would also log every attempt.
@@ -68,35 +77,41 @@ class SlackApi:
         self._pacers: dict[str, Pacer] = {}
         self._unreached = 0
         self.requests = 0
-        # The token's scopes, once Slack has named them.
+        # The token's scopes, from the latest response that listed them.
         self.scopes: set[str] | None = None
 
     def call(self, method: str, **arguments: Any) -> Json:
+        """Call an API method and return its JSON. Raises `SlackRequestError` if only it fails."""
         return self.send(method, lambda: self._attempt(method, arguments))
 
     def pages(self, method: str, key: str, **arguments: Any) -> Iterator[tuple[list[Any], bool]]:
-        """Each page's items and whether more follow. An expired cursor starts the pages again."""
+        """Yield each page's items, found under `key`, and whether more pages follow.
+
+        If the cursor expires the listing restarts, so items may repeat. A listing that breaks off
+        or loops raises `SlackRequestError`, so that it is not taken for a complete one.
+        """
         cursor, restarts = "", 0
         used: set[str] = set()
         while True:
             try:
-                answer = self.call(method, limit=PAGE, cursor=cursor or None, **arguments)
-            except SlackRequestError as refusal:
+                answer = self.call(method, limit=PAGE_SIZE, cursor=cursor or None, **arguments)
+            except SlackRequestError as error:
                 restarts += 1
-                if refusal.code != "invalid_cursor" or restarts == ATTEMPTS:
+                if error.code != "invalid_cursor" or restarts == ATTEMPTS:
                     raise
                 cursor, used = "", set()
                 continue
             cursor = text(part(answer, "response_metadata"), "next_cursor")
-            is_cut = cursor in used or (answer.get("has_more") and not cursor)
-            if is_cut or not isinstance(answer.get(key), list):
-                raise _refusal(method, "an incomplete listing")
+            is_incomplete = cursor in used or (answer.get("has_more") and not cursor)
+            if is_incomplete or not isinstance(answer.get(key), list):
+                raise _request_error(method, "an incomplete listing")
             yield answer[key], bool(cursor)
             if not cursor:
                 return
             used.add(cursor)
 
     def objects(self, method: str, key: str, **arguments: Any) -> Iterator[Json]:
+        """Yield the objects on all pages of a listing."""
         for page, _ in self.pages(method, key, **arguments):
             yield from (item for item in page if isinstance(item, dict))
 
@@ -115,7 +130,7 @@ class SlackApi:
             # The first wait is twice the gap between this method's requests.
             result = RetryPolicy(ATTEMPTS, 2 * 60 / rate, self._stop).call(counted, pacer)
         except TransientError as error:
-            raise self._given_up(method, error) from None
+            raise self._final_error(method, error) from None
         self._unreached = 0
         return result
 
@@ -138,6 +153,7 @@ class SlackApi:
         return answer
 
     def _error(self, method: str, answer: Any) -> Exception:
+        """Return the exception to raise for an error response from Slack."""
         code = text(answer, "error")
         if code in _BAD_TOKEN:
             return UsageError(
@@ -154,13 +170,14 @@ class SlackApi:
             return TransientError(code, throttled=True)
         if not code.isidentifier():
             return TransientError("an answer that is not Slack's JSON")
-        return TransientError(code) if code in _PASSING else _refusal(method, code)
+        return TransientError(code) if code in _TRANSIENT_CODES else _request_error(method, code)
 
-    def _given_up(self, method: str, retry: TransientError) -> SunbaeError:
-        if retry.answered:
-            return _refusal(method, "ratelimited" if retry.throttled else str(retry))
-        reason = f"Slack cannot be reached ({retry}); check the network and `base_url`."
-        # With the network down, going on would only fail every thread in turn.
+    def _final_error(self, method: str, error: TransientError) -> SunbaeError:
+        """Return the exception to raise once a request has used up its attempts."""
+        if error.answered:
+            return _request_error(method, "ratelimited" if error.throttled else str(error))
+        reason = f"Slack cannot be reached ({error}); check the network and `base_url`."
+        # If the network is down, end the sync instead of failing each remaining request in turn.
         self._unreached += method != "download"
         return (
             SunbaeError(reason)
@@ -169,7 +186,7 @@ class SlackApi:
         )
 
 
-def _refusal(method: str, code: str) -> SlackRequestError:
+def _request_error(method: str, code: str) -> SlackRequestError:
     return SlackRequestError(
         code, f"Slack answered {method} with {code}; the next sync tries again."
     )

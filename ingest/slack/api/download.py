@@ -1,4 +1,4 @@
-"""Downloading a file, with the token for Slack's hosts alone."""
+"""Downloading a file from Slack, without sending the token to any other host."""
 
 import re
 from functools import cached_property, partial
@@ -16,6 +16,7 @@ _SIGN_IN = re.compile(rb"(?:sign|log)[ _-]?in", re.IGNORECASE)
 
 
 def may_see_token(url: httpx.URL, base_url: httpx.URL) -> bool:
+    """Whether the token may be sent to a URL: slack.com over HTTPS, or the configured API host."""
     is_slack = url.scheme == "https" and f".{url.host}".endswith(".slack.com")
     return is_slack or (url.scheme, url.netloc) == (base_url.scheme, base_url.netloc)
 
@@ -25,7 +26,10 @@ class Downloader:
         self._api, self._base_url, self._token = api, httpx.URL(base_url), token
 
     def download(self, file: File, name: str) -> bytes:
-        """Raises `SlackRequestError` if a later sync may succeed, and else `UnreadableFile`."""
+        """Return a file's content.
+
+        Raises `SlackRequestError` if a later sync may succeed, and otherwise `UnreadableFile`.
+        """
         try:
             url = httpx.URL(file.download)
         except httpx.InvalidURL:
@@ -50,6 +54,7 @@ class Downloader:
         return httpx.Client(timeout=60)
 
     def _get(self, url: httpx.URL, file: File, name: str) -> bytes | httpx.URL:
+        """Make one request, and return the content or the URL that it redirects to."""
         trusted = may_see_token(url, self._base_url)
         headers = {"Authorization": f"Bearer {self._token}"} if trusted else {}
         data = bytearray()
@@ -80,7 +85,7 @@ class Downloader:
 
 
 def _is_login(page: bytes, file: File) -> bool:
-    """Whether a web page came in place of the file, which may be a web page itself."""
+    """Whether an HTML response is Slack's sign-in page and not the file, which may be HTML too."""
     if len(page) == file.size:
         return False
     is_html = "html" in file.mimetype or file.name.lower().endswith((".html", ".htm"))

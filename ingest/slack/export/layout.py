@@ -1,4 +1,4 @@
-"""Where things lie in a Slack export, and reading its JSON files."""
+"""Finding and reading the JSON files of a Slack export."""
 
 import json
 import re
@@ -22,7 +22,10 @@ def is_slack_export(entries: list[ArchiveEntry]) -> bool:
 
 
 def top_folder(entries: list[ArchiveEntry]) -> PurePosixPath | None:
-    """The folder that holds the list of channels; zipping an export again wraps it in one."""
+    """Return the folder that holds the list of channels, or None if this is no Slack export.
+
+    It need not be the root, since zipping an unpacked export again wraps it in a folder.
+    """
     holds_users = {e.path.parent for e in entries if e.path.name in _USERS}
     holds_days = {e.path.parent.parent for e in entries if _DAY.fullmatch(e.path.name)}
     tops = {e.path.parent for e in entries if e.path.name in _LISTS} & (holds_users | holds_days)
@@ -30,6 +33,8 @@ def top_folder(entries: list[ArchiveEntry]) -> PurePosixPath | None:
 
 
 class ExportLayout:
+    """An export's top-level lists and day files."""
+
     def __init__(self, entries: list[ArchiveEntry], top: PurePosixPath) -> None:
         self._lists = {e.path.name: e for e in entries if e.path.parent == top}
         # Each conversation's day files by its folder's name, oldest first.
@@ -39,7 +44,7 @@ class ExportLayout:
                 self.days[entry.path.parent.name].append(entry)
 
     def listed(self, *names: str) -> list[dict[str, Any]]:
-        """The objects with an id in those of these top-level files that exist."""
+        """Return the objects with an id in these top-level files. Missing files are skipped."""
         found = (item for n in names if n in self._lists for item in read_list(self._lists[n]))
         return [item for item in found if isinstance(item, dict) and item.get("id")]
 
@@ -48,6 +53,7 @@ class ExportLayout:
 
 
 def read_list(entry: ArchiveEntry) -> list[Any]:
+    """Parse a file that holds a JSON list. Raises `SunbaeError` if it does not."""
     data = entry.read()
     try:
         content = json.loads(decode(data))

@@ -14,7 +14,7 @@ from ingest.archive import ArchiveEntry, fingerprint, open_archive
 from ingest.slack.export.importer import ChannelImporter
 from ingest.slack.export.layout import CURSOR, ExportLayout, read_list, top_folder
 from ingest.slack.fields import strings, text
-from ingest.slack.records.channels import Channel, unmatched
+from ingest.slack.records.channels import Channel, unmatched_names
 from ingest.slack.records.directory import WorkspaceDirectory
 from ingest.slack.records.people import User, person_document
 from ingest.slack.records.store import ChannelStore
@@ -32,7 +32,7 @@ from ingest.source import (
     read_whole_export,
 )
 
-# Raise it when the same export should give other documents.
+# Increase this when a code change alters an export's documents, so that exports are read again.
 _VERSION = 1
 _NO_FILES = "An export holds no file contents; add a live Slack source to index them."
 _NO_TEXT = (
@@ -41,6 +41,7 @@ _NO_TEXT = (
 _UNLISTED = (
     "The export lists no channel with this folder's name; if it is one, add the original ZIP."
 )
+# The lists in an export that are not indexed, each with the reason to report.
 _UNREAD = (
     *((name, "Direct messages are never indexed.") for name in ("dms.json", "mpims.json")),
     *((name, _NO_TEXT) for name in ("canvases.json", "lists.json", "huddle_transcripts.json")),
@@ -48,6 +49,8 @@ _UNREAD = (
 
 
 class SlackExportSource:
+    """Reads an export, unless neither it nor its settings have changed since the last sync."""
+
     live = False
     requests = 0
 
@@ -71,12 +74,19 @@ class SlackExportSource:
             if sync.only:
                 found = (e for e in export.events() if isinstance(e, Document | Audience))
                 yield from (e for e in found if isinstance(e, Audience) or e.id == sync.only)
-            elif sync.full or state != sync.state.cursor(CURSOR) or export.is_overtaken():
+            elif (
+                sync.full
+                or state != sync.state.cursor(CURSOR)
+                or export.has_newly_private_channel()
+            ):
                 yield from read_whole_export(export.events(), CURSOR, state)
 
 
 class _Export:
-    """One reading of an export."""
+    """One pass over an export.
+
+    The cursor `channel:ID` marks an imported channel, and holds whether it was private then.
+    """
 
     def __init__(
         self, name: str, settings: SlackExportSettings, sync: SyncContext, layout: ExportLayout
@@ -85,12 +95,12 @@ class _Export:
         self._state, self._directory = sync.state, WorkspaceDirectory(sync.state)
         address = urlsplit(settings.workspace_url or "https://slack.com")
         self._url = f"{address.scheme}://{address.netloc}"
-        self._reading = time.time_ns()
+        self._import_id = time.time_ns()
         # Each channel's members, since a public channel can be named among `readers`.
-        self._joined: dict[str, frozenset[str]] = {}
+        self._members: dict[str, frozenset[str]] = {}
 
-    def is_overtaken(self) -> bool:
-        """Whether another source has found a channel private that was published as public."""
+    def has_newly_private_channel(self) -> bool:
+        """Whether a channel that was indexed as public has since been found to be private."""
         for key, was_private in self._state.cursors("channel:"):
             channel = self._directory.channel(key.removeprefix("channel:"))
             if channel and channel.private and not was_private:
@@ -98,27 +108,31 @@ class _Export:
         return False
 
     def events(self) -> Iterator[Event]:
+        """Import the whole export into the records, and yield its documents and problems."""
         users = self._layout.users()
         teams = Counter(text(user, "team_id") for user in users)
-        folders = self._channels(max(teams, key=teams.__getitem__, default=""))
-        yield from filter(self._is_ours, self._people([User.of(u, live=False) for u in users]))
-        chosen = yield from self._choose(folders)
+        folders = self._import_channels(max(teams, key=teams.__getitem__, default=""))
+        yield from filter(
+            self._should_yield, self._import_people([User.of(u, live=False) for u in users])
+        )
+        chosen = yield from self._choose_channels(folders)
 
         days = {id: self._layout.days[folders[id][1]] for id in chosen}
         total = sum(map(len, days.values()))
         progress = (Progress(done + 1, total, "days") for done in range(total))
         for id, publisher in chosen.items():
-            yield from self._import(publisher.channel, days[id], progress)
+            yield from self._import_messages(publisher.channel, days[id], progress)
         steps = newest_first(publisher.steps() for publisher in chosen.values())
         for done, step in enumerate(steps):
             yield Progress(done, None, "conversations")
-            yield from filter(self._is_ours, step.events)
+            yield from filter(self._should_yield, step.events)
         for publisher in chosen.values():
-            yield from filter(self._is_ours, publisher.files(lambda _: _NO_FILES))
-            yield from publisher.account()
-        yield from self._unread({folder for _, folder in folders.values()})
+            yield from filter(self._should_yield, publisher.publish_files(lambda _: _NO_FILES))
+            yield from publisher.report_left_out()
+        yield from self._report_unread({folder for _, folder in folders.values()})
 
-    def _unread(self, channel_folders: set[str]) -> Iterator[Event]:
+    def _report_unread(self, channel_folders: set[str]) -> Iterator[Event]:
+        """Report what is not indexed, such as direct messages, canvases and unknown folders."""
         others = self._layout.days.keys() - channel_folders
         for listing, reason in _UNREAD:
             with suppress(SunbaeError):
@@ -127,20 +141,23 @@ class _Export:
                     yield Skipped(f"slack:{listing}", reason, listing, count=len(found))
         yield from (Skipped("slack:folders", _UNLISTED, folder) for folder in sorted(others))
 
-    def _channels(self, team: str) -> dict[str, tuple[Channel, str]]:
-        """Each channel by id, as the API knows it if it does, with the name of its folder."""
+    def _import_channels(self, team: str) -> dict[str, tuple[Channel, str]]:
+        """Store the export's channels, and return each by id with the name of its folder.
+
+        A channel's record from the API is preferred to the export's.
+        """
         found = {}
         for listing in ("channels.json", "groups.json"):
             for raw in self._layout.listed(listing):
                 known = self._directory.channel(text(raw, "id"))
                 private = listing == "groups.json" or bool(raw.get("is_private"))
                 members = strings(raw, "members") if private else None
-                self._joined[text(raw, "id")] = frozenset(strings(raw, "members"))
+                self._members[text(raw, "id")] = frozenset(strings(raw, "members"))
                 channel = Channel.of(raw, known, team=team, private=private, members=members)
                 if not channel.id or raw.get("is_im") or raw.get("is_mpim"):
                     continue
                 folder = channel.name if channel.name in self._layout.days else channel.id
-                # Exports carry no date, so one that calls a private channel public may be older.
+                # Exports have no date, so one that calls a private channel public may be outdated.
                 if known and (known.live or (known.private and not private)):
                     unknown = known.members is None and known.private
                     channel = known.model_copy(update={"members": members}) if unknown else known
@@ -149,18 +166,23 @@ class _Export:
                 found[channel.id] = channel, folder
         return found
 
-    def _people(self, users: list[User]) -> Iterator[Event]:
+    def _import_people(self, users: list[User]) -> Iterator[Event]:
+        """Store and yield the users, except those that the API has already given."""
         users = [u for u in users if not ((known := self._directory.user(u.id)) and known.live)]
         self._directory.keep_users(users)
         yield from (person_document(u, self._name, self._url) for u in users if not u.is_bot)
 
-    def _choose(
+    def _choose_channels(
         self, folders: dict[str, tuple[Channel, str]]
     ) -> Generator[Event, None, dict[str, ChannelPublisher]]:
+        """Yield the channels' audiences and problems, and return a publisher for each chosen one.
+
+        The imported messages of a channel that is no longer chosen are deleted.
+        """
         chosen = {}
         for id, (channel, _) in folders.items():
-            if id in self._joined and not (channel.private or channel.live):
-                yield Audience(slack_id(id), self._joined[id])
+            if id in self._members and not (channel.private or channel.live):
+                yield Audience(slack_id(id), self._members[id])
             if reason := channel.why_not_chosen(self._settings):
                 yield Skipped(slack_id(id), reason, channel.label)
                 continue
@@ -173,22 +195,23 @@ class _Export:
             if (id := key.removeprefix("channel:")) not in chosen:
                 self._importer(id).drop_absent(whole=True)
                 yield Checkpoint(key, None)
-        for name in unmatched(self._settings, [channel for channel, _ in folders.values()]):
+        for name in unmatched_names(self._settings, [channel for channel, _ in folders.values()]):
             reason = f"The export has no channel called {name}; check the name in the settings."
             yield Skipped("slack:settings", reason, name)
         return chosen
 
-    def _import(
+    def _import_messages(
         self, channel: Channel, days: list[ArchiveEntry], progress: Iterator[Progress]
     ) -> Iterator[Event]:
         importer, is_whole = self._importer(channel.id), True
         for day in days:
             try:
-                importer.add(read_list(day))
+                importer.import_day(read_list(day))
             except SunbaeError as error:
                 is_whole = False
                 yield Failed(f"{slack_id(channel.id)}:{day.path.name}", str(error), str(day.path))
             yield next(progress)
+        # A message's absence shows that it is gone only if every day file could be read.
         if is_whole:
             importer.drop_absent()
         for reason, count in importer.left_out.items():
@@ -197,16 +220,16 @@ class _Export:
     def _importer(self, channel: str) -> ChannelImporter:
         may_quote = partial(self._directory.may_quote, channel)
         return ChannelImporter(
-            ChannelStore(self._state, channel), self._name, self._reading, may_quote
+            ChannelStore(self._state, channel), self._name, self._import_id, may_quote
         )
 
-    def _is_ours(self, event: Event) -> bool:
-        """False for a document that another source has derived from the same records."""
+    def _should_yield(self, event: Event) -> bool:
+        """Whether to yield an event: not a document that another source has in as new a version."""
         if not isinstance(event, Document):
             return True
-        held = self._state.document(event.id)
+        indexed = self._state.document(event.id)
         return (
-            held is None
-            or held.source == self._name
-            or held.last_edited_time < event.last_edited_time.replace(microsecond=0)
+            indexed is None
+            or indexed.source == self._name
+            or indexed.last_edited_time < event.last_edited_time.replace(microsecond=0)
         )

@@ -17,7 +17,7 @@ _NO_CANVAS = "Slack no longer shows the canvas to the app; share it with the cha
 
 
 def list_canvases(api: SlackApi) -> dict[str, list[File]]:
-    """The canvases that are shared in each channel, by its id; under "", those in none."""
+    """Return the canvases shared in each channel, by channel id. Those in none are under ""."""
     found = defaultdict(list)
     for page in count(1):
         answer = api.call("files.list", types="canvas", count=100, page=page)
@@ -33,7 +33,7 @@ def list_canvases(api: SlackApi) -> dict[str, list[File]]:
 
 
 def why_unreadable(share: SharedFile) -> str | None:
-    """What rules a file out before any request."""
+    """Return why a file cannot be read, judging by its details alone, or None if it may be."""
     file = share.file
     if file is None or file.is_canvas:
         return None
@@ -42,21 +42,26 @@ def why_unreadable(share: SharedFile) -> str | None:
     if not file.download:
         return "Slack gives the app no address for these files; upload them again to index them."
     try:
-        check_file(_name(file), file.size)
+        check_file(_parser_name(file), file.size)
     except UnreadableFile as error:
         return str(error)
     return None
 
 
 class ChannelAttachments:
+    """Downloads files and canvases, and stores their text. With `full`, unchanged ones too."""
+
     def __init__(self, api: SlackApi, downloader: Downloader, full: bool) -> None:
         self._api, self._downloader, self._full = api, downloader, full
 
     def read(
         self, publisher: ChannelPublisher, oldest: int, only: str | None = None
     ) -> Iterator[Event]:
-        """Reads the new and changed files of the messages from `oldest` on."""
-        for share in publisher.store.shares():
+        """Store the text of new and changed files, and yield progress and problems.
+
+        Files of messages before `oldest` are skipped. `only` limits it to one document's id.
+        """
+        for share in publisher.store.shared_files():
             file, message, id = share.file, share.message, publisher.renderer.file_id(share.id)
             if not file or why_unreadable(share) or only not in (None, id):
                 continue
@@ -65,24 +70,24 @@ class ChannelAttachments:
             if self._full or only or _has_changed(file, share.content):
                 yield Progress(0, None, f"files of {publisher.channel.label}")
                 try:
-                    publisher.store.keep_content(file.id, self._content(file))
+                    publisher.store.keep_content(file.id, self._fetch_content(file))
                 except (SlackRequestError, MissingScope) as error:
                     if isinstance(error, SlackRequestError) and error.code == "canvas_not_found":
                         yield Skipped(id, _NO_CANVAS, file.title, file.permalink)
                     else:
                         yield Failed(id, str(error), file.title, file.permalink)
 
-    def _content(self, file: File) -> FileContent:
+    def _fetch_content(self, file: File) -> FileContent:
         try:
             if file.is_canvas:
-                return FileContent(file=file, markdown=self._canvas(file))
-            data = self._downloader.download(file, _name(file))
-            text = read_file(_name(file), data)
+                return FileContent(file=file, markdown=self._fetch_canvas(file))
+            data = self._downloader.download(file, _parser_name(file))
+            text = read_file(_parser_name(file), data)
             return FileContent(file=file, markdown=text.markdown, left_out=text.left_out or "")
         except UnreadableFile as error:
             return FileContent(file=file, problem=str(error))
 
-    def _canvas(self, file: File) -> str:
+    def _fetch_canvas(self, file: File) -> str:
         content = self._api.call("canvases.getContent", canvas_id=file.id).get("content")
         if not isinstance(content, str):
             raise SlackRequestError(
@@ -94,11 +99,11 @@ class ChannelAttachments:
 def _has_changed(file: File, content: FileContent | None) -> bool:
     if content is None or content.file != file:
         return True
-    # Without a time of change, nothing tells an edited canvas from an untouched one.
+    # Without an `updated` time, an edit to a canvas cannot be detected, so always read it.
     return file.is_canvas and not file.updated
 
 
-def _name(file: File) -> str:
-    """A name that the readers know: a snippet is text, whatever it is called."""
+def _parser_name(file: File) -> str:
+    """Return the name that selects a file's parser, adding .txt for text of an unknown type."""
     is_text = file.mode == "snippet" or file.mimetype.startswith("text/")
     return f"{file.name}.txt" if is_text and not readable(file.name) else file.name

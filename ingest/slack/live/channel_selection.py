@@ -1,4 +1,4 @@
-"""Which channels a live sync reads, who may see them, and what became of the others."""
+"""Which channels a live sync reads, who may see them, and why the others are left out."""
 
 from collections.abc import Callable, Iterator
 from contextlib import suppress
@@ -7,7 +7,7 @@ from index.links import parse_id, slack_id
 from ingest.slack.api.client import MissingScope, SlackApi, SlackRequestError
 from ingest.slack.fields import END_OF_TIME, Json, part, text
 from ingest.slack.live.crawl import ARCHIVED, NOT_A_MEMBER
-from ingest.slack.records.channels import Channel, unmatched
+from ingest.slack.records.channels import Channel, unmatched_names
 from ingest.slack.records.directory import WorkspaceDirectory
 from ingest.slack.render.publisher import ChannelPublisher
 from ingest.slack.settings import SlackSettings
@@ -25,9 +25,10 @@ _UNMATCHED = (
 
 
 class ChannelSelection:
-    """The cursor `channel:ID` marks a channel whose documents this source looks after.
+    """Sorts a workspace's channels into those to crawl, to keep without crawling, and to drop.
 
-    It holds whether they were last published as private.
+    The cursor `channel:ID` marks a channel whose documents this source maintains. Its value is
+    whether they were last published as private.
     """
 
     def __init__(
@@ -40,39 +41,45 @@ class ChannelSelection:
     ) -> None:
         self._api, self._settings, self._state = api, settings, state
         self._directory, self._publisher = directory, publisher
+        # The chosen channels that the app can read.
         self.readable: list[ChannelPublisher] = []
-        # Channels that cannot be read now, whose documents still follow their records.
+        # Indexed channels that the app cannot read now. Their documents are rebuilt from records.
         self.dormant: list[ChannelPublisher] = []
 
-    def survey(self, team: str, only: str | None = None) -> Iterator[Event]:
-        found = list(self._channels(team, only))
+    def select_channels(self, team: str, only: str | None = None) -> Iterator[Event]:
+        """Fetch the channels, fill `readable` and `dormant`, and yield audiences and problems.
+
+        `only` limits it to the channel with that id.
+        """
+        found = list(self._fetch_channels(team, only))
         for channel, _ in found:
             known = self._directory.channel(channel.id)
-            if known and not self._is_ours(channel) and self._must_follow(known, channel):
+            if known and not self._is_tracked(channel) and self._needs_republishing(known, channel):
                 yield Checkpoint(f"channel:{channel.id}", known.private)
             self._directory.keep_channel(channel)
         ids = [only] if only else (channel.id for channel in self._directory.channels())
         yield from (ProblemsCleared(slack_id(id)) for id in ids)
         for channel, raw in found:
-            yield from self._place(channel, raw)
+            yield from self._classify(channel, raw)
         if only is None:
             yield ProblemsCleared("slack:settings")
-            for name in unmatched(self._settings, [channel for channel, _ in found]):
+            for name in unmatched_names(self._settings, [channel for channel, _ in found]):
                 yield Skipped("slack:settings", _UNMATCHED.format(name), name)
 
-    def _channels(self, team: str, only: str | None) -> Iterator[tuple[Channel, Json]]:
+    def _fetch_channels(self, team: str, only: str | None) -> Iterator[tuple[Channel, Json]]:
+        """Yield each channel with Slack's JSON for it, which is empty if Slack hides it now."""
         seen = {only: self._look_up(only)} if only else self._list()
         for old in () if only else self._directory.channels():
-            is_expected = self._is_ours(old) or (old.team == team != "" and not old.private)
+            is_expected = self._is_tracked(old) or (old.team == team != "" and not old.private)
             if is_expected and old.id not in seen:
-                # A listing can lag, so only Slack's direct answer counts.
+                # A listing can be out of date, so ask for a missing channel directly.
                 with suppress(SlackRequestError):
                     seen[old.id] = self._look_up(old.id)
         for id, raw in seen.items():
             known = self._directory.channel(id)
             if raw is None and known:
-                # Deleted, or private and closed to the app: no longer for everyone in either case.
-                hidden = known.hidden or (not known.private and self._is_held(known))
+                # It is deleted, or private and closed to the app. Either way, treat it as private.
+                hidden = known.hidden or (not known.private and self._has_messages(known))
                 yield known.model_copy(update={"live": True, "private": True, "hidden": hidden}), {}
             elif raw and not (raw.get("is_im") or raw.get("is_mpim")):
                 private = bool(raw.get("is_private"))
@@ -81,6 +88,8 @@ class ChannelSelection:
                 yield channel.model_copy(update={"live": True}), raw
 
     def _list(self) -> dict[str, Json | None]:
+        """List the channels by id. The scope for private ones is needed only if some are named."""
+
         def listing(types: str) -> dict[str, Json | None]:
             found = self._api.objects("conversations.list", "channels", types=types)
             return {id: raw for raw in found if (id := text(raw, "id"))}
@@ -93,20 +102,22 @@ class ChannelSelection:
             return listing("public_channel")
 
     def _look_up(self, id: str) -> Json | None:
+        """Return a channel's JSON, or None if Slack does not show it to the app."""
         try:
             return part(self._api.call("conversations.info", channel=id), "channel")
         except MissingScope:
             return None
-        except SlackRequestError as refusal:
-            if refusal.code != "channel_not_found":
+        except SlackRequestError as error:
+            if error.code != "channel_not_found":
                 raise
             return None
 
-    def _place(self, channel: Channel, raw: Json) -> Iterator[Event]:
+    def _classify(self, channel: Channel, raw: Json) -> Iterator[Event]:
+        """Add a channel to `readable` or `dormant`, or skip it, and update its audience."""
         subject, key = slack_id(channel.id), f"channel:{channel.id}"
         was_private = self._state.cursor(key)
-        admits = any(map(channel.is_called, self._reader_channels()))
-        if admits:
+        is_in_readers = any(map(channel.is_called, self._reader_channels()))
+        if is_in_readers:
             yield from self._audience(channel, refresh=bool(raw))
         if reason := channel.why_not_chosen(self._settings):
             if was_private is not None:
@@ -114,22 +125,23 @@ class ChannelSelection:
             if raw:
                 yield Skipped(subject, reason, channel.label)
             return
-        obstacle = self._obstacle(channel, raw)
+        obstacle = self._check_access(channel, raw)
         if obstacle:
             yield Skipped(subject, obstacle, channel.label)
             if was_private is None:
                 return
-        if channel.private and not admits:
+        if channel.private and not is_in_readers:
             yield from self._audience(channel, refresh=bool(raw))
         publisher = self._publisher(channel)
         if channel.private and not was_private:
-            # At once, not in its turn in a crawl that may take hours.
-            yield from publisher.between(0, END_OF_TIME)
-            yield from publisher.files(lambda _: None)
+            # Restrict its documents now, since the crawl may take hours to reach them.
+            yield from publisher.publish_span(0, END_OF_TIME)
+            yield from publisher.publish_files(lambda _: None)
         yield Checkpoint(key, channel.private)
         (self.dormant if obstacle else self.readable).append(publisher)
 
-    def _obstacle(self, channel: Channel, raw: Json) -> str | None:
+    def _check_access(self, channel: Channel, raw: Json) -> str | None:
+        """Return why the app cannot read a channel, or None. With `join`, try to join it first."""
         if not raw:
             return _HIDDEN.format(channel.label)
         if raw.get("is_member", True):
@@ -143,23 +155,25 @@ class ChannelSelection:
         return NOT_A_MEMBER.format(channel.label)
 
     def _audience(self, channel: Channel, *, refresh: bool) -> Iterator[Event]:
+        """Yield a channel's members. The stored ones are used unless `refresh` fetches new ones."""
         members = channel.members or ()
         try:
             if refresh:
                 pages = self._api.pages("conversations.members", "members", channel=channel.id)
                 members = tuple(sorted({str(id) for page, _ in pages for id in page}))
                 self._directory.keep_channel(channel.model_copy(update={"members": members}))
-        except SlackRequestError as refusal:
-            yield Failed(slack_id(channel.id), str(refusal), f"Members of {channel.label}")
+        except SlackRequestError as error:
+            yield Failed(slack_id(channel.id), str(error), f"Members of {channel.label}")
         yield Audience(slack_id(channel.id), frozenset(members))
 
     def _drop(self, channel: Channel) -> Iterator[Event]:
+        """Remove a channel's documents, problems, records and cursor."""
         subject = slack_id(channel.id)
-        yield from (Removed(held.id) for held in self._state.children(subject))
+        yield from (Removed(document.id) for document in self._state.children(subject))
         yield from map(ProblemsCleared, (f"{subject}:messages", f"{subject}:files"))
         store = self._publisher(channel).store
-        yield from (ProblemsCleared(f"{subject}:{share.id}") for share in store.shares())
-        store.forget()
+        yield from (ProblemsCleared(f"{subject}:{share.id}") for share in store.shared_files())
+        store.delete_all()
         yield Checkpoint(f"channel:{channel.id}", None)
 
     def _reader_channels(self) -> list[str]:
@@ -167,13 +181,16 @@ class ChannelSelection:
         names = (parse_id(name).channel or name for name in self._state.readers())
         return [name for name in names if name.startswith(("#", "C", "G"))]
 
-    def _is_ours(self, channel: Channel) -> bool:
+    def _is_tracked(self, channel: Channel) -> bool:
         return self._state.cursor(f"channel:{channel.id}") is not None
 
-    def _must_follow(self, old: Channel, new: Channel) -> bool:
-        """Whether an export's documents must change, even if the app cannot read the channel."""
-        is_renamed = old.name != new.name and not new.why_not_chosen(self._settings)
-        return (is_renamed or (new.private and not old.private)) and self._is_held(new)
+    def _needs_republishing(self, old: Channel, new: Channel) -> bool:
+        """Whether a channel with stored messages was renamed or made private.
 
-    def _is_held(self, channel: Channel) -> bool:
+        Documents from an export must then change too, even if the app cannot read the channel.
+        """
+        is_renamed = old.name != new.name and not new.why_not_chosen(self._settings)
+        return (is_renamed or (new.private and not old.private)) and self._has_messages(new)
+
+    def _has_messages(self, channel: Channel) -> bool:
         return next(self._publisher(channel).store.threads(), None) is not None

@@ -30,9 +30,9 @@ def diagnose_app(settings: SlackSettings, context: DoctorContext) -> Iterator[Fi
 
 def diagnose_app_token(settings: SlackSettings, token: str) -> Finding:
     """Check that the app-level token opens a Socket Mode connection."""
-    own = settings.model_copy(update={"token_env": APP_TOKEN})
+    app_settings = settings.model_copy(update={"token_env": APP_TOKEN})
     try:
-        SlackApi(own, token, Event()).call("apps.connections.open")
+        SlackApi(app_settings, token, Event()).call("apps.connections.open")
     except SunbaeError:
         remedy = "create an app-level token with connections:write, and turn on Socket Mode"
         return "failed", f"Slack opens no connection for {APP_TOKEN}; {remedy}."

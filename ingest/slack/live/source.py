@@ -24,19 +24,23 @@ from ingest.slack.render.publisher import ChannelPublisher, newest_first
 from ingest.slack.settings import SlackSettings
 from ingest.source import Event, Failed, ProblemsCleared, Progress, Skipped, SyncContext
 
-_RATIONED = (
+_RESTRICTED_APP = (
     "Slack gives this app 15 messages a request and one request a minute, as it does every app "
     "distributed outside its Marketplace; create your own internal app from Sunbae's manifest "
     "and leave its distribution off, or load the history from an export."
 )
-_LOOSE = (
+_UNSHARED_CANVASES = (
     "Canvases that are in no channel have no known audience; share one in a channel to index it."
 )
+# Progress is reported one step less often for every this many channels.
+_CHANNELS_PER_PROGRESS_STEP = 20
 
 log = logging.getLogger(__name__)
 
 
 class SlackSource:
+    """Reads a workspace through the API. Given `changes`, it reads only what they name."""
+
     live = True
 
     def __init__(
@@ -46,7 +50,6 @@ class SlackSource:
         environ: Mapping[str, str],
         changes: Sequence[SlackChange] = (),
     ) -> None:
-        """With `changes` it reads those alone."""
         self._name, self._settings, self._changes = name, settings, changes
         self._token = environ.get(settings.token_env, "").strip()
         if not (self._token and self._token.isascii() and self._token.isprintable()):
@@ -66,7 +69,7 @@ class SlackSource:
             return
         self._api = api = SlackApi(self._settings, self._token, sync.stop, sync.share)
         identity = api.call("auth.test")
-        # A user's token stands for a person, whose messages are not Sunbae's answers.
+        # A user token (xoxp) belongs to a person, whose messages are not Sunbae's answers.
         if not self._token.startswith("xoxp"):
             WorkspaceDirectory(sync.state).keep_own(
                 (text(identity, "user_id"), text(identity, "bot_id"))
@@ -75,13 +78,13 @@ class SlackSource:
             attachments = ChannelAttachments(api, downloader, sync.full)
             workspace = _Workspace(self._name, self._settings, sync, api, attachments, identity)
             if self._changes:
-                yield from workspace.changed(self._changes)
+                yield from workspace.read_changes(self._changes)
             else:
-                yield from workspace.one(sync.only) if sync.only else workspace.everything()
+                yield from workspace.read_document(sync.only) if sync.only else workspace.read_all()
 
 
 class _Workspace:
-    """One reading of a workspace."""
+    """One sync's pass over a workspace."""
 
     def __init__(
         self,
@@ -101,104 +104,117 @@ class _Workspace:
             api, settings, sync.state, self._directory, self._publisher
         )
 
-    def everything(self) -> Iterator[Event]:
+    def read_all(self) -> Iterator[Event]:
+        """Read the people, channels, messages and files of the whole workspace."""
         started = now()
-        yield from self._people()
-        yield from self._selection.survey(self._team)
+        yield from self._read_people()
+        yield from self._selection.select_channels(self._team)
         crawls = [self._crawl(publisher) for publisher in self._selection.readable]
-        yield from self._messages(crawls)
+        yield from self._read_messages(crawls)
         due = due_threads(crawls, self._settings.reread, started)
         for done, (crawl, ts) in enumerate(due):
             yield Progress(done, len(due), "threads read again")
             yield from crawl.refresh(crawl.publisher.store.thread(ts), force=True)
-        yield from self._canvases()
+        yield from self._list_canvases()
         for crawl in crawls:
             yield from self._attachments.read(crawl.publisher, crawl.oldest)
-            yield from crawl.publisher.files(why_unreadable)
-            yield from crawl.publisher.account()
+            yield from crawl.publisher.publish_files(why_unreadable)
+            yield from crawl.publisher.report_left_out()
         for publisher in self._selection.dormant:
             for step in publisher.steps():
                 yield from step.events
-            yield from publisher.files(why_unreadable)
-            yield from publisher.account()
+            yield from publisher.publish_files(why_unreadable)
+            yield from publisher.report_left_out()
 
-    def one(self, id: str) -> Iterator[Event]:
+    def read_document(self, id: str) -> Iterator[Event]:
+        """Read the person, thread, conversation or file with this document id."""
         _, channel, rest = parsed = parse_id(id)
         if parsed.user:
             yield from self._keep_people([part(self._api.call("users.info", user=rest), "user")])
             return
-        yield from self._selection.survey(self._team, only=channel)
+        yield from self._selection.select_channels(self._team, only=channel)
         for publisher in self._selection.readable:
             if ts := stamp({"ts": rest}, "ts"):
-                yield from self._crawl(publisher).one(ts)
+                yield from self._crawl(publisher).read_document(ts)
             else:
                 yield from self._attachments.read(publisher, 0, only=id)
-                yield from publisher.files(why_unreadable)
+                yield from publisher.publish_files(why_unreadable)
 
-    def changed(self, changes: Sequence[SlackChange]) -> Iterator[Event]:
-        """An event says where to look. What is there is read, since events come late and twice."""
+    def read_changes(self, changes: Sequence[SlackChange]) -> Iterator[Event]:
+        """Read what Slack's events say has changed.
+
+        Events can arrive late or twice, so the content is fetched and not taken from them.
+        """
         for user in {change.user for change in changes} - {""}:
-            yield from self.one(person_id(user))
+            yield from self.read_document(person_id(user))
         for channel in dict.fromkeys(change.channel for change in changes if change.channel):
             self._selection.readable.clear()
-            yield from self._selection.survey(self._team, only=channel)
-            own = [change for change in changes if change.channel == channel and change.ts]
-            for publisher in self._selection.readable if own else ():
-                yield from self._messages_changed(self._crawl(publisher), own)
+            yield from self._selection.select_channels(self._team, only=channel)
+            message_changes = [
+                change for change in changes if change.channel == channel and change.ts
+            ]
+            for publisher in self._selection.readable if message_changes else ():
+                yield from self._read_message_changes(self._crawl(publisher), message_changes)
 
-    def _messages_changed(self, crawl: ChannelCrawl, changes: list[SlackChange]) -> Iterator[Event]:
+    def _read_message_changes(
+        self, crawl: ChannelCrawl, changes: list[SlackChange]
+    ) -> Iterator[Event]:
         publisher = crawl.publisher
-        # Only the event can prove it of a message that is older than all that Slack still lists.
+        # Trust an event for a deletion: a listing cannot show it if the message was older than all
+        # that Slack still lists.
         gone = [Message(ts=c.ts, thread=c.thread) for c in changes if c.deleted]
         publisher.store.keep([], gone)
         for ts in sorted({change.thread or change.ts for change in changes}, reverse=True):
-            yield from crawl.one(ts)
+            yield from crawl.read_document(ts)
         if any(change.has_files or change.deleted for change in changes):
             yield from self._attachments.read(publisher, min(change.ts for change in changes))
-            yield from publisher.files(why_unreadable)
+            yield from publisher.publish_files(why_unreadable)
 
-    def _people(self) -> Iterator[Event]:
+    def _read_people(self) -> Iterator[Event]:
         yield ProblemsCleared("slack:users")
         try:
             for page, _ in self._api.pages("users.list", "members"):
                 yield from self._keep_people(page)
-        except SlackRequestError as refusal:
-            yield Failed("slack:users", str(refusal), "People")
+        except SlackRequestError as error:
+            yield Failed("slack:users", str(error), "People")
 
     def _keep_people(self, page: list[Json]) -> Iterator[Event]:
         users = [User.of(raw, live=True) for raw in page if text(raw, "id")]
         self._directory.keep_users(users)
         yield from (person_document(u, self._name, self._url) for u in users if not u.is_bot)
 
-    def _messages(self, crawls: list[ChannelCrawl]) -> Iterator[Event]:
+    def _read_messages(self, crawls: list[ChannelCrawl]) -> Iterator[Event]:
+        """Crawl all channels together, newest messages first."""
         yield ProblemsCleared("slack:limit")
         warned = False
         for done, crawl in enumerate(crawls):
             yield Progress(done, len(crawls), "channels")
             crawl.list_page()
-            if crawl.is_rationed and not warned:
+            if crawl.is_restricted and not warned:
                 warned = True
-                # Logged too, because such a crawl may take days to reach its report.
-                log.warning(_RATIONED)
-                yield Skipped("slack:limit", _RATIONED, "Slack's rate limit")
+                # Log it too, because such a crawl may take days to reach its report.
+                log.warning(_RESTRICTED_APP)
+                yield Skipped("slack:limit", _RESTRICTED_APP, "Slack's rate limit")
         for number, step in enumerate(newest_first(crawl.steps() for crawl in crawls)):
-            # Adding up every channel at every step would cost more than most steps do.
-            if number % (1 + len(crawls) // 20) == 0:
+            # With many channels, summing their progress at every step would cost more than the
+            # step.
+            if number % (1 + len(crawls) // _CHANNELS_PER_PROGRESS_STEP) == 0:
                 done, total = sum(c.done for c in crawls), sum(c.total for c in crawls)
                 yield Progress(min(done, total), total, "messages")
             yield from step.events
 
-    def _canvases(self) -> Iterator[Event]:
+    def _list_canvases(self) -> Iterator[Event]:
+        """Store each readable channel's list of canvases."""
         yield ProblemsCleared("slack:canvases")
         try:
             found = list_canvases(self._api)
         except (SlackRequestError, MissingScope) as error:
-            # Slack does not promise this listing; canvases in messages are read without it.
+            # Slack may not offer this listing. Canvases shared in messages are read without it.
             is_refused = isinstance(error, MissingScope) or error.code.startswith("unknown_")
             yield (Skipped if is_refused else Failed)("slack:canvases", str(error), "Canvases")
             return
-        if loose := found.get(""):
-            yield Skipped("slack:canvases", _LOOSE, "Canvases", count=len(loose))
+        if unshared := found.get(""):
+            yield Skipped("slack:canvases", _UNSHARED_CANVASES, "Canvases", count=len(unshared))
         for publisher in self._selection.readable:
             publisher.store.keep_canvases(found.get(publisher.channel.id, ()))
 

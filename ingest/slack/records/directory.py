@@ -1,4 +1,4 @@
-"""The users, channels and own apps that every Slack source knows, kept in the ledger."""
+"""The records that all Slack sources share: users, channels and Sunbae's own ids."""
 
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
@@ -11,7 +11,8 @@ from ingest.slack.records.people import User
 from ingest.source_state import SourceState
 
 SHARED_SCOPES = _USERS, _CHANNELS, _OWN = "slack:users", "slack:channels", "slack:own"
-_CACHED = 4096
+# How many users, and how many channels, are cached in memory.
+_CACHE_SIZE = 4096
 
 
 def known_channels(records: Records) -> Iterator[Channel]:
@@ -20,11 +21,13 @@ def known_channels(records: Records) -> Iterator[Channel]:
 
 
 class WorkspaceDirectory:
+    """Looks up and stores users and channels. `user(id)` and `channel(id)` are cached lookups."""
+
     def __init__(self, state: SourceState) -> None:
         self._state = state
-        self._own = {id for id, _ in state.records.scan(_OWN)}
-        self.user = lru_cache(_CACHED)(self._user)
-        self.channel = lru_cache(_CACHED)(self._channel)
+        self._own_ids = {id for id, _ in state.records.scan(_OWN)}
+        self.user = lru_cache(_CACHE_SIZE)(self._user)
+        self.channel = lru_cache(_CACHE_SIZE)(self._channel)
 
     def channels(self) -> Iterator[Channel]:
         return known_channels(self._state.records)
@@ -40,22 +43,24 @@ class WorkspaceDirectory:
 
     def keep_own(self, ids: Iterable[str]) -> None:
         """Remember the user and bot ids under which Sunbae itself posts."""
-        self._own.update(filter(None, ids))
-        self._state.keep(_OWN, dict.fromkeys(self._own, True))
+        self._own_ids.update(filter(None, ids))
+        self._state.keep(_OWN, dict.fromkeys(self._own_ids, True))
 
     def user_name(self, id: str) -> str:
         return user.name if (user := self.user(id)) else ""
 
     def channel_name(self, id: str) -> str:
+        """Return a public channel's name, or "" if the channel is private or unknown."""
         return channel.name if (channel := self.channel(id)) and not channel.private else ""
 
     def may_quote(self, here: str, quoted: str) -> bool:
-        """Whether all who read the channel `here` may read the channel `quoted`."""
+        """Whether everyone who can read the channel `here` may also read the channel `quoted`."""
         return quoted == here or bool(self.channel_name(quoted))
 
     def speaker(self, message: Message) -> str:
-        own_name = message.name if message.subtype == "bot_message" else ""
-        known = own_name or self.user_name(message.user) or message.name
+        """Return the name to show as a message's author."""
+        bot_name = message.name if message.subtype == "bot_message" else ""
+        known = bot_name or self.user_name(message.user) or message.name
         return " ".join((known or message.user or message.bot_id or "Unknown").split())
 
     def is_bot(self, message: Message) -> bool:
@@ -65,13 +70,15 @@ class WorkspaceDirectory:
         return bool(message.bot_id) or message.subtype == "bot_message"
 
     def is_own(self, message: Message) -> bool:
-        # With only an export, the app is known by nothing but its name.
-        return not self._own.isdisjoint((message.user, message.bot_id)) or (
+        """Whether Sunbae itself posted the message."""
+        # An export alone does not give Sunbae's ids, so also recognise its bot by name.
+        return not self._own_ids.isdisjoint((message.user, message.bot_id)) or (
             self.is_bot(message) and self.speaker(message).casefold() == APP_NAME.casefold()
         )
 
-    def is_to_us(self, message: Message) -> bool:
-        return any(f"<@{id}>" in message.text for id in self._own)
+    def mentions_sunbae(self, message: Message) -> bool:
+        """Whether the message mentions Sunbae."""
+        return any(f"<@{id}>" in message.text for id in self._own_ids)
 
     def _user(self, id: str) -> User | None:
         record = self._state.records.get(_USERS, id)

@@ -1,4 +1,4 @@
-"""A message as it is kept: what a renderer could want from Slack's JSON, and nothing else."""
+"""A message as it is stored: only the parts of Slack's JSON that rendering may need."""
 
 import re
 from collections.abc import Callable
@@ -9,18 +9,22 @@ from pydantic import BaseModel, ConfigDict
 
 from ingest.slack.fields import Json, number, part, parts, stamp, text
 
+# JSON that is nested deeper than this is dropped.
 MAX_NESTING = 24
 # The subtype of a record that stands in for a message that is known to be gone.
 DELETED = "(deleted)"
 # The subtype of a record whose text `forget` has removed.
 FORGOTTEN_SUBTYPE = "message_forgotten"
 
+# The subtypes of system messages, such as joins and pins. Their text is not stored.
 _NOTICE = re.compile(
     r"(?:channel|group|sh_room)_.*|(?:un)?pinned_item|bot_(?:add|remove|enable|disable)"
     r"|slackbot_response|reminder_add|joiner_notification.*|tombstone|message_.*"
 )
+# An access token in the query string of a file's URL.
 _FILE_TOKEN = re.compile(r"(?:\?|&(?:amp;)?)t=xox[\w.%-]*", re.ASCII)
 _QUOTED_CHANNEL = re.compile(r"slack\.com/archives/(\w+)")
+# Keys that hold no text worth indexing, such as colours, icons and block ids.
 _DECORATION = re.compile(r"(?:block|action)_id|color|mrkdwn_in|(?:image|thumb|video)_.*|.*_icon")
 
 
@@ -28,6 +32,7 @@ class SlackRecord(BaseModel):
     model_config = ConfigDict(frozen=True)
 
     def record(self) -> Json:
+        """Return the JSON to store, without the fields that have their default value."""
         return self.model_dump(mode="json", exclude_defaults=True)
 
 
@@ -64,12 +69,14 @@ class Message(SlackRecord):
     edited: int = 0
     reply_count: int = 0
     latest_reply: int = 0
-    # The export source that brought it and in which reading; empty if it came from the API.
+    # The name of the export source that imported it; empty if it came from the API.
     export: str = ""
+    # Identifies the import that last saw it, by its start time in nanoseconds; 0 from the API.
     reading: int = 0
 
     @property
     def is_notice(self) -> bool:
+        """Whether it is a system message, such as a join or a pin."""
         return bool(_NOTICE.fullmatch(self.subtype))
 
 
@@ -91,25 +98,28 @@ class Thread:
 
 
 def parse_message(raw: Json, may_quote: Callable[[str], bool]) -> Message | None:
-    """The message, or None if it has no `ts`. `may_quote` says whose messages it may preview."""
+    """Parse Slack's JSON for a message, or return None if it has no `ts`.
+
+    `may_quote` takes a channel's id, and says whether previews of its messages may be kept.
+    """
     if not (ts := stamp(raw, "ts")):
         return None
-    raw = _pruned(raw, MAX_NESTING)
+    raw = _prune_json(raw, MAX_NESTING)
     thread, subtype = stamp(raw, "thread_ts"), text(raw, "subtype")
-    place: Json = {"ts": ts, "subtype": subtype}
+    fields: Json = {"ts": ts, "subtype": subtype}
     if thread not in (0, ts):
-        place["thread"] = thread
+        fields["thread"] = thread
     elif "reply_count" in raw:
-        place.update(
+        fields.update(
             reply_count=number(raw, "reply_count"), latest_reply=stamp(raw, "latest_reply")
         )
     elif thread or subtype == "tombstone":
-        place["reply_count"] = 1
+        fields["reply_count"] = 1
     if _NOTICE.fullmatch(subtype):
-        return Message(**place)
+        return Message(**fields)
     files = map(parse_file, parts(raw, "files") or [part(raw, "file")])
     return Message(
-        **place,
+        **fields,
         user=text(raw, "user") or text(part(raw, "comment"), "user"),
         bot_id=text(raw, "bot_id"),
         name=text(raw, "username")
@@ -143,25 +153,26 @@ def parse_file(raw: Json) -> File:
 
 
 def is_quotable(attachment: Json, may_quote: Callable[[str], bool]) -> bool:
-    """False for the preview of a message from a channel that its readers may not see."""
+    """Whether an attachment may be kept: not if it previews a channel that `may_quote` refuses."""
     link = _QUOTED_CHANNEL.search(text(attachment, "from_url", "original_url"))
     if not (link or attachment.get("is_msg_unfurl") or attachment.get("is_share")):
         return True
     return may_quote(text(attachment, "channel_id") or (link[1] if link else ""))
 
 
-def _pruned(value: Any, depth: int) -> Any:
+def _prune_json(value: Any, depth: int) -> Any:
+    """Return JSON without decoration, file tokens, or anything nested deeper than `depth`."""
     if isinstance(value, str):
-        # JSON can spell half of a surrogate pair, which cannot be stored.
+        # JSON can encode a lone surrogate, which cannot be stored.
         return _FILE_TOKEN.sub("", value).encode(errors="ignore").decode()
     if not isinstance(value, dict | list):
         return value
     if not depth:
         return None
     if isinstance(value, list):
-        return [_pruned(item, depth - 1) for item in value]
+        return [_prune_json(item, depth - 1) for item in value]
     return {
-        key: _pruned(item, depth - 1)
+        key: _prune_json(item, depth - 1)
         for key, item in value.items()
         if key.isascii() and not _DECORATION.fullmatch(key)
     }

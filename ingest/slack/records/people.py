@@ -17,6 +17,7 @@ class User(SlackRecord):
     status: str = ""
     is_bot: bool = False
     updated: int = 0
+    # Whether this record comes from the API, in which case an export does not overwrite it.
     live: bool = False
 
     @classmethod
@@ -62,7 +63,7 @@ def person_document(user: User, source: str, workspace_url: str) -> Document:
         kind="person",
         title=name,
         url=f"{workspace_url}/team/{user.id}",
-        # A profile's time also moves with its status emoji, so it is only an upper bound.
+        # `updated` also changes with the status emoji, so it is only an upper bound.
         last_edited_time=as_time(user.updated),
         edit_time_known=False,
         authors=(Person(name, user.id),),

@@ -36,6 +36,7 @@ def _related_ids(id: str, document: Document | None, records: Sequence[StoredRec
 
 
 def _redact(scope: str, key: str, value: Any, forgotten: Container[str]) -> Any:
+    """Return a record without its text if its thread or file is forgotten, else unchanged."""
     channel = parse_id(scope).container
     match key.split("/"):
         case ["m", thread, *_] if slack_id(channel, as_ts(int(thread))) in forgotten:
@@ -53,7 +54,7 @@ SLACK_RECORDS = RecordPolicy(
     id_fields=frozenset(
         "id user user_id bot_id channel_id members team url permalink download".split()
     ),
-    # A whole id, or a file's address up to its name.
+    # Matches a whole Slack id, or a file's URL up to the file name.
     id_pattern=r"^[A-Z][A-Z0-9]{1,14}$|^https?://[\w.:-]+/files[\w./-]*/",
     find_records=_find_records,
     redact=_redact,

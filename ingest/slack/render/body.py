@@ -21,11 +21,13 @@ _FENCE = re.compile(r"^ {0,3}```.*$", re.MULTILINE)
 
 
 def render_body(message: Message, names: NameLookup, may_quote: Callable[[str], bool]) -> str:
+    """Return a message as Markdown, without previews of channels that `may_quote` refuses."""
     blocks = _blocks(message.blocks, names)
-    # Rich text repeats `text`. Beside other blocks it is a summary, which may add something.
+    # A rich text block repeats `text`. With other blocks `text` is a summary, which is kept unless
+    # the blocks already contain its words.
     is_rich = blocks and any(block.get("type") == "rich_text" for block in message.blocks)
     summary = "" if is_rich else from_mrkdwn(message.text, names)
-    return _lines(
+    return _join_lines(
         "" if blocks and _words(summary) in _words(blocks) else summary,
         blocks,
         *(_attachment(a, names) for a in message.attachments if is_quotable(a, may_quote)),
@@ -33,16 +35,17 @@ def render_body(message: Message, names: NameLookup, may_quote: Callable[[str], 
     )
 
 
-def _lines(*pieces: str) -> str:
+def _join_lines(*pieces: str) -> str:
     return "\n".join(piece for piece in pieces if piece.strip())
 
 
 def _words(markdown: str) -> str:
+    """Return only the words of a text, so that it can be compared regardless of markup."""
     return " ".join(re.findall(r"[^\W_]+", markdown))
 
 
 def _blocks(blocks: Iterable[Json], names: NameLookup) -> str:
-    return _lines(*(_block(block, names) for block in blocks))
+    return _join_lines(*(_block(block, names) for block in blocks))
 
 
 def _block(block: Json, names: NameLookup) -> str:
@@ -53,7 +56,7 @@ def _block(block: Json, names: NameLookup) -> str:
             return from_mrkdwn(text(block, "text"), names)
         case "markdown":
             pieces = _FENCE.split(text(block, "text"))
-            return _lines(*(fenced(p) if i % 2 else as_prose(p) for i, p in enumerate(pieces)))
+            return _join_lines(*(fenced(p) if i % 2 else as_prose(p) for i, p in enumerate(pieces)))
         case "header":
             words = _block(part(block, "text"), names).strip()
             return words and f"**{words}**"
@@ -62,9 +65,9 @@ def _block(block: Json, names: NameLookup) -> str:
         case "button":
             url = text(block, "url")
             return url and link(url, text(part(block, "text"), "text"))
-    # Sections, contexts, images and kinds yet to come: whatever text they hold.
+    # For sections, contexts, images and unknown types of block, take whatever text they hold.
     inner = (part(block, key) for key in ("title", "text", "description", "accessory"))
-    return _lines(
+    return _join_lines(
         as_prose(unescaped(text(block, "text", "alt_text"))),
         _blocks(filter(None, (*inner, *parts(block, "fields"), *parts(block, "elements"))), names),
     )
@@ -87,7 +90,7 @@ def _attachment(attachment: Json, names: NameLookup) -> str:
         return from_mrkdwn(text(value, key), names)
 
     title = read(attachment, "title")
-    content = _lines(
+    content = _join_lines(
         title and link(text(attachment, "title_link"), title),
         read(attachment, "text"),
         *(
@@ -98,13 +101,13 @@ def _attachment(attachment: Json, names: NameLookup) -> str:
     )
     content = content or read(attachment, "fallback")
     author = read(attachment, "author_name")
-    quotation = quoted(_lines(author and f"{author}:", content))
-    return _lines(read(attachment, "pretext"), quotation)
+    quotation = quoted(_join_lines(author and f"{author}:", content))
+    return _join_lines(read(attachment, "pretext"), quotation)
 
 
 def _file(file: File) -> str:
     title = " ".join(file.title.split())
-    return _lines(
+    return _join_lines(
         f"File: {link(file.permalink, title) if title else '(not available)'}",
         file.preview and fenced(file.preview),
     )

@@ -16,19 +16,26 @@ from ingest.slack.records.store import FileContent
 from ingest.slack.render.body import render_body
 from ingest.source import FORGOTTEN
 
+# A longer gap between two messages starts a new conversation.
 PAUSE = 45 * 60 * SECOND
+# A conversation with more messages than this is split.
 MAX_CONVERSATION = 40
+# The most characters in a title, which is the start of the first message.
 TITLE_LENGTH = 80
 
+# Markdown that works only at the start of a line: a fence, a quotation, a table or a list.
 _BLOCK_START = re.compile(r"```|>|\s*\||- |\d+\. ")
-# A link's label and an escaped character are kept; the other marks go.
+# Markup to strip from a title. The groups keep a link's label and an escaped character.
 _MARKUP = re.compile(
     r"\[((?:\\.|[^\[\]\\])*)\]\([^()\s]*\)|\\([#=~`-])|\*\*|~~|`+|^[> ]+", re.MULTILINE
 )
 
 
 def conversations(messages: Iterable[Message]) -> Iterator[list[Message]]:
-    """Splits messages, oldest first, at pauses. A new one changes no group but the last."""
+    """Group messages, given oldest first, into conversations separated by pauses.
+
+    Appending a message changes only the last group, so earlier documents stay as they are.
+    """
     group: list[Message] = []
     for message in messages:
         if group and message.ts - group[-1].ts > PAUSE:
@@ -36,7 +43,8 @@ def conversations(messages: Iterable[Message]) -> Iterator[list[Message]]:
             group = []
         group.append(message)
         if len(group) > MAX_CONVERSATION:
-            # The longest lull is the least likely to part a question from its answer.
+            # Cut at the longest gap after the first quarter, which is the least likely to separate
+            # a question from its answer.
             gaps = [later.ts - earlier.ts for earlier, later in pairwise(group)]
             cut = 1 + max(range(len(gaps) // 4, len(gaps)), key=lambda i: (gaps[i], i))
             yield group[:cut]
@@ -47,6 +55,8 @@ def conversations(messages: Iterable[Message]) -> Iterator[list[Message]]:
 
 @dataclass(frozen=True, slots=True)
 class ChannelRenderer:
+    """Builds one channel's documents. `bots` says whether bots' messages are included."""
+
     source: str
     workspace_url: str
     channel: Channel
@@ -54,6 +64,7 @@ class ChannelRenderer:
     bots: bool
 
     def id(self, ts: int) -> str:
+        """Return the id of the thread or conversation that starts at `ts`."""
         return slack_id(self.channel.id, as_ts(ts))
 
     def file_id(self, file: str) -> str:
@@ -64,6 +75,7 @@ class ChannelRenderer:
         return slack_permalink(self.workspace_url, self.channel.id, as_ts(ts), parent)
 
     def why_left_out(self, message: Message) -> str | None:
+        """Return why a message is not indexed, or None if it is."""
         if message.subtype == FORGOTTEN_SUBTYPE:
             return FORGOTTEN
         if message.is_notice:
@@ -76,7 +88,8 @@ class ChannelRenderer:
             return "Messages without any text are left out."
         return None
 
-    def messages(self, kind: Kind, ts: int, messages: Sequence[Message]) -> Document:
+    def messages_document(self, kind: Kind, ts: int, messages: Sequence[Message]) -> Document:
+        """Return the document for a thread or conversation, with a section for each message."""
         bodies = [self._body(message) for message in messages]
         sections = tuple(map(self._section, messages, bodies))
         return Document(
@@ -94,7 +107,8 @@ class ChannelRenderer:
             audience=self._audience,
         )
 
-    def file(self, content: FileContent, message: Message | None) -> Document:
+    def file_document(self, content: FileContent, message: Message | None) -> Document:
+        """Return the document for a file. `message` is the one that shared it, if any."""
         file = content.file
         user = file.user or (message.user if message else "")
         name = self.directory.user_name(user)

@@ -18,7 +18,7 @@ _STRUCTURE = re.compile(
 
 
 class NameLookup(Protocol):
-    """The names of users and channels by id; empty where one is unknown or may not be shown."""
+    """Looks up user and channel names by id. A name is "" if it is unknown or may not be shown."""
 
     def user_name(self, id: str) -> str: ...
 
@@ -29,21 +29,24 @@ def from_mrkdwn(source: str, names: NameLookup) -> str:
     pieces = []
     for position, piece in enumerate(_FENCED.split(source)):
         if position % 2:
-            pieces.append(fenced(_resolved(piece, names, code=True)))
+            pieces.append(fenced(_resolve_references(piece, names, code=True)))
         elif piece.strip():
-            spans = _CODE.split(_STYLED.sub(_restyled, piece.strip()))
-            line = "".join(_resolved(s, names, code=bool(i % 2)) for i, s in enumerate(spans))
+            spans = _CODE.split(_STYLED.sub(_convert_style, piece.strip()))
+            line = "".join(
+                _resolve_references(s, names, code=bool(i % 2)) for i, s in enumerate(spans)
+            )
             pieces.append(as_prose(line))
     return "\n".join(pieces)
 
 
 def as_prose(markdown: str) -> str:
-    """Escapes what would start a heading or swallow the messages that follow."""
+    """Escape whatever would start a heading, or a code fence that swallows later messages."""
     lines = markdown.replace("\r\n", "\n").replace("\r", "\n")
     return _STRUCTURE.sub(lambda match: match[0] + "\\", lines)
 
 
 def fenced(code: str) -> str:
+    """Wrap code in a fence that is longer than any run of backticks in it."""
     fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", code))])
     return "\n".join((fence, code.strip("\n"), fence))
 
@@ -53,6 +56,7 @@ def quoted(markdown: str) -> str:
 
 
 def link(url: str, label: str = "") -> str:
+    """Return a Markdown link, or plain text if the URL is empty or the label only repeats it."""
     if not url:
         return label
     if label in (url.partition("://")[2], ""):
@@ -72,14 +76,18 @@ def channel_mention(id: str, names: NameLookup, label: str = "") -> str:
 
 
 def unescaped(source: str) -> str:
+    """Undo Slack's escaping of <, > and &."""
     return source.replace("&lt;", "<").replace("&gt;", ">").replace("&amp;", "&")
 
 
-def _restyled(match: re.Match[str]) -> str:
+def _convert_style(match: re.Match[str]) -> str:
+    """Turn Slack's *bold* and ~strike~ into Markdown's doubled markers."""
     return f"{match[1] * 2}{match[2]}{match[1] * 2}" if match[1] else match[0]
 
 
-def _resolved(source: str, names: NameLookup, *, code: bool) -> str:
+def _resolve_references(source: str, names: NameLookup, *, code: bool) -> str:
+    """Replace Slack's <…> mentions, dates and links with text. In `code`, links get no markup."""
+
     def resolve(match: re.Match[str]) -> str:
         target, _, label = match[1].partition("|")
         match target[:1]:

@@ -1,7 +1,8 @@
-"""From a channel's records to events.
+"""Turning a channel's records into events.
 
-Documents are derived anew each time and the engine drops the unchanged ones. So no cursor can
-call a document done too early, and a new name, audience or renderer needs no request.
+Documents are rebuilt from the records each time, and the engine drops the unchanged ones. No cursor
+can therefore mark a document as done too early, and a changed name, audience or renderer takes
+effect without any request to Slack.
 """
 
 import heapq
@@ -16,24 +17,27 @@ from ingest.slack.render.documents import PAUSE, ChannelRenderer, conversations
 from ingest.source import Event, ProblemsCleared, Removed, Skipped
 from ingest.source_state import SourceState
 
-_ASKED = "Questions to Sunbae are left out, unless a colleague joins in."
+_QUESTION_TO_SUNBAE = "Questions to Sunbae are left out, unless a colleague joins in."
 _GONE = "Deleted files are left out."
 _HIDDEN = "Slack hides files that are past the free plan's limit; upgrade to read them."
 
 
 @dataclass(frozen=True, slots=True)
 class PublishStep:
-    """Work that belongs to a moment of a channel's history, and is done as it is iterated."""
+    """The events for the point `ts` in a channel's history. The work is done as they are read."""
 
     ts: int
     events: Iterable[Event]
 
 
 def newest_first(channels: Iterable[Iterator[PublishStep]]) -> Iterator[PublishStep]:
+    """Merge several channels' steps, so that the newest messages of all are indexed first."""
     return heapq.merge(*channels, key=lambda step: step.ts, reverse=True)
 
 
 class ChannelPublisher:
+    """Yields the documents, removals and problems that follow from one channel's records."""
+
     def __init__(self, state: SourceState, renderer: ChannelRenderer) -> None:
         self._state = state
         self.renderer, self.channel = renderer, renderer.channel
@@ -44,7 +48,11 @@ class ChannelPublisher:
         threads: Iterable[Thread] | None = None,
         publish: Callable[[Thread], Iterator[Event]] | None = None,
     ) -> Iterator[PublishStep]:
-        """A step for each thread, newest first, and one for all that lies between two pauses."""
+        """Yield a step for each thread, and for each run of messages between two pauses.
+
+        `threads` must be newest first, and defaults to all that are stored. `publish` yields a
+        thread's events, and defaults to `publish_thread`.
+        """
         newest = oldest = 0
         for thread in self.store.newest_first() if threads is None else threads:
             if oldest - thread.ts > PAUSE:
@@ -52,16 +60,17 @@ class ChannelPublisher:
                 newest = 0
             newest, oldest = newest or thread.ts, thread.ts
             if thread.has_replies:
-                yield PublishStep(thread.ts, (publish or self.thread)(thread))
+                yield PublishStep(thread.ts, (publish or self.publish_thread)(thread))
         if newest:
             yield PublishStep(newest, self._conversations(oldest, newest))
 
-    def between(self, first: int, last: int) -> Iterator[Event]:
+    def publish_span(self, first: int, last: int) -> Iterator[Event]:
+        """Yield the events for the threads and conversations from `first` to `last`."""
         for step in self.steps(self.store.newest_first(first, last)):
             yield from step.events
 
-    def burst(self, ts: int) -> tuple[int, int]:
-        """The first and last `ts` between the pauses before and after a message."""
+    def span_between_pauses(self, ts: int) -> tuple[int, int]:
+        """Return the first and last `ts` of the run of messages around `ts` that has no pause."""
         ends = []
         for outward in (self.store.threads(last=ts, reverse=True), self.store.threads(first=ts)):
             end = ts
@@ -72,20 +81,24 @@ class ChannelPublisher:
             ends.append(end)
         return ends[0], ends[1]
 
-    def thread(self, thread: Thread) -> Iterator[Event]:
+    def publish_thread(self, thread: Thread) -> Iterator[Event]:
+        """Yield a thread's document, or its removal if all of its messages are left out."""
         if not thread.has_replies:
             return
-        if shown := [message for message, reason in self._reasons(thread) if reason is None]:
-            yield self.renderer.messages("thread", thread.ts, shown)
+        if shown := [message for message, reason in self._with_reasons(thread) if reason is None]:
+            yield self.renderer.messages_document("thread", thread.ts, shown)
         else:
             yield from self._remove(self.renderer.id(thread.ts))
 
-    def files(self, why_unread: Callable[[SharedFile], str | None]) -> Iterator[Event]:
-        """The files' documents, and an account of the files that have none."""
+    def publish_files(self, why_unread: Callable[[SharedFile], str | None]) -> Iterator[Event]:
+        """Yield the files' documents, and report the files that have none.
+
+        `why_unread` gives the reason to report for a file that has not been read, or None.
+        """
         subject = f"{slack_id(self.channel.id)}:files"
         yield ProblemsCleared(subject)
         unread: Counter[str | None] = Counter()
-        for share in self.store.shares():
+        for share in self.store.shared_files():
             id, file, content = self.renderer.file_id(share.id), share.file, share.content
             is_left_out = share.message is not None and not self._is_shown(share.message)
             if file is None or file.mode == "tombstone" or is_left_out:
@@ -100,28 +113,30 @@ class ChannelPublisher:
                 yield from self._remove(id)
                 yield Skipped(id, content.problem, content.file.title, content.file.permalink)
             else:
-                yield self.renderer.file(content, share.message)
+                yield self.renderer.file_document(content, share.message)
                 if content.left_out:
                     yield Skipped(id, content.left_out, file.title, file.permalink)
         for reason, count in unread.items():
             if reason:
                 yield Skipped(subject, reason, f"Files in {self.channel.label}", count=count)
 
-    def account(self) -> Iterator[Event]:
-        """How many of the channel's messages are in no document, for each reason."""
+    def report_left_out(self) -> Iterator[Event]:
+        """Report how many of the channel's messages are in no document, for each reason."""
         subject = f"{slack_id(self.channel.id)}:messages"
         yield ProblemsCleared(subject)
-        judged = (pair for thread in self.store.threads() for pair in self._reasons(thread))
-        reasons = Counter(reason for message, reason in judged if message.subtype != DELETED)
+        pairs = (pair for thread in self.store.threads() for pair in self._with_reasons(thread))
+        reasons = Counter(reason for message, reason in pairs if message.subtype != DELETED)
         for reason, count in reasons.items():
             if reason:
                 yield Skipped(subject, reason, self.channel.label, count=count)
 
     def _conversations(self, first: int, last: int) -> Iterator[Event]:
+        """Yield the conversations in a span, and remove those whose first message has changed."""
+
         def shown() -> Iterator[Message]:
             for thread in self.store.threads(first, last):
                 if thread.parent and not thread.has_replies:
-                    if self._reasons(thread)[0][1] is None:
+                    if self._with_reasons(thread)[0][1] is None:
                         yield thread.parent
                     if self._state.source_of(id := self.renderer.id(thread.ts)):
                         outdated.add(id)
@@ -130,15 +145,21 @@ class ChannelPublisher:
         starts = set()
         for group in conversations(shown()):
             starts.add(self.renderer.id(group[0].ts))
-            yield self.renderer.messages("conversation", group[0].ts, group)
+            yield self.renderer.messages_document("conversation", group[0].ts, group)
         yield from map(Removed, sorted(outdated - starts))
 
-    def _reasons(self, thread: Thread) -> list[tuple[Message, str | None]]:
-        """Each message, and why it is left out. A question to Sunbae would be its own best hit."""
-        judged = [(message, self.renderer.why_left_out(message)) for message in thread.messages]
-        if all(reason or self.renderer.directory.is_to_us(message) for message, reason in judged):
-            return [(message, reason or _ASKED) for message, reason in judged]
-        return judged
+    def _with_reasons(self, thread: Thread) -> list[tuple[Message, str | None]]:
+        """Pair each message with the reason that it is left out, or None.
+
+        A thread with nothing but questions to Sunbae is left out whole. Otherwise a question would
+        be the best hit in the search for its own answer.
+        """
+        pairs = [(message, self.renderer.why_left_out(message)) for message in thread.messages]
+        if all(
+            reason or self.renderer.directory.mentions_sunbae(message) for message, reason in pairs
+        ):
+            return [(message, reason or _QUESTION_TO_SUNBAE) for message, reason in pairs]
+        return pairs
 
     def _is_shown(self, message: Message) -> bool:
         return self.renderer.why_left_out(message) is None

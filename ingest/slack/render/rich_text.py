@@ -12,6 +12,7 @@ from ingest.slack.render.mrkdwn import (
 )
 
 _MARKS = (("code", "`"), ("bold", "**"), ("italic", "_"), ("strike", "~~"))
+# A list that is nested deeper than this is indented no further.
 _MAX_INDENT = 8
 
 
@@ -25,6 +26,7 @@ def from_rich_text(block: Json, names: NameLookup) -> str:
 
 
 def _container(element: Json, names: NameLookup) -> str:
+    """Render a paragraph, list, quotation or code block."""
     match element.get("type"):
         case "rich_text_preformatted":
             return fenced("".join(_plain(leaf, names) for leaf in parts(element, "elements")))
@@ -41,6 +43,7 @@ def _container(element: Json, names: NameLookup) -> str:
 
 
 def _styled(leaf: Json, names: NameLookup) -> str:
+    """Render an inline element and its children, with links and styles."""
     if children := parts(leaf, "elements"):
         return "".join(_styled(child, names) for child in children)
     if leaf.get("type") == "link":
@@ -54,6 +57,7 @@ def _styled(leaf: Json, names: NameLookup) -> str:
 
 
 def _plain(leaf: Json, names: NameLookup) -> str:
+    """Render an inline element as text without markup."""
     match leaf.get("type"):
         case "user":
             return user_mention(text(leaf, "user_id"), names)

@@ -17,7 +17,7 @@ demo: install
 	$(SUNBAE) add data/sample/code --name code
 	$(SUNBAE) inspect
 	$(SUNBAE) ask --model local "How many days of annual leave do I get?"
-	$(SUNBAE) ask --model none "주차는 어떻게 해?"
+	$(SUNBAE) ask --model local "주차는 어떻게 해?"
 
 # Two workers, since each holds its own models in memory. The order is shuffled by a fixed seed.
 test: install

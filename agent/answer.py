@@ -10,6 +10,10 @@ from index.search.hit import Hit
 
 AnswerStatus = Literal["answered", "not_found", "cancelled"]
 Mode = Literal["react", "plan", "quotes"]
+# Whether a model judged the answer's claims, or code alone checked them.
+CheckMethod = Literal["judge", "exact"]
+# What a question is waiting for.
+Stage = Literal["searching", "writing", "checking"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,6 +52,14 @@ class Answer:
     plans: tuple[Plan, ...] = ()
     # The id of the question's trace in the journal.
     id: str = ""
+    checked: CheckMethod = "exact"
+    # How many of the model's claims were left out.
+    dropped: int = 0
+
+    @property
+    def is_unjudged(self) -> bool:
+        """Whether it is a model's own text, and no judge has read it."""
+        return self.status == "answered" and self.mode != "quotes" and self.checked == "exact"
 
     def to_json(self) -> dict[str, object]:
         return {
@@ -62,9 +74,11 @@ class Answer:
             "notice": self.notice,
             "plans": [plan.to_json() for plan in self.plans],
             "id": self.id,
+            "checked": self.checked,
+            "dropped": self.dropped,
         }
 
 
-def unnumbered(answer: str) -> str:
+def strip_citations(answer: str) -> str:
     """Return an answer without its citations such as [1], so that none is read as a figure."""
     return re.sub(r"\[\d+\]", "", answer)

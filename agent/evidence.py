@@ -1,8 +1,9 @@
 """What the tools have shown for one question, each piece under a key that a model can cite."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
+from datetime import UTC, tzinfo
 
 from index.search.hit import Hit
 
@@ -18,6 +19,17 @@ class Evidence:
     hit: Hit
     # False for what a tool looked up or computed, which has no score of its own.
     searched: bool
+    # What was shown in place of the hit's passage, if anything: its whole document, or a part.
+    excerpt: str = ""
+
+    @property
+    def shown(self) -> Hit:
+        """The hit, with the text that the model was shown as its passage."""
+        return replace(self.hit, passage=self.excerpt, focus=0) if self.excerpt else self.hit
+
+    @property
+    def edited(self) -> str:
+        return self.hit.shown_edit_time
 
     @property
     def text(self) -> str:
@@ -25,17 +37,18 @@ class Evidence:
 
         It holds the path, title, edit date and passage, and for code the line numbers.
         """
-        hit = self.hit
-        edited = hit.last_edited_time[:10] if hit.edit_time_known else ""
+        hit = self.shown
         span = _LINE_RANGE.search(hit.url) if hit.kind == "code" else None
         lines = " ".join(map(str, range(int(span[1]), int(span[2] or span[1]) + 1))) if span else ""
-        return "\n".join((*hit.path, hit.title, edited, hit.passage, lines))
+        return "\n".join((*hit.path, hit.title, self.edited, hit.local_passage, lines))
 
 
 class EvidenceSet:
     """All the evidence of one question, in the order in which it was first shown."""
 
-    def __init__(self) -> None:
+    def __init__(self, timezone: tzinfo | None = UTC) -> None:
+        """`timezone` is the one in which the evidence shows its times."""
+        self._timezone = timezone
         self._evidence: dict[str, Evidence] = {}
         self._keys: dict[tuple[str, str], str] = {}
 
@@ -45,12 +58,31 @@ class EvidenceSet:
         A passage keeps its key however often it is found. If several searches find it, the set
         keeps the strongest hit.
         """
+        hit = hit.in_timezone(self._timezone)
         key = self._keys.setdefault((hit.id, hit.passage), f"E{len(self._keys) + 1}")
         evidence = Evidence(key, hit, searched)
         earlier = self._evidence.setdefault(key, evidence)
         if searched and earlier.searched and hit.strength > earlier.hit.strength:
             self._evidence[key] = replace(earlier, hit=hit)
         return evidence
+
+    def add_with_key(self, key: str, hit: Hit) -> None:
+        """Add a passage under a key of the caller's choosing. Do not mix this with `add`."""
+        self._evidence[key] = Evidence(key, hit, searched=True)
+
+    def widen(self, key: str, whole: str) -> None:
+        """Record that the evidence is shown with the whole text of its document."""
+        self._evidence[key] = replace(self._evidence[key], excerpt=whole)
+
+    def current(self, evidence: Evidence) -> Evidence:
+        """Return the evidence as it stands now, which `widen` may have changed."""
+        return self._evidence[evidence.key]
+
+    def only(self, chosen: Iterable[Evidence]) -> "EvidenceSet":
+        """Return a set of this evidence alone, under the same keys and in the given order."""
+        subset = EvidenceSet(self._timezone)
+        subset._evidence = {evidence.key: evidence for evidence in chosen}
+        return subset
 
     def get(self, key: str) -> Evidence | None:
         """Return the evidence with this key, ignoring case and surrounding brackets."""

@@ -7,6 +7,7 @@ from pydantic import Field
 from index.settings import HTTP_URL, StrictSettings
 
 Effort = Literal["low", "medium", "high"]
+ModelSize = Literal["small", "large"]
 
 
 class ModelSettings(StrictSettings):
@@ -22,17 +23,23 @@ class ModelSettings(StrictSettings):
     context_window: int | None = Field(default=None, ge=2048)
     # Passed to the endpoint unchecked, since each provider has its own levels.
     reasoning_effort: str | None = None
+    # A small model gets a short prompt and no tools. If unset, a model is small if it runs in the
+    # process, or if its name or its server gives it few parameters.
+    size: ModelSize | None = None
 
 
 class LlmSettings(ModelSettings):
     """The `[llm]` settings: the default model, and overrides for each role."""
 
-    # Offer the tools through the endpoint's own function calling, not in the prompt.
-    function_calling: bool = False
+    # Offer the tools through the endpoint's own function calling, not in the prompt. If unset, it
+    # is used with the providers where it is known to work.
+    function_calling: bool | None = None
     # Overrides for drafting plans, for choosing tools and their arguments, and for the answer.
     plan: ModelSettings = ModelSettings()
     step: ModelSettings = ModelSettings()
     answer: ModelSettings = ModelSettings()
+    # The judge of the answer's claims, which otherwise is the answer's own model.
+    check: ModelSettings = ModelSettings()
 
 
 class AgentSettings(StrictSettings):

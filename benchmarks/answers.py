@@ -10,29 +10,33 @@ import sys
 import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import closing
-from dataclasses import asdict
-from functools import partial
+from dataclasses import asdict, replace
 from pathlib import Path
 from statistics import fmean, median
 from typing import Any
 
+import tomlkit
+
+import sunbae
 from agent.answer import Answer
 from agent.answering.agent import Agent, AskOptions
 from agent.journal.journal import Journal
+from agent.llm.parser import declines
 from agent.llm.providers import choose_models
 from agent.settings import AgentSettings, LlmSettings
+from agent.trace import Span
 from benchmarks import datasets
 from benchmarks.harness import open_index, print_table
 from benchmarks.search_quality import filled
 from benchmarks.stock_agent import ask_stock
 from index.store.index import Index
 from index.viewer import Viewer
-from sunbae.reports.evaluation import EvalCase, read_cases, score
+from sunbae.reports.evaluation import EvalCase, read_cases, says, score
 from tests.views import searcher_of, view
 
-RUNS = ("clef", "clef-unseen", "clef-stock", "hotpotqa", "hotpotqa-plan")
+RUNS = ("korean", "clef", "clef-unseen", "clef-stock", "hotpotqa", "hotpotqa-plan")
 # A small model can ramble for many minutes.
-_BUDGET = AgentSettings(max_seconds=200)
+_BUDGET = AgentSettings(max_seconds=300)
 
 
 def hotpot_cases() -> list[EvalCase]:
@@ -40,24 +44,77 @@ def hotpot_cases() -> list[EvalCase]:
     return [EvalCase(question=line["text"], words=[line["metadata"]["answer"]]) for line in lines]
 
 
+def korean_cases() -> list[EvalCase]:
+    """Twenty answerable questions, spread over the file's kinds, and ten unanswerable ones."""
+    cases = read_cases(datasets.DATA / "questions" / "korean-workplace-test.jsonl")
+    answerable = [case for case in cases if case.has_answer]
+    chosen = [answerable[n * len(answerable) // 20] for n in range(20)]
+    unanswerable = [case for case in cases if not case.has_answer][:10]
+    # Mixed, so that the first few are a fair sample.
+    trios = zip(chosen[:10], chosen[10:], unanswerable, strict=True)
+    return [case for trio in trios for case in trio]
+
+
+def korean_index(folder: Path) -> Index:
+    """The handbooks and the Slack export that the Korean questions are about."""
+    folder.mkdir(parents=True, exist_ok=True)
+    sources = {
+        name: {"kind": "folder", "path": str(datasets.DATA / "handbooks" / name)}
+        for name in ("ko-skt", "ko-mesh", "ko-parti", "clef")
+    }
+    sources["slack"] = {
+        "kind": "slack-export",
+        "path": str(datasets.DATA / "slack" / "houston-datavis"),
+        "workspace_url": "https://houstondatavis.slack.com",
+    }
+    (folder / "sunbae.toml").write_text(tomlkit.dumps({"sources": sources}))
+    with sunbae.open(folder) as app:
+        app.sync()
+    return open_index(folder)
+
+
 def judged(case: EvalCase, answer: Answer, index: Index) -> dict[str, Any]:
     links = re.findall(r"\w+://[^\s)\]`>]*[^\s)\]`>.,]", answer.answer)
-    shown = " ".join(f"{hit.url} {hit.passage}" for hit in answer.sources)
+    documents = [view(index, Viewer()).document(hit.id) for hit in answer.sources]
+    shown = " ".join(f"{document.url} {document.body}" for document in documents if document)
     invented = [link for link in links if link not in shown]
     invented += [hit.url for hit in answer.sources if not view(index, Viewer()).document(hit.url)]
     return asdict(score(case, answer, view(index, Viewer()))) | {"invented": len(invented)}
 
 
+def unchecked(case: EvalCase, answer: Answer, agent: Agent, options: AskOptions) -> dict[str, Any]:
+    """Score the first draft, which is what the model says from the same passages with no check."""
+
+    def spans_of(answer: Answer, kind: str) -> list[Span]:
+        trace = agent.journal.trace(answer.id)
+        return [span for span in (trace.spans if trace else ()) if span.kind == kind]
+
+    cached = sum(span.details.get("cached_tokens", 0) for span in spans_of(answer, "model"))
+    drafts = [span.input for span in spans_of(answer, "check")]
+    if not drafts and options.models and options.models.answer.is_small:
+        # It was not asked for an answer. With one request to spend, it is asked for nothing else.
+        direct = replace(agent, settings=AgentSettings(max_requests=1)).ask(case.question, options)
+        drafts = [span.output for span in spans_of(direct, "model")]
+    draft = drafts[0] if drafts else "NOT FOUND"
+    is_right = not declines(draft) and all(says(draft, words) for words in case.words)
+    return {
+        "draft": draft,
+        "draft_right": is_right if case.has_answer else declines(draft),
+        "prompt_tokens": answer.usage.prompt_tokens,
+        "cached_tokens": cached,
+    }
+
+
 def results(
-    file: Path, cases: list[EvalCase], ask: Callable[[str], Answer], index: Index
+    file: Path, cases: list[EvalCase], line_for: Callable[[EvalCase], dict[str, Any]]
 ) -> list[dict[str, Any]]:
     file.touch()
     for case in cases[len(datasets.read_lines(file)) :]:
-        line = judged(case, ask(case.question), index)
+        line = line_for(case)
         print(file.stem, line["right"], case.question, file=sys.stderr, flush=True)
         with file.open("a", encoding="utf-8") as lines:
             print(json.dumps(line), file=lines)
-    return datasets.read_lines(file)
+    return datasets.read_lines(file)[: len(cases)]
 
 
 def cells(run: str, lines: list[dict[str, Any]]) -> Iterator[tuple[str, str, float]]:
@@ -70,33 +127,49 @@ def cells(run: str, lines: list[dict[str, Any]]) -> Iterator[tuple[str, str, flo
     yield "Calls a question", run, fmean(line["calls"] for line in lines)
     yield "Tokens a question", run, fmean(line["tokens"] for line in lines)
     yield "Seconds a question, median", run, median(line["seconds"] for line in lines)
+    if not run.endswith("stock"):
+        unanswerable = [line for line in lines if line["declined"] is not None]
+        cached, sent = (sum(line[f"{n}_tokens"] for line in lines) for n in ("cached", "prompt"))
+        yield "Right with no check", run, sum(line["draft_right"] for line in lines)
+        yield "Declined with no check", run, sum(line["draft_right"] for line in unanswerable)
+        yield "Prompt tokens reused, %", run, 100 * cached / max(sent, 1)
 
 
-def measure(run: str, scratch: Path, llm: LlmSettings, count: int) -> list[dict[str, Any]]:
+def prepare(run: str, scratch: Path) -> tuple[list[EvalCase], Index]:
+    if run == "korean":
+        return korean_cases(), korean_index(scratch / "index" / "korean")
     if run.startswith("clef"):
         questions = datasets.handbook("clef", "en")
         name = "clef-answers-unseen" if run == "clef-unseen" else "clef-answers"
         cases = read_cases(datasets.QUESTIONS / f"{name}.jsonl")
     else:
         questions, cases = datasets.beir("en-hotpotqa", scratch / "files"), hotpot_cases()
-    with closing(filled(open_index(scratch / "index" / questions.folder.name), questions)) as index:
+    return cases, filled(open_index(scratch / "index" / questions.folder.name), questions)
+
+
+def measure(run: str, scratch: Path, llm: LlmSettings, count: int | None) -> list[dict[str, Any]]:
+    cases, index = prepare(run, scratch)
+    cases = cases[: count or (30 if run == "korean" else 20)]
+    with closing(index), closing(Journal(scratch / "journal.sqlite")) as journal:
         options = AskOptions(models=choose_models(llm, {}), plan=run.endswith("plan"))
-        ask = partial(
-            Agent(searcher_of(index), Journal(scratch / "journal.sqlite"), _BUDGET).ask,
-            options=options,
-        )
-        if run.endswith("stock"):
-            ask = partial(ask_stock, index=index, base_url=llm.base_url, model=llm.model)
-        return results(scratch / f"{run}.jsonl", cases[:count], ask, index)[:count]
+        agent = Agent(searcher_of(index), journal, _BUDGET)
+
+        def line_for(case: EvalCase) -> dict[str, Any]:
+            if run.endswith("stock"):
+                return judged(case, ask_stock(case.question, index, llm.base_url, llm.model), index)
+            answer = agent.ask(case.question, options)
+            return judged(case, answer, index) | unchecked(case, answer, agent, options)
+
+        return results(scratch / f"{run}.jsonl", cases, line_for)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--base-url", required=True)
+    parser.add_argument("--base-url", help="not needed for --model local")
     parser.add_argument("--model", required=True)
     parser.add_argument("--runs", nargs="+", choices=RUNS, default=RUNS)
     parser.add_argument("--keep", type=Path, help="a folder that keeps the indexes and the results")
-    parser.add_argument("--questions", type=int, default=20, help="only the first so many")
+    parser.add_argument("--questions", type=int, help="only the first so many")
     options = parser.parse_args()
     llm = LlmSettings(base_url=options.base_url, model=options.model)
     with tempfile.TemporaryDirectory() as temporary:

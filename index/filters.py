@@ -14,13 +14,22 @@ from index.viewer import Viewer
 _FIRST_DAY, _LAST_DAY = date(2, 1, 1), date(9998, 12, 31)
 # SQL that tests for membership in a list, passed as one JSON parameter.
 _IN_LIST = "IN (SELECT value FROM json_each(?))"
+# SQL for a document that was edited, or has a message, from one time and before another. Only a
+# thread that was last edited after the period needs its messages read.
+_IN_PERIOD = """documents.last_edited_time >= ? AND (documents.last_edited_time < ?
+    OR (documents.kind IN ('thread', 'conversation') AND EXISTS (
+        SELECT 1 FROM contents AS whole, json_each(whole.json, '$.sections') AS message
+        WHERE whole.document = documents.id
+        AND strftime('%Y-%m-%dT%H:%M:%SZ', json_extract(message.value, '$.time')) >= ?
+        AND strftime('%Y-%m-%dT%H:%M:%SZ', json_extract(message.value, '$.time')) < ?)))"""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Filters:
     """Conditions on documents. Every field that is set must match.
 
-    `after` (inclusive) and `before` (exclusive) bound the time of the last edit.
+    `after` (inclusive) and `before` (exclusive) bound the time of the last edit, or of any one of
+    a thread's messages.
     """
 
     sources: tuple[str, ...] = ()
@@ -63,11 +72,16 @@ class Filters:
                 f"AND (authors.id {_IN_LIST} OR authors.name COLLATE NOCASE {_IN_LIST}))",
                 *[json.dumps(self.authors)] * 2,
             )
-        if self.after:
-            require("documents.last_edited_time >= ?", timestamp(self.after))
-        if self.before:
-            require("documents.last_edited_time < ?", timestamp(self.before))
+        if self.after or self.before:
+            # "~" sorts after every timestamp.
+            first = timestamp(self.after) if self.after else ""
+            end = timestamp(self.before) if self.before else "~"
+            require(_IN_PERIOD, first, end, first, end)
         return " AND ".join(clauses), parameters
+
+    def includes(self, moment: datetime) -> bool:
+        """Whether a time lies in the period."""
+        return (self.after or moment) <= moment and not (self.before and moment >= self.before)
 
 
 def parse_filters(

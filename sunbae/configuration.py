@@ -40,6 +40,7 @@ class Configuration:
             llm.plan,
             llm.step,
             llm.answer,
+            llm.check,
             settings.embedding,
             settings.chroma,
         )

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Mapping
 from threading import Event
 from typing import TYPE_CHECKING, Self
 
-from agent.answer import Answer, Step
+from agent.answer import Answer, Stage, Step
 from agent.answering.agent import Agent, AskOptions
 from agent.journal.journal import Journal
 from agent.journal.record import Origin
@@ -53,7 +53,7 @@ class Services:
 
     def view(self, viewer: Viewer) -> IndexView:
         """Return the part of the index that this viewer may read."""
-        return IndexView(self._searcher, viewer)
+        return IndexView(self._searcher, viewer, self.config.settings.timezone)
 
     def ask(
         self,
@@ -68,6 +68,7 @@ class Services:
         plan: bool | PlanInput = False,
         approve: Approve = lambda plan: True,
         on_step: Callable[[Step], None] = lambda step: None,
+        on_stage: Callable[[Stage], None] = lambda stage: None,
         stop: Event | None = None,
     ) -> Answer:
         """Answer a question. The command line, Python, Slack, the web and MCP all call this."""
@@ -81,6 +82,7 @@ class Services:
             plan=plan,
             approve=approve,
             on_step=on_step,
+            on_stage=on_stage,
             stop=stop or Event(),
         )
         return self.agent.ask(question, options)

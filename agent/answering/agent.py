@@ -8,8 +8,8 @@ from datetime import tzinfo
 from threading import Event
 from typing import get_args
 
-from agent.answer import Answer, Step, Usage
-from agent.answering.drafts import write_answer
+from agent.answer import Answer, Stage, Step, Usage
+from agent.answering.drafts import AnswerWriter
 from agent.answering.quotes import cancelled, quote
 from agent.journal.journal import Journal
 from agent.journal.record import Origin, QuestionRecord
@@ -48,6 +48,7 @@ class AskOptions:
     plan: bool | PlanInput = False
     approve: Approve = lambda plan: True
     on_step: Callable[[Step], None] = lambda step: None
+    on_stage: Callable[[Stage], None] = lambda stage: None
     # Set it to cancel the question.
     stop: Event = field(default_factory=Event)
     origin: Origin = "python"
@@ -112,16 +113,15 @@ class Agent:
         return [tool.name for tool in usable_tools(self.tools(context), context)]
 
     def _new_run(self, question: str, options: AskOptions) -> QuestionRun:
-        view = IndexView(self.searcher, options.viewer)
+        view = IndexView(self.searcher, options.viewer, self.timezone)
         question = self.clean(view.check_query(question))
         if not question:
             raise UsageError("The question is empty; say what you want to know.")
         turns = self._earlier_turns(view, options)
-        context = ToolContext(
-            view, contexts={question: search_context(turns)}, timezone=self.timezone
-        )
+        context = ToolContext(view, contexts={question: search_context(turns)})
+        tools = self.tools(context)
         return QuestionRun(
-            question, context, self.tools(context), turns, options.on_step, options.stop
+            question, context, tools, turns, options.on_step, options.stop, options.on_stage
         )
 
     def _earlier_turns(self, view: IndexView, options: AskOptions) -> list[ModelMessage]:
@@ -146,15 +146,24 @@ class Agent:
             return quote(run, _PLAN_NEEDS_MODEL if planned else None)
         prompt = PromptBuilder(run, self.settings, budget.models)
         try:
+            with budget.paused():
+                for model in budget.models.distinct:
+                    model.load()
             if planned:
                 given = None if isinstance(options.plan, bool) else options.plan
                 execute_plan(run, prompt, budget, options.approve, given)
-                return write_answer(run, prompt, budget, "plan")
+                return AnswerWriter(run, prompt, budget, "plan").write()
             run.run_first_searches()
-            # LlamaIndex takes seconds to import, and quotes do not need it.
-            from agent.answering.react import run_react
+            draft = None
+            if budget.models.step.is_small:
+                # A small model seldom uses a tool well, and reading their list would cost it time.
+                run.query_named_rows()
+            else:
+                # LlamaIndex takes seconds to import, and quotes do not need it.
+                from agent.answering.react import run_react
 
-            return write_answer(run, prompt, budget, "react", run_react(run, prompt, budget))
+                draft = run_react(run, prompt, budget)
+            return AnswerWriter(run, prompt, budget, "react").write(draft)
         except ModelError as error:
             if not run.steps:
                 run.run_first_searches()

@@ -1,20 +1,27 @@
 """Answers that need no model: the best passages, quoted, or "not found"."""
 
-import re
 from dataclasses import replace
-from textwrap import dedent
+from typing import Any
 
 from agent.answer import Answer, Mode
+from agent.answering.excerpts import escape, excerpt
 from agent.run.question_run import QuestionRun
+from agent.tools.databases import QueryObservation
 from agent.tools.people import rank_authors
 from index.search.hit import Hit
-from index.search.scoring import NEAR, RELEVANT, SHARE_OF_BEST
-from index.text.language import Translations
+from index.search.scoring import NEAR, RELEVANT
+from index.text.language import Language, Translations
 
 # The most passages that are quoted, and the most documents that "not found" suggests.
 _MAX_QUOTES = 3
-# The length of a quote. Code gets twice as much.
-_QUOTE_CHARACTERS = 600
+# A further hit is quoted only if it has this share of the best one's strength: a tie, not padding.
+_TIE = 0.9
+_NO_TEXT = Translations(en="_This page has no text._", ko="_이 페이지에는 본문이 없습니다._")
+_ROW_COUNT = Translations(
+    en="**{count}** of the {total} rows in {database} have {conditions}.",
+    ko="{database}의 {total}개 항목 중 {conditions}에 해당하는 것은 **{count}개**입니다.",
+)
+_MORE_ROWS = Translations(en="and {} more", ko="외 {}개")
 _QUOTES_FOLLOW = Translations(
     en="These are quotes from the passages that match best.",
     ko="가장 관련 있는 부분을 그대로 인용합니다.",
@@ -26,33 +33,32 @@ STOPPED = Translations(en="Stopped.", ko="중단했습니다.")
 
 
 def quote(run: QuestionRun, notice: str | None = None, min_score: float = RELEVANT) -> Answer:
-    """Return an answer that quotes the best passages, or "not found" if none is good enough.
+    """Return an answer that quotes the best passage, or "not found" if none is good enough.
 
-    A question about a person quotes their profile. A plan whose searches found nothing quotes what
-    its other tools looked up. `notice` says why there is no model's answer.
+    A question about a person quotes their profile, and one that names a database's value gets its
+    rows. A plan whose searches found nothing quotes what its other tools looked up. `notice` says
+    why there is no model's answer.
     """
-    evidence = run.context.evidence_set.best_first()
-    found = [e.hit for e in evidence if e.searched]
-    best: dict[str, Hit] = {}
-    for hit in found:
-        if hit.score >= min_score and hit.strength >= found[0].strength * SHARE_OF_BEST:
-            best.setdefault(hit.id, hit)
-    hits = list(best.values())[:_MAX_QUOTES]
-    if run.plans and not hits:
-        hits = [e.hit for e in evidence if not e.searched][:_MAX_QUOTES]
-    if run.person:
-        hits = [profile.hit for profile in run.person.profiles]
-    if not hits:
+    rows = None if run.person or run.plans else run.query_named_rows()
+    quotes = _choose_quotes(run, min_score)
+    parts, sources = [], []
+    if rows:
+        result, query = rows
+        parts, sources = [_format_rows(result, query, run.language)], [result.result.hit]
+        counted = {evidence.hit.id for evidence in (result.result, *result.rows)}
+        # The value may have been named in passing, so the best hit stays unless it was counted.
+        quotes = [(hit, text) for hit, text in quotes[:1] if hit.id not in counted]
+    if not (parts or quotes):
         return replace(not_found(run, "quotes"), notice=notice)
-    quotes = (
-        f"**{_escape(hit.title)}** [{number}]\n{_format_quote(hit)}"
-        for number, hit in enumerate(hits, start=1)
-    )
+    parts += [_QUOTES_FOLLOW[run.language]] if quotes else []
+    for hit, text in quotes:
+        sources.append(hit)
+        parts.append(f"**{_plain(hit.title)}** [{len(sources)}]\n{text or _NO_TEXT[run.language]}")
     return Answer(
-        answer="\n\n".join((_QUOTES_FOLLOW[run.language], *quotes)),
+        answer="\n\n".join(parts),
         status="answered",
         mode="quotes",
-        sources=tuple(hits),
+        sources=tuple(sources),
         notice=notice,
     )
 
@@ -60,7 +66,7 @@ def quote(run: QuestionRun, notice: str | None = None, min_score: float = RELEVA
 def not_found(run: QuestionRun, mode: Mode) -> Answer:
     """Return a "not found" answer, with the queries, the closest documents and whom to ask."""
     goals = [step.goal for plan in run.plans for step in plan.steps]
-    searched = ", ".join(f"“{_escape(query)}”" for query in run.queries or goals)
+    searched = ", ".join(f"“{_plain(query)}”" for query in run.queries or goals)
     text = _NOT_FOUND[run.language].format(searched)
     evidence = run.context.evidence_set.best_first()
     near = {e.hit.id: e.hit for e in evidence if e.searched and e.hit.score >= NEAR}
@@ -80,18 +86,47 @@ def cancelled(run: QuestionRun, mode: Mode) -> Answer:
     return Answer(answer=text, status="cancelled", mode=mode)
 
 
-def _format_quote(hit: Hit) -> str:
-    """Return the hit's passage as a Markdown block quote, or as a code block."""
-    if hit.kind != "code":
-        return f"> {_escape(hit.excerpt(_QUOTE_CHARACTERS))}"
-    start = hit.passage.rfind("\n", 0, hit.focus) + 1 if hit.focus > _QUOTE_CHARACTERS else 0
-    code = hit.passage[start : start + 2 * _QUOTE_CHARACTERS]
-    # Replace the code's own fences, which would end the block early.
-    return "```\n" + dedent(code).replace("```", "'''") + "\n```"
+def _choose_quotes(run: QuestionRun, min_score: float) -> list[tuple[Hit, str]]:
+    """Return the hits to quote, each with its excerpt, which is "" for a page with no text."""
+    evidence = run.context.evidence_set.best_first()
+    if run.person:
+        return [(e.hit, excerpt(e.hit, e.hit.passage)) for e in run.person.profiles]
+    quotes: dict[str, tuple[Hit, str]] = {}
+    # A page with no text answers nothing, so the first one with text sets the bar for the others.
+    bar = None
+    for hit in (e.hit for e in evidence if e.searched and e.hit.score >= min_score):
+        if len(quotes) == _MAX_QUOTES or (bar is not None and hit.strength < bar):
+            break
+        document = run.context.view.document(hit.id)
+        text = excerpt(hit, document.body if document else hit.passage)
+        if text or not quotes:
+            quotes.setdefault(hit.id, (hit, text))
+        if text and bar is None:
+            bar = hit.strength * _TIE
+    if run.plans and not quotes:
+        looked_up = [e.hit for e in evidence if not e.searched][:_MAX_QUOTES]
+        return [(hit, excerpt(hit, hit.passage)) for hit in looked_up]
+    return list(quotes.values())
 
 
-def _escape(text: str) -> str:
-    """Escape quoted text, so that it cannot become a link, a tag, bold text or a citation."""
-    return re.sub(
-        r"\[(?=\d+\])|(?<=\])\(|<(?=[A-Za-z/!@#])|\*\*", lambda m: "\\" + "\\".join(m[0]), text
+def _format_rows(result: QueryObservation, query: dict[str, Any], language: Language) -> str:
+    """Return the count of the matching rows, what was counted, and the rows with their cells."""
+
+    def condition(column: str, value: str | list[str]) -> str:
+        return f"{column} = {value if isinstance(value, str) else ' / '.join(value)}"
+
+    count = _ROW_COUNT[language].format(
+        count=result.count,
+        total=result.total,
+        database=_plain(result.result.hit.title),
+        conditions=_plain(", ".join(condition(**given) for given in query["filters"])),
     )
+    lines = [f"- **{_plain(e.hit.title)}**: {_plain(e.hit.readable)}" for e in result.rows]
+    if more := result.count - len(result.rows):
+        lines.append(f"- {_MORE_ROWS[language].format(more)}")
+    return "\n\n".join(filter(None, (f"{count} [1]", "\n".join(lines))))
+
+
+def _plain(text: str) -> str:
+    """Return a title or a query on one line, escaped so that it cannot end bold text either."""
+    return escape(" ".join(text.split())).replace("**", "\\*\\*")

@@ -1,6 +1,6 @@
 """LlamaIndex's ReActAgent, run with our prompt, parser, tools and budget."""
 
-import json
+from collections import deque
 from collections.abc import Sequence
 from typing import Any
 
@@ -14,28 +14,30 @@ from llama_index.core.agent.react.types import (
 from llama_index.core.agent.workflow import ReActAgent
 from llama_index.core.async_utils import asyncio_run
 from llama_index.core.llms import ChatMessage, ChatResponse, CustomLLM, LLMMetadata
-from llama_index.core.tools import AsyncBaseTool, BaseTool, ToolMetadata, ToolOutput
+from llama_index.core.tools import AsyncBaseTool, ToolMetadata, ToolOutput
 from pydantic import InstanceOf
 
-from agent.llm.chat import ModelError, ModelMessage, ModelRequest, ToolCall
-from agent.llm.parser import ToolAction, declines, parse_reply
+from agent.answering.drafts import Draft
+from agent.llm.chat import ModelError, ModelMessage, ModelReply, ToolsRefused
+from agent.llm.parser import ToolAction, declines, parse_object, parse_reply
 from agent.run.budget import Budget, BudgetExceeded
 from agent.run.prompt import PromptBuilder
 from agent.run.question_run import QuestionRun
 
 # The loop ends after this many malformed replies in a row, since more tries rarely help.
 _MAX_MALFORMED = 2
+# The most function calls of one reply that are run.
+_MAX_CALLS = 8
 
 
-def run_react(run: QuestionRun, prompt: PromptBuilder, budget: Budget) -> str | None:
+def run_react(run: QuestionRun, prompt: PromptBuilder, budget: Budget) -> Draft | None:
     """Let the model call tools until it answers. Return None if it was stopped before that."""
-    parser = _Parser(run)
-    formatter = _Formatter(prompt=prompt, parser=parser, native=budget.models.step.calls_functions)
+    turns = _Turns(run, prompt, budget)
     agent = ReActAgent(
-        tools=[_Tool(run, name) for name in run.tools],
-        llm=_Llm(run=run, budget=budget, formatter=formatter),
-        formatter=formatter,
-        output_parser=parser,
+        tools=[_Tool(turns, tool.name, tool.description) for tool in run.tools.values()],
+        llm=_Llm(turns=turns),
+        formatter=_Formatter(),
+        output_parser=_Parser(turns),
         streaming=False,
     )
 
@@ -47,110 +49,116 @@ def run_react(run: QuestionRun, prompt: PromptBuilder, budget: Budget) -> str | 
         asyncio_run(loop())
     except BudgetExceeded:
         pass
+    except ToolsRefused:
+        return run_react(run, prompt, budget)
     except ModelError:
-        if parser.answer is None:
+        if turns.draft is None:
             raise
-    return parser.answer
+    return turns.draft
 
 
-class _Parser(ReActOutputParser):
-    """Parses each reply for LlamaIndex, and remembers the answer and any malformed replies."""
+class _Turns:
+    """The exchange with the model. LlamaIndex takes a reply's calls from it one at a time."""
 
-    def __init__(self, run: QuestionRun) -> None:
-        self._run = run
-        self.answer: str | None = None
+    def __init__(self, run: QuestionRun, prompt: PromptBuilder, budget: Budget) -> None:
+        self._run, self._prompt, self._budget = run, prompt, budget
+        self._transcript = prompt.react_transcript(budget.tokens_left)
+        # The calls that wait to be run, each with its id if it is a function call.
+        self.waiting: deque[tuple[ToolAction, str | None]] = deque()
+        self.draft: Draft | None = None
         self._asked_for_other_language = False
-        # Whether the next reply to be parsed was cut off by a limit. `_Llm` sets it.
-        self.cut_off = False
-        # The replies since the last good one, each with what was wrong with it.
-        self.mistakes: list[tuple[str, str]] = []
 
-    def parse(self, output: str, is_streaming: bool = False) -> BaseReasoningStep:
+    def advance(self) -> None:
+        """Ask the model until a call is waiting, or it has answered. Raises `BudgetExceeded`."""
+        for _ in range(_MAX_MALFORMED):
+            if self.waiting:
+                return
+            if self._run.stuck or self._transcript.is_full:
+                break
+            self._run.report("writing")
+            reply = self._budget.ask_step("step", self._transcript.request)
+            if reply.calls:
+                self._take_function_calls(reply)
+            elif self._take_text(reply):
+                return
+        if not self.waiting:
+            raise BudgetExceeded
+
+    def run_next_call(self) -> str:
+        action, call_id = self.waiting.popleft()
+        result = self._prompt.show_result(self._run.call(action.tool, action.args), "step")
+        self._add_result(result, call_id)
+        return result
+
+    def _take_function_calls(self, reply: ModelReply) -> None:
+        """Queue the reply's calls. One that cannot be run gets an error as its result."""
+        self.draft = None
+        self._transcript.add(reply.message)
+        for number, call in enumerate(reply.calls):
+            try:
+                if number >= _MAX_CALLS:
+                    raise ValueError(f"Make at most {_MAX_CALLS} calls in one turn.")
+                action = ToolAction("", call.tool, parse_object(call.arguments, reply.cut_off))
+                self._queue(action, call.id)
+            except ValueError as error:
+                self._add_result(str(error), call.id)
+
+    def _take_text(self, reply: ModelReply) -> bool:
+        """Queue the reply's call, or keep its answer. Return False if it was sent back."""
+        turn = reply.message
         try:
-            reply = parse_reply(output, self.cut_off)
-            if isinstance(reply, ToolAction) and reply.tool not in self._run.tools:
-                raise ValueError(self._run.call(reply.tool, reply.args).render())
-            if isinstance(reply, str) and declines(reply):
-                self._require_other_language_search(reply)
+            parsed = parse_reply(reply.text, reply.cut_off, self._run.tools)
+            if isinstance(parsed, ToolAction):
+                self.draft, turn = None, ModelMessage("assistant", parsed.text)
+                self._queue(parsed, None)
+                self._transcript.add(turn)
+                return True
+            self.draft = Draft(parsed, reply.cut_off, self._transcript)
+            if declines(parsed):
+                self._require_other_language_search()
         except ValueError as error:
-            self.mistakes.append((output, str(error)))
-            raise
-        self.mistakes.clear()
-        if isinstance(reply, ToolAction):
-            self.answer = None
-            return ActionReasoningStep(
-                thought=reply.thought, action=reply.tool, action_input={"args": reply.args}
-            )
-        self.answer = reply
-        return ResponseReasoningStep(thought="", response=reply)
+            self._transcript.add(turn)
+            self._add_result(str(error), None)
+            return False
+        return True
 
-    def _require_other_language_search(self, reply: str) -> None:
-        """Reject the first "not found" with `ValueError`, if the other language is untried.
+    def _queue(self, action: ToolAction, call_id: str | None) -> None:
+        if action.tool not in self._run.tools:
+            raise ValueError(self._run.call(action.tool, action.args).render())
+        self.waiting.append((action, call_id))
 
-        The reply is kept as the answer, in case the model gives no other.
-        """
+    def _add_result(self, text: str, call_id: str | None) -> None:
+        if call_id is None:
+            self._transcript.add(ModelMessage("user", f"Observation: {text}"))
+        else:
+            self._transcript.add(ModelMessage("tool", text, call_id=call_id))
+
+    def _require_other_language_search(self) -> None:
+        """Reject the first "not found" with `ValueError`, if the other language is untried."""
         language = None if self._asked_for_other_language else self._run.untried_language()
         if language:
-            self._asked_for_other_language, self.answer = True, reply
+            self._asked_for_other_language = True
             raise ValueError(f"Before you give up, search once in {language.label}.")
 
 
 class _Formatter(ReActChatFormatter):
-    """Builds each request and keeps it for `_Llm`, as LlamaIndex's messages cannot hold it all."""
+    """Formats nothing: LlamaIndex's messages cannot hold a reply as it came, and `_Turns` can."""
 
-    prompt: InstanceOf[PromptBuilder]
-    parser: InstanceOf[_Parser]
-    # Whether tools are offered by the endpoint's function calling instead of in the prompt.
-    native: bool
-    request: InstanceOf[ModelRequest] = ModelRequest(())
-
-    def format(
-        self,
-        tools: Sequence[BaseTool],
-        chat_history: list[ChatMessage],
-        current_reasoning: list[BaseReasoningStep] | None = None,
-    ) -> list[ChatMessage]:
-        # Ignore `chat_history`: LlamaIndex puts a correction there before earlier observations.
-        turns = [self._to_message(step) for step in current_reasoning or ()]
-        for reply, fault in self.parser.mistakes:
-            turns += [
-                ModelMessage("assistant", reply.strip() or "…"),
-                ModelMessage("user", f"Observation: {fault}"),
-            ]
-        self.request = self.prompt.react_request(turns)
-        return [ChatMessage(role=m.role, content=m.content) for m in self.request.messages]
-
-    def _to_message(self, step: BaseReasoningStep) -> ModelMessage:
-        if not isinstance(step, ActionReasoningStep):
-            return ModelMessage("user", step.get_content())
-        call = ToolCall(step.action, json.dumps(step.action_input["args"], ensure_ascii=False))
-        if self.native:
-            return ModelMessage("assistant", step.thought, call)
-        return ModelMessage("assistant", f"Thought: {step.thought}\n{call.text}")
+    def format(self, *args: Any, **kwargs: Any) -> list[ChatMessage]:
+        return []
 
 
 class _Llm(CustomLLM):
-    """Sends the formatter's request through the budget, and ends the loop when it cannot go on."""
-
-    run: InstanceOf[QuestionRun]
-    budget: InstanceOf[Budget]
-    formatter: InstanceOf[_Formatter]
+    turns: InstanceOf[_Turns]
 
     @property
     def metadata(self) -> LLMMetadata:
-        window = self.budget.models.step.context_window
-        return LLMMetadata(context_window=window, is_chat_model=True)
+        return LLMMetadata(is_chat_model=True)
 
     async def achat(self, messages: Sequence[ChatMessage], **kwargs: Any) -> ChatResponse:
-        formatter = self.formatter
-        is_stuck = self.run.stuck or len(formatter.parser.mistakes) >= _MAX_MALFORMED
-        is_too_long = len(messages) > 2 and not formatter.prompt.fits(formatter.request)
-        if is_stuck or is_too_long:
-            raise BudgetExceeded
-        reply = self.budget.ask_step("step", formatter.request)
-        formatter.parser.cut_off = reply.cut_off
-        # An empty reply would bypass the parser, which counts it as a mistake.
-        return ChatResponse(message=ChatMessage(role="assistant", content=reply.text or " "))
+        self.turns.advance()
+        # `_Parser` reads the step from `_Turns`, but LlamaIndex refuses an empty reply.
+        return ChatResponse(message=ChatMessage(role="assistant", content="step"))
 
     def complete(self, prompt: str, formatted: bool = False, **kwargs: Any) -> Any:
         raise NotImplementedError("ReActAgent only chats")
@@ -159,25 +167,30 @@ class _Llm(CustomLLM):
         raise NotImplementedError("ReActAgent only chats")
 
 
+class _Parser(ReActOutputParser):
+    def __init__(self, turns: _Turns) -> None:
+        self._turns = turns
+
+    def parse(self, output: str, is_streaming: bool = False) -> BaseReasoningStep:
+        if not self._turns.waiting:
+            return ResponseReasoningStep(thought="", response=output)
+        action, _ = self._turns.waiting[0]
+        return ActionReasoningStep(thought=action.thought, action=action.tool, action_input={})
+
+
 class _Tool(AsyncBaseTool):
-    """One of our tools, adapted for LlamaIndex.
+    """One of our tools. Its arguments stay with `_Turns`, so that "self" can be one of them."""
 
-    The arguments are passed as one dict, so that a name the model chose, such as "self", cannot
-    clash with a Python parameter.
-    """
-
-    def __init__(self, run: QuestionRun, name: str) -> None:
-        self._run, self._name = run, name
+    def __init__(self, turns: _Turns, name: str, description: str) -> None:
+        self._turns, self._metadata = turns, ToolMetadata(description, name)
 
     @property
     def metadata(self) -> ToolMetadata:
-        return ToolMetadata(self._run.tools[self._name].description, self._name)
+        return self._metadata
 
-    def call(self, args: dict[str, Any]) -> ToolOutput:
-        observation = self._run.call(self._name, args)
-        return ToolOutput(
-            content=observation.render(), tool_name=self._name, raw_input=args, raw_output=None
-        )
+    def call(self, input: Any = None) -> ToolOutput:
+        name, result = self._metadata.get_name(), self._turns.run_next_call()
+        return ToolOutput(content=result, tool_name=name, raw_input={}, raw_output=None)
 
-    async def acall(self, args: dict[str, Any]) -> ToolOutput:
-        return self.call(args)
+    async def acall(self, input: Any = None) -> ToolOutput:
+        return self.call()

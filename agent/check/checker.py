@@ -1,205 +1,216 @@
-"""From a model's draft to an answer in which every claim has a source that bears it out.
+"""From a model's draft to an answer that holds only the claims which its evidence bears out.
 
-The model cites keys and code turns them into numbers, so no link reaches the user that a tool
-did not return. A sentence without a key gets the evidence that shares its words.
+The model cites keys and code turns them into numbers, so no link reaches the asker that a tool
+did not return. Code checks what can be checked exactly, and a judge what the claims mean.
 """
 
+import logging
 import re
-from dataclasses import dataclass
-from functools import cache
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 
-from agent.answer import unnumbered
-from agent.check import numbers, units
-from agent.check.keys import MARK, MARKS, cited_in, with_marks
+from agent.answer import CheckMethod
+from agent.check.claims import Claim, longest_list, split_claims
+from agent.check.figures import check_figures
+from agent.check.keys import MARK, URL, MarkedText, mark, mark_citations
+from agent.check.render import number_citations, rewrite
+from agent.check.verbatim import invented_quotations, invented_tokens, is_sentence_of, split_code
+from agent.check.verdict import Judge, JudgeInput, Statement, Verdict
 from agent.evidence import Evidence, EvidenceSet
+from agent.llm.chat import ModelError
 from index.search.hit import Hit
-from index.search.scoring import CLEARLY_RELEVANT, RELEVANT
-from index.text.language import passage_language, question_language
-from index.text.terms import Analyzer
+from index.text.language import Translations, question_language
 
-# The stop of an initial, a title or an abbreviation before a small letter ends no sentence.
-_NOT_SHORTENED = r"(?<!\b[A-Za-z]\.)(?<!\b(?:Dr|Mr|Ms|vs)\.)(?<!\bMrs\.)(?! [a-z]+\b)"
-_SENTENCE = re.compile(rf"\S.*?(?:[.!?。](?={MARKS}(?:\s|$)){_NOT_SHORTENED}{MARKS}|$)")
-_BULLET = re.compile(r"\s*(?:[-*>]|#+|\d+[.)])\s+")
-_SOURCE_LIST = re.compile(
-    r"^\W*(?:sources?|references?|evidence|출처)\W*(?::|$).*", re.I | re.M | re.S
+_LEFT_OUT = Translations(
+    en="_Part of this answer was left out, because the sources do not confirm it._",
+    ko="_출처에서 확인되지 않는 내용은 답변에서 뺐습니다._",
 )
-# Any word may open a sentence with a capital, so there a name is told by what it does.
-_DEEDS = "leads|owns|manages|handles|approves|said|wrote|looks after|is in charge|is responsible"
-_NAME = re.compile(
-    rf"(?<=[a-z,;] )[A-Z][A-Za-z][A-Za-z\d]*|^[A-Z][a-z]+(?=(?: [A-Z][a-z]+)? (?:{_DEEDS})\b)"
-    r"|[가-힣]{2,4}(?= ?[님씨](?![가-힣]{3}))"
+_CUT_OFF = Translations(
+    en="_The answer ends here, because it reached the limit of its length._",
+    ko="_답변이 길이 제한에 걸려 여기서 끊겼습니다._",
 )
-_ORDINARY_NAMES = re.compile(r"\w+days?|Slack|Notion|Korean|English|고객|담당자|팀장|대표|회원")
-_DENIAL = re.compile(r"\b(?:no|not|never)\b|n['’]t\b|없|않|안 됩", re.IGNORECASE)
-_YES_OR_NO = re.compile(r"(?:yes|no|네|예|아니[요오])\W*", re.IGNORECASE)
-# The share of a sentence's words that evidence must hold to be attached to it.
-_MIN_OVERLAP = 0.5
-# And of those that any evidence holds: less means a figure borrowed from another subject.
-_MIN_SHARE_OF_MOST = 0.7
-# The share for the whole answer and all that it cites: less, as the model has named its sources.
-_MIN_CITED_OVERLAP = 0.25
-# A sentence with fewer words, such as "Yes.", claims nothing unless it is the whole answer.
-_MIN_CLAIM_TERMS = 3
+# Markdown replaces the first, and the check uses the others as its own marks.
+_RESERVED = re.compile("[\0\ue000-\ue002]")
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True, slots=True)
 class CheckedDraft:
+    """A draft without its failed claims."""
+
+    # What the asker would get. Empty if nothing of substance is left.
     text: str
     sources: tuple[Hit, ...]
-    # What is wrong with the draft, in words for the model. Empty if it may be shown.
+    # What is wrong with each dropped claim, in words for the model.
     faults: tuple[str, ...]
-
-    @property
-    def claims(self) -> str:
-        return unnumbered(self.text)
-
-
-def check(draft: str, question: str, evidence_set: EvidenceSet, analyzer: Analyzer) -> CheckedDraft:
-    return _Checker(question, evidence_set, analyzer).check(draft)
+    checked: CheckMethod
+    # Whether it says that something was not found, and cites nothing.
+    declines: bool = False
+    # The words of the evidence in which the judge found its claims.
+    support: tuple[str, ...] = ()
 
 
-class _Checker:
-    def __init__(self, question: str, evidence_set: EvidenceSet, analyzer: Analyzer) -> None:
-        self._question, self._evidence_set, self._analyzer = question, evidence_set, analyzer
-        self._asked = analyzer.quick_terms(question)
-        self._evidence = evidence_set.best_first()
-        self._terms = {e.key: analyzer.quick_terms(e.text) for e in self._evidence}
-        self._figures = cache(lambda e: numbers.offered(e.text))
-        self._dates = cache(lambda e: numbers.dates(e.text, loosely=True))
-        self._measures = cache(lambda e: units.measures(e.text))
-        self._used: dict[str, Evidence] = {}
-        self._sources: dict[str, Hit] = {}
-        self._faults: list[str] = []
-        self._body = ""
+@dataclass(slots=True)
+class _Item:
+    """A claim, with what the check has found out about it so far."""
 
-    def check(self, draft: str) -> CheckedDraft:
-        marked = with_marks(draft, self._evidence_set)
-        # The model's own list of sources gives way to ours, but its keys still count.
-        self._body = body = _SOURCE_LIST.sub("", marked).strip() or marked
-        listed = cited_in(marked[len(body) :], self._evidence_set)
-        paragraphs = [self._paragraph(text, listed) for text in re.split(r"\n\s*\n", body)]
-        text = "\n\n".join(filter(str.strip, paragraphs))
-        if not self._sources:
-            self._faults.append("The answer cites no evidence.")
-        elif not self._faults and self._is_off_topic(MARK.sub("", body)):
-            self._faults.append("The cited evidence is about something else.")
-        return CheckedDraft(text, tuple(self._sources.values()), tuple(self._faults))
+    claim: Claim
+    marked: MarkedText
+    cited: tuple[Evidence, ...]
+    fault: str = ""
+    # A fault that is lifted if the judge finds the claim in other evidence than it cites.
+    miscited: str = ""
+    is_computed: bool = False
+    verdict: Verdict = field(default_factory=lambda: Verdict("unsure"))
 
-    def _is_off_topic(self, text: str) -> bool:
-        """Whether it shares too few words with what it cites. Weak hits have to share more."""
-        used = list(self._used.values())
-        # What is said of code, or of a tool's figures, is fairly said in other words.
-        if any(e.hit.kind == "code" or not e.searched for e in used):
+
+class DraftChecker:
+    """Checks the drafts of one question. A claim that a repair repeats is not judged again."""
+
+    def __init__(
+        self, evidence_set: EvidenceSet, conversation: Sequence[str], judge: Judge | None
+    ) -> None:
+        """`conversation` is all that may be taken as told, with the question last."""
+        self._evidence_set, self._judge = evidence_set, judge
+        self._asked = "\n".join(conversation)
+        self._language = question_language(conversation[-1])
+        self._verdicts: dict[tuple[str, tuple[str, ...]], Verdict] = {}
+
+    def check(self, draft: str, cut_off: bool = False, use_judge: bool = True) -> CheckedDraft:
+        """Check a draft. If it was `cut_off` by a limit, its last claim is dropped."""
+        draft = _RESERVED.sub("", re.sub(r"\r\n?", "\n", draft))
+        items = list(map(self._read, split_claims(draft)))
+        self._check_exactly(items, longest_list(draft))
+        if cut_off and items:
+            items[-1].fault = "Your reply was cut off; write a shorter one."
+        is_judged = use_judge and self._consult_judge(items)
+        for item in items:
+            _apply_verdict(item)
+        faults = tuple(item.fault for item in items if item.fault)
+        kept = [None if item.fault else item.marked.text for item in items]
+        rewritten = rewrite(draft, [item.claim for item in items], kept)
+        text, sources = number_citations(rewritten, self._evidence_set)
+        if faults:
+            note = _CUT_OFF if cut_off and len(faults) == 1 else _LEFT_OUT
+            text = f"{text}\n\n{note[self._language]}" if sources else ""
+        return CheckedDraft(
+            text,
+            sources,
+            faults,
+            "judge" if is_judged else "exact",
+            declines=not sources and any(item.verdict.finding == "not_found" for item in items),
+            support=tuple(words for item in items for words in item.verdict.words),
+        )
+
+    def _read(self, claim: Claim) -> _Item:
+        if claim.kind == "code":
+            return _Item(claim, MarkedText(claim.text), ())
+        marked = mark_citations(claim.text, self._evidence_set, self._asked)
+        cited = tuple(e for key in marked.keys if (e := self._evidence_set.get(key)))
+        if not cited and claim.kind == "sentence" and not claim.quoted:
+            # A sentence that is copied whole needs no judge to tell where it comes from.
+            evidence = self._evidence_set.best_first()
+            cited = tuple(e for e in evidence if is_sentence_of(marked.plain, e.text))[:1]
+            marked = replace(marked, text=marked.text + "".join(mark(e.key) for e in cited))
+        return _Item(claim, marked, cited)
+
+    def _check_exactly(self, items: list[_Item], longest: int) -> None:
+        everything = [evidence.text for evidence in self._evidence_set]
+        all_text = "\n".join((*everything, *(e.hit.url for e in self._evidence_set)))
+        parts = [split_code(item.claim, item.marked.plain) for item in items]
+        prose = [URL.sub(" ", text) for _, text in parts]
+        cited = [[evidence.text for evidence in item.cited] for item in items]
+        in_cited, in_any = (
+            check_figures(list(zip(prose, texts, strict=True)), self._asked, longest)
+            for texts in ([own or everything for own in cited], [everything] * len(items))
+        )
+        for n, item in enumerate(items):
+            said, commands = f"“{item.marked.plain}”", parts[n][0]
+            item.is_computed = in_cited[n].is_computed
+            links = [*item.marked.invented_links, *self._unknown_hosts(item, all_text)]
+            if links:
+                item.fault = f"No evidence has the link {links[0]} of {said}"
+            elif tokens := invented_tokens(commands, all_text, self._asked):
+                item.fault = f"No evidence has {', '.join(tokens)} of the command in {said}"
+            elif quotation := next(invented_quotations(prose[n], cited[n], self._asked), None):
+                item.fault = f"The cited evidence does not have the words “{quotation}”."
+            elif missing := in_cited[n].missing:
+                item.miscited = f"The cited evidence lacks {', '.join(missing)} for {said}"
+                item.fault = item.miscited if in_any[n].missing else ""
+
+    def _unknown_hosts(self, item: _Item, evidence: str) -> list[str]:
+        """Return the addresses in a claim's code whose host neither a tool nor the asker gave."""
+        known = f"{evidence}\n{self._asked}"
+        addresses = (match[1] for match in URL.finditer(item.marked.plain))
+        return [a for a in addresses if "/".join(a.split("/")[:3]) not in known]
+
+    def _consult_judge(self, items: list[_Item]) -> bool:
+        """Give each claim that has passed so far its verdict. Return whether the judge gave all."""
+        if self._judge is None:
             return False
-        if _is_translated(text, used):
-            return False
-        terms = {term for term in self._analyzer.quick_terms(text) if not term.isdigit()}
-        held = terms & set().union(*(self._terms[e.key] for e in used))
-        weak = all(e.hit.score < RELEVANT for e in used)
-        needed = (_MIN_OVERLAP if weak else _MIN_CITED_OVERLAP) * len(terms)
-        return len(terms) >= _MIN_CLAIM_TERMS and len(held) < needed
-
-    def _paragraph(self, text: str, listed: list[Evidence]) -> str:
-        nearby = cited_in(text, self._evidence_set) or listed
-        if text.lstrip().startswith("```"):
-            code = MARK.sub("", text)
-            held = set().union(*map(self._figures, self._evidence))
-            if invented := sorted(numbers.claimed(code.partition("\n")[2]) - held):
-                self._faults.append(f"No evidence has {invented[0]:f}, which your code block does.")
-            return code
-        lines = []
-        for line in text.split("\n"):
-            bullet = _BULLET.match(line)
-            start = bullet.end() if bullet else 0
-            lines.append(
-                line[:start] + _SENTENCE.sub(lambda m: self._sentence(m[0], nearby), line[start:])
-            )
-        return "\n".join(lines)
-
-    def _sentence(self, marked: str, nearby: list[Evidence]) -> str:
-        sentence = re.sub(r" +(?=[.,!?]\s*$| )", "", MARK.sub("", marked)).strip()
-        terms = self._analyzer.quick_terms(sentence)
-        figures = numbers.claimed(sentence)
-        cited = cited_in(marked, self._evidence_set)
-        if marked == self._body and _YES_OR_NO.fullmatch(sentence):
-            # All by itself, it stands for the question.
-            terms = self._asked
-        slight = len(terms) < _MIN_CLAIM_TERMS and not (terms and marked == self._body)
-        if not cited and not figures and (slight or sentence.endswith(":")):
-            return sentence
-        # A wrong key is mended like a missing one, if other evidence says just this.
-        if not cited or self._missing(sentence, cited):
-            cited = (
-                self._closest(sentence, terms, nearby)
-                or self._closest(sentence, terms, self._evidence)
-                or cited
-                or nearby
-            )
-        if not cited:
-            self._faults.append(f"No evidence supports “{sentence}”")
-        elif missing := self._missing(sentence, cited):
-            self._faults.append(f"The cited evidence lacks {', '.join(missing)} for “{sentence}”")
-        elif _DENIAL.search(sentence) and self._is_unsupported_denial(sentence, terms, cited):
-            self._faults.append(
-                f"The evidence is silent on “{sentence}” If it does not say, answer NOT FOUND."
-            )
-        for evidence in cited:
-            self._used[evidence.key] = evidence
-            self._sources.setdefault(evidence.hit.id, evidence.hit)
-        order = list(self._sources)
-        marks = "".join(f"[{n}]" for n in sorted({order.index(e.hit.id) + 1 for e in cited}))
-        return f"{sentence} {marks}".strip()
-
-    def _is_unsupported_denial(self, sentence: str, terms: set[str], cited: list[Evidence]) -> bool:
-        """Whether doubtful hits lack half of what was asked about. Their silence is not a no."""
-        if any(not e.searched or e.hit.score >= CLEARLY_RELEVANT for e in cited):
-            return False
-        if _is_translated(sentence, cited):
-            return False
-        asked = terms & self._asked
-        lacking = asked.difference(*(self._terms[evidence.key] for evidence in cited))
-        return 2 * len(lacking) >= len(asked) > 0
-
-    def _closest(self, sentence: str, terms: set[str], among: list[Evidence]) -> list[Evidence]:
-        def shared(evidence: Evidence) -> set[str]:
-            return terms & self._terms[evidence.key]
-
-        def words(evidence: Evidence) -> int:
-            return sum(not term.isdigit() for term in shared(evidence))
-
-        bearing = [e for e in among if not self._missing(sentence, [e])]
-        best = max(bearing, key=lambda e: len(shared(e)), default=None)
-        if best is None:
-            return []
-        # A figure from a clear hit may be given in the question's words, which the page lacks.
-        clear = best.searched and best.hit.score >= CLEARLY_RELEVANT and numbers.claimed(sentence)
-        granted = terms & self._asked if clear else set()
-        if len(shared(best) | granted) < _MIN_OVERLAP * len(terms):
-            return []
-        return [best] if words(best) >= _MIN_SHARE_OF_MOST * max(map(words, among)) else []
-
-    def _missing(self, sentence: str, cited: list[Evidence]) -> list[str]:
-        """The figures and names of a sentence that its evidence does not hold."""
-        text = "\n".join(evidence.text for evidence in cited)
-        figures = numbers.claimed(sentence).difference(*map(self._figures, cited))
-        missing = [f"{figure:f}" for figure in sorted(figures)]
-        if not missing:
-            days = numbers.dates(sentence).difference(*map(self._dates, cited))
-            missing = [f"the date {month:02}-{day:02}" for month, day in sorted(days)]
-            missing += units.mismeasured(sentence, list(map(self._measures, cited)))
-        if question_language(sentence) is not question_language(text):
-            return missing  # A translated name cannot be compared.
-        known = f"{text}\n{self._question}"
-        known_terms = self._analyzer.quick_terms(known)
-        return missing + [
-            name
-            for name in dict.fromkeys(_NAME.findall(sentence))
-            if not (_ORDINARY_NAMES.fullmatch(name) or numbers.is_month(name))
-            and not self._analyzer.quick_terms(name) <= known_terms
-        ]
+        statements = _statements(items)
+        names = {n: (s.text, tuple(e.key for e in s.cited)) for n, s in statements.items()}
+        new = {names[n]: s for n, s in statements.items() if names[n] not in self._verdicts}
+        try:
+            if new:
+                given = JudgeInput(list(new.values()), self._evidence_set.best_first(), self._asked)
+                self._verdicts.update(zip(new, self._judge(given), strict=True))
+        except ModelError as error:
+            log.warning("%s The answer has only the exact checks.", error)
+        for n, name in names.items():
+            items[n].verdict = self._verdicts.get(name, items[n].verdict)
+        return all(name in self._verdicts for name in names.values())
 
 
-def _is_translated(text: str, cited: list[Evidence]) -> bool:
-    language = passage_language(text)
-    return any(passage_language(evidence.hit.passage) is not language for evidence in cited)
+def _statements(items: Sequence[_Item]) -> dict[int, Statement]:
+    """Return what the judge is to read, by the claim's position."""
+    statements, headings = {}, [""]
+    for number, item in enumerate(items):
+        claim, text = item.claim, item.marked.plain
+        if claim.kind == "header":
+            headings = _cells(text)
+        elif not item.fault and any(map(str.isalnum, text)):
+            if claim.kind == "row":
+                cells = zip(headings, _cells(text), strict=False)
+                text = "; ".join(f"{name}: {cell}" if name else cell for name, cell in cells)
+            is_drafted = claim.quoted and not item.cited
+            is_settled = item.is_computed or is_drafted or claim.kind in ("code", "heading")
+            statements[number] = Statement(text, () if item.miscited else item.cited, is_settled)
+    return statements
+
+
+def _cells(row: str) -> list[str]:
+    return [cell.strip() for cell in re.split(r"(?<!\\)\|", row.strip().strip("|"))]
+
+
+def _apply_verdict(item: _Item) -> None:
+    """Refuse the claim, or make its citations those that the judge confirmed."""
+    verdict, said = item.verdict, f"“{item.marked.plain}”"
+    if item.fault:
+        return
+    if verdict.finding in ("contradicted", "unsupported"):
+        verb = "contradicts" if verdict.finding == "contradicted" else "does not say"
+        item.fault = f"The evidence {verb} {said} {verdict.reason}".rstrip()
+    elif item.miscited and not verdict.keys:
+        item.fault = item.miscited
+    elif verdict.finding != "unsure" and not verdict.keys and _is_prose(item):
+        item.marked = replace(item.marked, text=MARK.sub("", item.marked.text))
+    elif verdict.keys and item.claim.kind in ("sentence", "row"):
+        item.marked = replace(item.marked, text=_citing(item, verdict.keys))
+
+
+def _is_prose(item: _Item) -> bool:
+    """Whether a claim stands for itself. A lead-in's key cites the block that follows it."""
+    return not item.marked.plain.rstrip("* ").endswith(":")
+
+
+def _citing(item: _Item, keys: Sequence[str]) -> str:
+    """Return the claim's text with marks for these keys alone, where the writer put them if any."""
+    text = item.marked.text
+    if set(keys) & set(item.marked.keys):
+        return MARK.sub(lambda m: m[0] if m[1] in keys else "", text)
+    text, marks = MARK.sub("", text), "".join(map(mark, keys))
+    if item.claim.kind == "row" and text.endswith("|"):
+        return f"{text[:-1].rstrip()}{marks} |"
+    return text + marks

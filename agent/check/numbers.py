@@ -28,7 +28,7 @@ _LOOSE = {
 _SCALES = {"십": 10, "백": 100, "천": 1000, "만": 10**4, "억": 10**8}
 _SCALE_WORDS = {"hundred": 100, "thousand": 1000, "k": 1000, "million": 10**6, "billion": 10**9}
 
-_FIGURE = r"\d{1,3}(?:,\d{3})+(?!\d)(?:\.\d+)?|\d+(?:\.\d+)?"
+_FIGURE = r"\d{1,3}(?:,\d{3}){1,8}(?!\d)(?:\.\d{1,24})?|\d{1,24}(?:\.\d{1,24})?"
 _KOREAN = (
     rf"(?:(?:{_FIGURE})[십백천만억]+(?: ?(?=[\d,]+[십백천만억]))?)+(?:\d+(?!\d|[십백천만억]))?"
 )
@@ -48,25 +48,19 @@ _CLOCK = re.compile(r"(?<!\d)(1[3-9]|2[0-3])(?::\d\d|시)")
 
 
 def claimed(text: str) -> set[Decimal]:
-    """The figures that a sentence states. A lone "one" is more often a pronoun."""
+    """Return the figures that a sentence states. A lone "one" is more often a pronoun."""
     text = re.sub(r"(?<=\d):00\b", "", unicodedata.normalize("NFKC", text))
     values = {_value(match) for match in _NUMBER.finditer(text) if match[0].lower() != "one"}
     return values | months(re.sub(r"^\W*May\b(?! \d)", "", text))
 
 
-def offered(text: str) -> set[Decimal]:
-    """Every figure that a text can fairly be read to hold."""
-    text = unicodedata.normalize("NFKC", text)
-    return {value for value, _, _ in figures(text)} | months(text) | implied(text)
-
-
 def figures(text: str) -> Iterator[tuple[Decimal, int, int]]:
-    """Each number that is written out, with where it starts and ends."""
+    """Yield each number that is written out, with where it starts and ends."""
     return ((_value(match), *match.span()) for match in _NUMBER.finditer(text))
 
 
 def implied(text: str) -> set[Decimal]:
-    """The figures that a text holds in another form: twice is 2, and 5 pm is 17."""
+    """Return the figures that a text holds in another form: twice is 2, and 5 pm is 17."""
     values = {Decimal(n) for n, words in _LOOSE.items() if re.search(words, text, re.IGNORECASE)}
     values |= {Decimal(a or b) + 12 for a, b in _DAYTIME.findall(text)}
     values |= {Decimal(hour) - 12 for hour in _CLOCK.findall(text)}
@@ -77,7 +71,7 @@ def implied(text: str) -> set[Decimal]:
 
 
 def dates(text: str, loosely: bool = False) -> set[tuple[int, int]]:
-    """The months and days that a text names together. `loosely` reads 3/12 both ways too."""
+    """Return the months and days that a text names together. `loosely` reads 3/12 both ways too."""
     text = unicodedata.normalize("NFKC", text)
     found = {(int(month), int(day)) for month, day in _NUMERIC_DATE.findall(text)}
     for pattern in (_MONTH_FIRST, _DAY_FIRST):
@@ -88,6 +82,18 @@ def dates(text: str, loosely: bool = False) -> set[tuple[int, int]]:
         for first, second in re.findall(r"(?<!\d)(?=(\d\d?)[/.] ?(\d\d?)(?!\d))", text):
             found |= {(int(first), int(second)), (int(second), int(first))}
     return found
+
+
+def without_dates(text: str) -> str:
+    """Return the text with spaces in place of the months and days that it names together."""
+
+    def blank(match: re.Match[str]) -> str:
+        is_date = "month" not in match.groupdict() or is_month(match["month"])
+        return " " * len(match[0]) if is_date else match[0]
+
+    # The year of "2026-03-02" stays, as it does in "March 2, 2026".
+    text = _NUMERIC_DATE.sub(lambda m: m[0][:4].ljust(len(m[0])) if "-" in m[0] else blank(m), text)
+    return _DAY_FIRST.sub(blank, _MONTH_FIRST.sub(blank, text))
 
 
 def is_month(word: str) -> bool:

@@ -1,26 +1,21 @@
-"""What a figure measures, so that 12 months is not taken for 12 weeks."""
+"""Figures with what they measure, so that 12 months is not taken for 12 weeks."""
 
 import re
-import unicodedata
-from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator
+from dataclasses import dataclass
 from decimal import Decimal
 
 from agent.check import numbers
 
-# For each figure of a text, the units that it has there.
-Measures = Mapping[Decimal, set[str]]
-
-# A figure with no unit that is known here, as in a table, may be of any.
-_ANY = ""
 # 일 and 년 are both a length of time and a part of a date.
 _AFTER = {
-    unit: re.compile(rf"[ -]?(?:{pattern})", re.IGNORECASE)
+    unit: re.compile(rf"\**[ -]?(?:{pattern})", re.IGNORECASE)
     for unit, pattern in {
         "percent": r"%|per ?cent\b|퍼센트",
         "dollars": r"(?:dollars?|USD)\b|달러",
         "euros": r"(?:euros?|EUR)\b|€|유로",
         "won": r"(?:won|KRW)\b|원",
+        "seconds": r"sec(?:ond)?s\b|초(?!과)",
         "minutes": r"min(?:ute)?s?\b|분(?!기)",
         "hours": r"(?:hour|hr)s?\b|시간",
         "days": r"days?\b|일",
@@ -30,37 +25,67 @@ _AFTER = {
         "date": "일|월|년",
     }.items()
 }
+_HOUR, _MINUTE = re.compile(r"\d\d?:\d\d(?!\d)"), re.compile(r"(?<=\d:)\d\d(?!\d)")
 _BEFORE = {"$": "dollars", "€": "euros", "₩": "won"}
-_ISO_DATE = re.compile(r"(?<!\d)(\d{4})-(\d\d)-(\d\d)(?!\d)")
+# How many of the second unit make one of the first. A working day and week are the shorter ones.
+_CONVERSIONS = (
+    ("minutes", "seconds", 60),
+    ("hours", "minutes", 60),
+    ("hours", "seconds", 3600),
+    ("days", "seconds", 86_400),
+    ("days", "hours", 24),
+    ("days", "hours", 8),
+    ("weeks", "days", 7),
+    ("weeks", "days", 5),
+    ("months", "days", 30),
+    ("months", "weeks", 4),
+    ("years", "days", 365),
+    ("years", "weeks", 52),
+    ("years", "months", 12),
+)
+TIME_UNITS = frozenset(unit for *pair, _ in _CONVERSIONS for unit in pair)
 
 
-def measures(text: str) -> Measures:
-    text = unicodedata.normalize("NFKC", text)
-    held: defaultdict[Decimal, set[str]] = defaultdict(set)
-    # With 월, a date's month and day are parts of a date and nothing else.
-    for value, units, _ in _quantities(_ISO_DATE.sub(r"\1 \2월 \3월", text)):
-        held[value] |= units or {_ANY}
-    for value in numbers.months(text):
-        held[value].add("date")
-    for value in numbers.implied(text):
-        held[value].add(_ANY)
-    return dict(held)
+@dataclass(frozen=True, slots=True)
+class Quantity:
+    """A figure with the units that it may be in. With none, as in a table, it may be in any."""
+
+    value: Decimal
+    units: frozenset[str] = frozenset()
+
+    def shares_unit(self, other: "Quantity") -> bool:
+        return not self.units or not other.units or bool(self.units & other.units)
+
+    def conversions(self) -> Iterator["Quantity"]:
+        """Yield the same length of time in other units."""
+        for larger, smaller, factor in _CONVERSIONS:
+            if larger in self.units:
+                yield Quantity(self.value * factor, frozenset({smaller}))
+            if smaller in self.units:
+                yield Quantity(self.value / factor, frozenset({larger}))
 
 
-def mismeasured(sentence: str, evidence: Sequence[Measures]) -> list[str]:
-    """The sentence's quantities whose figure the evidence holds, but only in other units."""
-    wrong = []
-    for value, units, words in _quantities(unicodedata.normalize("NFKC", sentence)):
-        held = set().union(*(each.get(value, ()) for each in evidence))
-        if units and held and not held & {_ANY, *units}:
-            wrong.append(words)
-    return wrong
+@dataclass(frozen=True, slots=True)
+class WrittenQuantity:
+    """A quantity, with its words and their offsets in a text."""
+
+    quantity: Quantity
+    words: str
+    start: int
+    end: int
 
 
-def _quantities(text: str) -> Iterator[tuple[Decimal, set[str], str]]:
+def quantities(text: str) -> Iterator[WrittenQuantity]:
+    """Yield each figure that is written out in a text, with its unit."""
     for value, start, end in numbers.figures(text):
         if sign := _BEFORE.get(text[start - 1 : start]):
-            yield value, {sign}, text[start - 1 : end]
+            start, units = start - 1, {sign}
         else:
             after = {unit: m.end() for unit, p in _AFTER.items() if (m := p.match(text, end))}
-            yield value, set(after), text[start : max(after.values(), default=end)]
+            end, units = max(after.values(), default=end), set(after)
+            # The parts of "08:30" are no amounts of days or money.
+            if _MINUTE.match(text, start):
+                units = {"clock", "minutes"}
+            elif _HOUR.match(text, start):
+                units = {"clock"}
+        yield WrittenQuantity(Quantity(value, frozenset(units)), text[start:end], start, end)

@@ -1,18 +1,18 @@
 """The interface of a chat model: requests, replies and token estimates."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Literal, Protocol
 
 from index.errors import SunbaeError
 
-# The stop sequence. Past it, the model would make up a tool's result.
+# The stop sequence of a ReAct step in text. Past it, the model would make up a tool's result.
 STOP = "\nObservation:"
 # The lowest token limit that the reply to a `brief` request gets.
 _MIN_BRIEF_TOKENS = 256
 
-# What a model is used for: drafting plans, choosing tool calls, or writing the answer.
-Role = Literal["plan", "step", "answer"]
+# What a model is used for: drafting plans, choosing tool calls, writing the answer, or judging it.
+Role = Literal["plan", "step", "answer", "check"]
 Json = Mapping[str, Any]
 
 
@@ -24,24 +24,35 @@ class ModelError(SunbaeError):
         self.retry = retry
 
 
+class ToolsRefused(ModelError):
+    """The endpoint takes no function calling with this model, so it will not be offered again."""
+
+
 @dataclass(frozen=True, slots=True)
-class ToolCall:
+class FunctionCall:
+    """A call that a model made through the endpoint's function calling."""
+
+    id: str
     tool: str
     # As JSON.
     arguments: str
 
-    @property
-    def text(self) -> str:
-        """The call in ReAct's text format."""
-        return f"Action: {self.tool}\nAction Input: {self.arguments}"
-
 
 @dataclass(frozen=True, slots=True)
 class ModelMessage:
-    role: Literal["system", "user", "assistant"]
+    role: Literal["system", "user", "assistant", "tool"]
     content: str
-    # With function calling, the call that this message makes. The next message is its result.
-    call: ToolCall | None = None
+    # For an assistant's function calls, the message as the endpoint sent it. Some providers refuse
+    # the next request unless they get their own fields back.
+    original: Json | None = None
+    # For a tool's result, the id of the call.
+    call_id: str = ""
+
+    @property
+    def tokens(self) -> int:
+        """The estimated size of the message."""
+        calls = [call["function"] for call in (self.original or {}).get("tool_calls", ())]
+        return estimate_tokens(self.content + "".join(map(str, calls)))
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,27 +66,57 @@ class ModelRequest:
     # Lower the reply's token limit. This is for a tool's arguments, where a small model that is
     # constrained to a schema may never stop writing.
     brief: bool = False
+    # End the reply at `STOP`.
+    stop: bool = False
+    # Ask for one token only, and for the probabilities of its likeliest alternatives.
+    one_token: bool = False
 
     def reply_limit(self, context_window: int) -> int:
         """Return the most tokens that the reply may have."""
+        if self.one_token:
+            return 1
         reserved = reply_tokens(context_window)
         return max(reserved // 4, _MIN_BRIEF_TOKENS) if self.brief else reserved
 
     @property
     def tokens(self) -> int:
         """The estimated size of the messages and the function definitions."""
-        texts = [m.content + (m.call.text if m.call else "") for m in self.messages]
-        return sum(map(estimate_tokens, (*texts, *map(str, self.functions))))
+        functions = sum(estimate_tokens(str(function)) for function in self.functions)
+        return functions + sum(message.tokens for message in self.messages)
 
 
 @dataclass(frozen=True, slots=True)
 class ModelReply:
-    # A function call is converted to ReAct's "Action:" text, so that one parser reads both.
     text: str
     prompt_tokens: int = 0
     completion_tokens: int = 0
     # Whether a token or time limit ended the reply before the model had finished.
     cut_off: bool = False
+    # How many of the prompt's tokens the model had kept from an earlier request.
+    cached_tokens: int = 0
+    calls: tuple[FunctionCall, ...] = ()
+    # With `calls`, the message as the endpoint sent it.
+    original: Json | None = None
+    # For a `one_token` request, the likeliest tokens with their probabilities, if they are given.
+    alternatives: Mapping[str, float] = field(default_factory=dict)
+
+    def chance_of(self, word: str, *others: str) -> float | None:
+        """Return the chance that the reply is this word rather than one of the others.
+
+        The words are in small letters. Returns None if `alternatives` has none of them.
+        """
+        # A token may be only the start of a word.
+        starts = [(token.strip().lower(), chance) for token, chance in self.alternatives.items()]
+        chances = [
+            sum(chance for start, chance in starts if start and each.startswith(start))
+            for each in (word, *others)
+        ]
+        return chances[0] / sum(chances) if any(chances) else None
+
+    @property
+    def message(self) -> ModelMessage:
+        """The reply as a turn of the conversation. Endpoints refuse a turn that is empty."""
+        return ModelMessage("assistant", self.text.strip() or "…", self.original)
 
 
 class ChatModel(Protocol):
@@ -90,6 +131,13 @@ class ChatModel(Protocol):
     @property
     def calls_functions(self) -> bool: ...
 
+    @property
+    def is_small(self) -> bool:
+        """Whether it needs the short prompt, and can judge only one claim at a time."""
+
+    def load(self) -> None:
+        """Do any slow work that must come before the first reply. Raises `ModelError`."""
+
     def reply(self, request: ModelRequest, seconds: float) -> ModelReply:
         """Make one request, taking at most `seconds`. Raises `ModelError`."""
 
@@ -101,10 +149,18 @@ class RoleModels:
     plan: ChatModel
     step: ChatModel
     answer: ChatModel
+    # None turns the judge off.
+    check: ChatModel | None = None
 
     def __getitem__(self, role: Role) -> ChatModel:
         model: ChatModel = getattr(self, role)
         return model
+
+    @property
+    def distinct(self) -> list[ChatModel]:
+        """Each model once."""
+        models = (self.plan, self.step, self.answer, self.check)
+        return list(dict.fromkeys(model for model in models if model))
 
 
 def reply_tokens(context_window: int) -> int:

@@ -1,14 +1,32 @@
 """A chat model behind an OpenAI-compatible endpoint."""
 
-from collections.abc import Iterator, Sequence
+import math
+import re
 from typing import Any
 from urllib.parse import urlsplit
 
 import openai
-from llama_index.core.llms import ChatMessage
-from llama_index.llms.openai_like import OpenAILike
+from openai.types.chat import ChatCompletion
 
-from agent.llm.chat import STOP, ModelError, ModelMessage, ModelReply, ModelRequest, ToolCall
+from agent.llm.chat import (
+    STOP,
+    FunctionCall,
+    Json,
+    ModelError,
+    ModelMessage,
+    ModelReply,
+    ModelRequest,
+    ToolsRefused,
+)
+from agent.settings import ModelSize
+
+# A model with fewer parameters than this is small.
+_SMALL_PARAMETERS = 5e9
+# Billions of parameters in a model's name, as in "qwen3:1.7b". "a3b" counts only the active ones.
+_PARAMETERS_IN_NAME = re.compile(r"(?<![a-z\d.])(\d+(?:\.\d+)?)b(?![a-z\d])", re.IGNORECASE)
+_LISTING_SECONDS = 5
+# How many alternatives of a token to ask for. It is the most that OpenAI gives.
+_ALTERNATIVES = 20
 
 
 class EndpointModel:
@@ -19,70 +37,89 @@ class EndpointModel:
         base_url: str,
         name: str,
         key: str | None,
+        *,
         context_window: int,
         reasoning_effort: str | None = None,
         calls_functions: bool = False,
+        size: ModelSize | None = None,
     ) -> None:
         self.name, self.context_window, self.calls_functions = name, context_window, calls_functions
-        self._key, self._reasoning_effort = key, reasoning_effort
+        self._key, self._reasoning_effort, self._size = key, reasoning_effort, size
         self.host = urlsplit(base_url).netloc.rpartition("@")[2]
-        self._llm = OpenAILike(
-            model=name,
-            api_base=base_url,
-            # Without a key, the client would send OPENAI_API_KEY to this endpoint.
-            api_key=key or "none",
-            is_chat_model=True,
-            context_window=context_window,
-            max_retries=0,
-        )
+        # Without a key, the client would send OPENAI_API_KEY to this endpoint.
+        self._client = openai.OpenAI(base_url=base_url, api_key=key or "none", max_retries=0)
         # Options that this endpoint has rejected, which later requests leave out.
         self._rejected_options: set[str] = set()
 
+    @property
+    def is_small(self) -> bool:
+        return self._size == "small"
+
+    def load(self) -> None:
+        """Find out the model's size, if the settings do not give it. An unknown one is large."""
+        if self._size:
+            return
+        try:
+            parameters = self._count_parameters()
+        except (openai.APIConnectionError, openai.InternalServerError):
+            return  # The server is down or still starting, so the next question asks again.
+        self._size = "small" if 0 < parameters < _SMALL_PARAMETERS else "large"
+
     def reply(self, request: ModelRequest, seconds: float) -> ModelReply:
         options = self._optional_parameters(request)
-        sent = options | dict.fromkeys(self._rejected_options, openai.omit)
+        sent = {name: options[name] for name in options if name not in self._rejected_options}
         if request.functions:
             sent["tools"] = [{"type": "function", "function": f} for f in request.functions]
+        messages: Any = list(map(_to_json, request.messages))
         try:
-            response = self._llm.chat(
-                list(_to_chat_messages(request.messages)), timeout=seconds, **sent
+            return _read_completion(
+                self._client.chat.completions.create(
+                    model=self.name, messages=messages, timeout=seconds, **sent
+                )
             )
-            text = response.message.content or ""
-            cut_off = response.raw.choices[0].finish_reason == "length"
-            for call in response.message.additional_kwargs.get("tool_calls", ())[:1]:
-                action = ToolCall(call.function.name, call.function.arguments or "{}")
-                text = f"Thought: {' '.join(text.split())}\n{action.text}"
         except openai.APITimeoutError as error:
             raise ModelError(f"The model at {self.host} did not answer in time.") from error
         except openai.APIConnectionError as error:
             message = f"The model at {self.host} cannot be reached; check that it is running."
             raise ModelError(message, retry=True) from error
         except openai.APIStatusError as error:
+            if request.functions and _refuses_tools(error, request):
+                self.calls_functions = False
+                raise ToolsRefused(f"The model at {self.host} takes no tools.") from None
             raise self._to_model_error(error, options.keys() - self._rejected_options) from None
         except Exception as error:  # The client fails in many ways on a reply of another shape.
             message = f"{self.host} did not answer as a chat endpoint; check [llm] base_url."
             raise ModelError(message) from error
-        counts = response.additional_kwargs
-        return ModelReply(
-            text.encode(errors="replace").decode(),
-            counts.get("prompt_tokens") or 0,
-            counts.get("completion_tokens") or 0,
-            cut_off,
-        )
+
+    def _count_parameters(self) -> float:
+        """Return the count that the name gives, or else llama.cpp's list of models, or else 0."""
+        if named := _PARAMETERS_IN_NAME.search(self.name):
+            return float(named[1]) * 1e9
+        try:
+            listed = self._client.models.list(timeout=_LISTING_SECONDS).data
+            # llama.cpp serves its one model under any name.
+            own = next((model for model in listed if model.id == self.name), listed[0])
+            return float((own.model_extra or {})["meta"]["n_params"])
+        except (openai.APIConnectionError, openai.InternalServerError):
+            raise
+        except Exception:  # Other servers have no such list, or give it in another shape.
+            return 0
 
     def _optional_parameters(self, request: ModelRequest) -> dict[str, Any]:
         """Return the request's options, any of which can be dropped if the endpoint rejects it."""
-        options: dict[str, Any] = {"stop": [STOP], "temperature": request.temperature}
+        options: dict[str, Any] = {"temperature": request.temperature}
+        if request.stop:
+            options["stop"] = [STOP]
         if self._reasoning_effort:
-            # Send no `max_tokens`: reasoning counts towards it, and could use all of it.
             options["reasoning_effort"] = self._reasoning_effort
-        else:
+        # With reasoning, send no `max_tokens`: it counts towards them, and could use all of them.
+        if self._reasoning_effort in (None, "none"):
             options["max_tokens"] = request.reply_limit(self.context_window)
         if request.schema:
             schema = {"name": "reply", "schema": request.schema}
             options["response_format"] = {"type": "json_schema", "json_schema": schema}
-        if request.functions:
-            options["parallel_tool_calls"] = False
+        if request.one_token:
+            options |= {"logprobs": True, "top_logprobs": _ALTERNATIVES}
         return options
 
     def _to_model_error(self, error: openai.APIStatusError, options: set[str]) -> ModelError:
@@ -108,19 +145,37 @@ class EndpointModel:
         )
 
 
-def _to_chat_messages(messages: Sequence[ModelMessage]) -> Iterator[ChatMessage]:
-    """Yield LlamaIndex's messages, linking each function call to its result by an id."""
-    for number, message in enumerate(messages):
-        if call := message.call:
-            function = {"name": call.tool, "arguments": call.arguments}
-            calls = [{"id": f"call{number:05}", "type": "function", "function": function}]
-            yield ChatMessage(
-                role="assistant", content=message.content, additional_kwargs={"tool_calls": calls}
-            )
-        elif number and messages[number - 1].call:
-            call_reference = {"tool_call_id": f"call{number - 1:05}"}
-            yield ChatMessage(
-                role="tool", content=message.content, additional_kwargs=call_reference
-            )
-        else:
-            yield ChatMessage(role=message.role, content=message.content)
+def _refuses_tools(error: openai.APIStatusError, request: ModelRequest) -> bool:
+    """Whether the error is about the tools on offer, and not about a call that was made."""
+    has_called = any(message.role == "tool" for message in request.messages)
+    return error.status_code in (400, 404, 422) and "tool" in str(error.body) and not has_called
+
+
+def _to_json(message: ModelMessage) -> Json:
+    reference = {"tool_call_id": message.call_id} if message.role == "tool" else {}
+    return message.original or {"role": message.role, "content": message.content, **reference}
+
+
+def _read_completion(completion: ChatCompletion) -> ModelReply:
+    choice, usage = completion.choices[0], completion.usage
+    calls = tuple(
+        FunctionCall(call.id, call.function.name, call.function.arguments or "{}")
+        for call in choice.message.tool_calls or ()
+        if call.type != "custom"
+    )
+    tokens = (choice.logprobs.content if choice.logprobs else None) or []
+    details = usage.prompt_tokens_details if usage else None
+    return ModelReply(
+        (choice.message.content or "").encode(errors="replace").decode(),
+        prompt_tokens=(usage.prompt_tokens if usage else 0) or 0,
+        completion_tokens=(usage.completion_tokens if usage else 0) or 0,
+        cut_off=choice.finish_reason == "length",
+        cached_tokens=(details.cached_tokens if details else 0) or 0,
+        calls=calls,
+        original=choice.message.to_dict(mode="json", warnings=False) if calls else None,
+        alternatives={
+            alternative.token: math.exp(alternative.logprob)
+            for token in tokens[:1]
+            for alternative in token.top_logprobs or ()
+        },
+    )

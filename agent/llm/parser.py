@@ -2,20 +2,31 @@
 
 import json
 import re
+from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
-_THINKING = re.compile(r"<think>.*?(?:</think>|\Z)", re.DOTALL)
+# Some chat templates write the opening tag themselves, so that the reply has only the closing one.
+_THINKING = re.compile(r"<think>.*?(?:</think>|\Z)|\A.*?</think>", re.DOTALL)
 # A label such as "Action:" at the start of a line or a sentence, with or without Markdown.
 _KEYWORD = r"(?:^[ \t*`]*|(?<=[.!?] )){}\**:\**[ \t]*"
 _OBSERVATION = re.compile(_KEYWORD.format("Observation"), re.MULTILINE)
 _THOUGHT = re.compile(_KEYWORD.format("Thought"), re.MULTILINE)
 _ANSWER = re.compile(_KEYWORD.format("(?:Final )?Answer"), re.MULTILINE)
 _ACTION = re.compile(_KEYWORD.format("Action") + r"`?(?!None\b)([\w-]+)", re.MULTILINE)
-_CALL = re.compile(r"^Action:.*\nAction Input:", re.MULTILINE)
+# What follows a tool's name, and does not follow the first word of "Action: Call the help desk".
+_ARGUMENTS = re.compile(r"[`*]*\s*(?:[`*]*Action Input|(?:```\w*\s*|\()?\{|\(\))")
+# A reply that starts with one of ReAct's labels follows its format.
+_STARTS_AS_REACT = re.compile(
+    r"(?:```\w*\s*)?[*`]*(?:(?:Thought|(?:Final )?Answer)\**:|Action: None\b)"
+)
+# A further ReAct step that a model writes after its answer. Bold labels are the answer's own.
+_NEXT_STEP = re.compile(r"^(?:Thought:|Action:.*\nAction Input:)", re.MULTILINE)
 # Strings are matched too, so that a brace inside one is not counted.
 _BRACE_OR_STRING = re.compile(r"""[{}]|"(?:[^"\\]|\\.)*+"|(?<!\w)'(?:[^'\\]|\\.)*+'""")
+# The words that the prompt asks for, at the start or the end of a reply.
+_NOT_FOUND = re.compile(r"\A\W*NOT[ _]FOUND\b(?!\W+(?:error|means))|(?<!404 )\bNOT FOUND\W*\Z")
 # The ways in which a model says that it found no answer, in English and Korean.
 _DECLINED = re.compile(
     r"\W*(?:NOT[ _]FOUND\b(?!\W+(?:error|means))|I (?:do not|don['’]t) know\b"
@@ -38,23 +49,34 @@ class ToolAction:
     tool: str
     args: dict[str, Any]
 
+    @property
+    def text(self) -> str:
+        """The call in ReAct's format."""
+        arguments = json.dumps(self.args, ensure_ascii=False)
+        return f"Thought: {self.thought}\nAction: {self.tool}\nAction Input: {arguments}"
 
-def parse_reply(reply: str, cut_off: bool = False) -> ToolAction | str:
+
+def parse_reply(reply: str, cut_off: bool = False, tools: Collection[str] = ()) -> ToolAction | str:
     """Return the tool call that a reply asks for, or else its answer's text.
 
-    Raises `ValueError`, worded for the model, if the reply holds neither.
+    "Action:" starts a call only before arguments or one of the `tools`, since an answer may use
+    the word too. Raises `ValueError`, worded for the model, if the reply holds neither.
     """
-    # Only tools produce observations, so drop any that the model made up, and all that follows.
-    text = _OBSERVATION.split(_THINKING.sub("", reply))[0].strip()
-    action, answer = _ACTION.search(text), _ANSWER.search(text)
-    if action and not (answer and answer.start() < action.start()):
+    text = _THINKING.sub("", reply).strip()
+    is_react = _STARTS_AS_REACT.match(text)
+    answer = _ANSWER.search(text) if is_react else None
+    actions = _ACTION.finditer(text, 0, answer.start() if answer else len(text))
+    if action := next(
+        (a for a in actions if a[1] in tools or _ARGUMENTS.match(text, a.end())), None
+    ):
         thought = _THOUGHT.sub("", text[: action.start()]).strip(" \n`")
-        return ToolAction(thought, action[1], _parse_action_input(text[action.end() :], cut_off))
+        # Only tools produce observations, so drop any that the model made up.
+        arguments = _OBSERVATION.split(text[action.end() :])[0]
+        return ToolAction(thought, action[1], _parse_action_input(arguments, cut_off))
     if answer:
-        fenced = text.startswith("```")
-        text = text[answer.end() :].removesuffix("```" if fenced else "")
-        text = _CALL.split(_THOUGHT.split(text)[0])[0].strip()
-    elif _THOUGHT.match(text):
+        text = text[answer.end() :].removesuffix("```" if text.startswith("```") else "")
+        text = _NEXT_STEP.split(text)[0].strip()
+    elif is_react or text.startswith("Observation:"):
         text = ""
     if not text:
         raise ValueError("Your reply had neither an Action nor an Answer.")
@@ -62,9 +84,11 @@ def parse_reply(reply: str, cut_off: bool = False) -> ToolAction | str:
 
 
 def declines(answer: str) -> bool:
-    """Whether an answer says that nothing was found, and cites no evidence for a claim."""
-    match = _DECLINED.match(answer) or re.search(r"(?<!404 )\bNOT FOUND\W*$", answer)
-    return bool(match) and not re.search(r"\w.*\[E\d+", answer.replace("NOT FOUND", ""))
+    """Whether an answer says that nothing was found, and nothing else."""
+    if re.search(r"\w.*\[E\d+", answer.replace("NOT FOUND", ""), re.DOTALL):
+        return False
+    is_one_sentence = not re.search(r"[.!?]\s+\w|\n\s*\w", answer.strip())
+    return bool(_NOT_FOUND.search(answer) or (is_one_sentence and _DECLINED.match(answer)))
 
 
 def parse_arguments(reply: str, tool: str, cut_off: bool = False) -> dict[str, Any]:

@@ -2,9 +2,11 @@
 
 from collections.abc import Mapping
 from functools import cache
+from urllib.parse import urlsplit
 
 from agent.llm.chat import ChatModel, RoleModels
-from agent.llm.local import LOCAL_MODEL, LocalModel
+from agent.llm.local.granite import GraniteModel
+from agent.llm.local.huggingface import HuggingFaceModel
 from agent.settings import LlmSettings, ModelSettings
 from index.errors import UsageError
 from index.settings import read_api_key
@@ -20,6 +22,12 @@ PROVIDER_KEYS = tuple(key for key, _, _ in _PROVIDERS)
 _PROVIDER_WINDOW = 64_000
 # The context window assumed for any other model.
 _DEFAULT_WINDOW = 8192
+# The endpoints whose function calling works with every reasoning effort.
+_FUNCTION_CALLING_HOSTS = (
+    "openrouter.ai",
+    "generativelanguage.googleapis.com",
+    "api.anthropic.com",
+)
 
 
 def choose_models(
@@ -27,44 +35,75 @@ def choose_models(
 ) -> RoleModels | None:
     """Return the model for each role, or None if no model is configured.
 
-    `name` is the user's choice for this run, and overrides all three roles.
+    `name` is the user's choice for this run. It takes every role, except that of a judge which the
+    settings turn off.
     """
 
     @cache
     def model_for(role_settings: ModelSettings) -> ChatModel | None:
         return _make_model(role_settings, environ, settings.function_calling)
 
-    def merge_with_defaults(role: ModelSettings) -> ModelSettings:
-        values = {key: getattr(settings, key) for key in ModelSettings.model_fields}
-        if name:
-            is_other_local = name.startswith("local") and name != settings.model
-            values |= {"model": name} | ({"context_window": None} if is_other_local else {})
-            return ModelSettings(**values)
-        if role.base_url not in (None, settings.base_url):
-            # Do not send the default endpoint's key to the role's own endpoint.
-            values["api_key_env"] = None
-        return ModelSettings(**values | role.model_dump(exclude_none=True))
-
-    plan, step, answer = (
-        model_for(merge_with_defaults(r)) for r in (settings.plan, settings.step, settings.answer)
-    )
+    defaults = ModelSettings(**{key: getattr(settings, key) for key in ModelSettings.model_fields})
+    if name:
+        chosen: dict[str, str | None] = {"model": name}
+        if name != settings.model:
+            chosen["size"] = None
+            if name.startswith("local"):
+                chosen["context_window"] = None
+        model = model_for(defaults.model_copy(update=chosen))
+        judge = None if settings.check.model == "none" else model
+        return RoleModels(model, model, model, judge) if model else None
+    roles = [_override(defaults, role) for role in (settings.plan, settings.step, settings.answer)]
+    plan, step, answer = map(model_for, roles)
     if plan and step and answer:
-        return RoleModels(plan, step, answer)
+        return RoleModels(plan, step, answer, model_for(_override(roles[-1], settings.check)))
     if (plan or step or answer) and settings.model != "none":
         raise UsageError("Only some of [llm]'s roles have a model; set [llm] model for the others.")
     return None
 
 
+def choose_judge(
+    settings: LlmSettings, environ: Mapping[str, str], name: str | None = None
+) -> ChatModel | None:
+    """Return the judge's model, even if the settings name no model for the other roles."""
+    if models := choose_models(settings, environ, name):
+        return models.check
+    if name or not settings.check.model:
+        return None
+    return _make_model(_override(settings, settings.check), environ, function_calling=False)
+
+
+def _override(base: ModelSettings, role: ModelSettings) -> ModelSettings:
+    """Return a role's settings, with `base` filling in what it leaves out."""
+    values = {key: getattr(base, key) for key in ModelSettings.model_fields}
+    if role.base_url not in (None, base.base_url):
+        # Do not send one endpoint's key to the role's own endpoint.
+        values["api_key_env"] = None
+    if role.model not in (None, base.model):
+        values["size"] = None
+    return ModelSettings(**values | role.model_dump(exclude_none=True))
+
+
+def _calls_functions(base_url: str, reasoning_effort: str | None) -> bool:
+    """Whether function calling is known to work at an endpoint with this reasoning effort."""
+    host = urlsplit(base_url).hostname
+    # OpenAI's chat endpoint refuses tools from a model that is asked to reason.
+    is_openai = host == "api.openai.com" and reasoning_effort in (None, "none")
+    return is_openai or host in _FUNCTION_CALLING_HOSTS
+
+
 def _make_model(
-    settings: ModelSettings, environ: Mapping[str, str], function_calling: bool
+    settings: ModelSettings, environ: Mapping[str, str], function_calling: bool | None
 ) -> ChatModel | None:
     """Return the model that the settings and the environment select, or None."""
     name = settings.model
     if name == "none":
         return None
     if name and name.partition(":")[0] == "local":
-        window = settings.context_window or _DEFAULT_WINDOW
-        return LocalModel(name.partition(":")[2] or LOCAL_MODEL, window)
+        window, is_small = settings.context_window or _DEFAULT_WINDOW, settings.size != "large"
+        if own_choice := name.partition(":")[2]:
+            return HuggingFaceModel(own_choice, window, is_small)
+        return GraniteModel(window, is_small)
     base_url, key_env, window = settings.base_url, settings.api_key_env, _DEFAULT_WINDOW
     for provider_key, provider_url, default_model in _PROVIDERS:
         if provider_key == "OPENAI_API_KEY":
@@ -86,5 +125,14 @@ def _make_model(
     key = read_api_key(key_env, environ)
     from agent.llm.endpoint import EndpointModel
 
-    window = settings.context_window or window
-    return EndpointModel(base_url, name, key, window, settings.reasoning_effort, function_calling)
+    if function_calling is None:
+        function_calling = _calls_functions(base_url, settings.reasoning_effort)
+    return EndpointModel(
+        base_url,
+        name,
+        key,
+        context_window=settings.context_window or window,
+        reasoning_effort=settings.reasoning_effort,
+        calls_functions=function_calling,
+        size=settings.size,
+    )

@@ -1,13 +1,13 @@
 """Limits on one question's model requests, time and tokens."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from time import monotonic
 
 from agent.answer import Usage
 from agent.journal.journal import Journal
-from agent.llm.chat import ModelError, ModelReply, ModelRequest, Role, RoleModels, estimate_tokens
+from agent.llm.chat import ModelError, ModelReply, ModelRequest, Role, RoleModels
 from agent.llm.retry import model_retries
 from agent.run.question_run import QuestionRun
 from agent.settings import AgentSettings, Effort
@@ -78,12 +78,18 @@ class Budget:
         in_time = self._elapsed < self.limits.seconds
         return in_time and self._calls < self.limits.requests and self.tokens_left > 0
 
+    def allows(self, requests: int) -> bool:
+        """Whether this many more requests can be made, and the judge's after them."""
+        wanted = self._calls + requests + self._judge_requests
+        return self.can_ask and wanted <= self.limits.requests
+
     def ask_step(self, role: Role, request: ModelRequest) -> ModelReply:
         """Like `ask`, but raises `BudgetExceeded` early enough to leave room for an answer."""
         limits = self.limits
         tokens = limits.tokens - self.tokens_left + request.tokens
         used = max(self._elapsed / limits.seconds, tokens / limits.tokens)
-        if used >= _EXPLORING_SHARE or self._calls + limits.tries >= limits.requests:
+        reserved = limits.tries + self._judge_requests
+        if used >= _EXPLORING_SHARE or self._calls + reserved >= limits.requests:
             raise BudgetExceeded
         return self.ask(role, request)
 
@@ -98,11 +104,33 @@ class Budget:
         return model_retries(lambda: self.can_ask, sleep=self._run.stop.wait)(attempt)
 
     @contextmanager
+    def as_one_request(self, role: Role) -> Iterator[Callable[[ModelRequest], ModelReply]]:
+        """Give an `ask` whose requests count as one together. Their time and tokens all count."""
+        has_replied = False
+
+        def ask(request: ModelRequest) -> ModelReply:
+            nonlocal has_replied
+            before = self._calls
+            self._calls -= has_replied
+            try:
+                reply = self.ask(role, request)
+            finally:
+                self._calls = max(self._calls, before)
+            has_replied = True
+            return reply
+
+        yield ask
+
+    @contextmanager
     def paused(self) -> Iterator[None]:
-        """Stop the clock, so that waiting for a person does not count against the time limit."""
+        """Stop the clock, so that waiting for a person or for a model to load does not count."""
         since = monotonic()
         yield
         self._started += monotonic() - since
+
+    @property
+    def _judge_requests(self) -> int:
+        return int(self.models.check is not None)
 
     @property
     def _elapsed(self) -> float:
@@ -123,8 +151,11 @@ class Budget:
             reply = model.reply(request, self.limits.seconds - self._elapsed)
             # Some endpoints report no usage. Estimate it, so that the budget applies to them too.
             prompt_tokens = reply.prompt_tokens or request.tokens
-            completion_tokens = reply.completion_tokens or estimate_tokens(reply.text)
-            span.output = reply.text
+            completion_tokens = reply.completion_tokens or reply.message.tokens
+            calls = (f"{call.tool} {call.arguments}" for call in reply.calls)
+            span.output = "\n".join(filter(None, (reply.text, *calls)))
+            if reply.cached_tokens:
+                span.details["cached_tokens"] = reply.cached_tokens
             span.details |= {"prompt_tokens": prompt_tokens, "completion_tokens": completion_tokens}
         self._prompt_tokens += prompt_tokens
         self._completion_tokens += completion_tokens

@@ -3,13 +3,16 @@
 import json
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from datetime import UTC, datetime
 from functools import cached_property
 from threading import Event
 from typing import Any
 
-from agent.answer import Step
+from agent.answer import Stage, Step
 from agent.llm.chat import ModelMessage
 from agent.plan import Plan
+from agent.tools.databases import QueryObservation
+from agent.tools.named_rows import query_for
 from agent.tools.observations import Observation, SearchObservation, ToolError
 from agent.tools.people import PersonObservation, person_asked_about
 from agent.tools.registry import usable_tools
@@ -37,9 +40,11 @@ class QuestionRun:
     turns: Sequence[ModelMessage] = ()
     on_step: Callable[[Step], None] = lambda step: None
     stop: Event = field(default_factory=Event)
+    on_stage: Callable[[Stage], None] = lambda stage: None
 
     def __post_init__(self) -> None:
         self.language = question_language(self.question)
+        self.now = datetime.now(UTC).astimezone(self.context.timezone)
         self.trace = Trace()
         self.steps: list[Step] = []
         self.observations: list[Observation] = []
@@ -49,6 +54,7 @@ class QuestionRun:
         self.person: PersonObservation | None = None
         # Whether the model has repeated itself, and so must answer now.
         self.stuck = False
+        self._stage: Stage | None = None
         self._results_by_call: dict[str, Observation] = {}
 
     @cached_property
@@ -62,9 +68,9 @@ class QuestionRun:
         return "\n".join(f"- {tool.manual}" for tool in self.offered)
 
     @property
-    def asked_so_far(self) -> str:
-        """The user's earlier turns and this question, as one text."""
-        return "\n".join((*(t.content for t in self.turns if t.role == "user"), self.question))
+    def told(self) -> list[str]:
+        """What an answer may take as told: today's date, the earlier turns and the question."""
+        return [f"Today is {self.now.date()}.", *(t.content for t in self.turns), self.question]
 
     @property
     def queries(self) -> list[str]:
@@ -95,6 +101,22 @@ class QuestionRun:
         if who := person_asked_about(self.context, self.question):
             observation = self.call("get_person", {"name": who})
             self.person = observation if isinstance(observation, PersonObservation) else None
+
+    def query_named_rows(self) -> tuple[QueryObservation, dict[str, Any]] | None:
+        """Query a database if the question names a column's value. Return the result and query."""
+        hits = [e.hit for e in self.context.evidence_set.best_first() if e.searched]
+        is_offered = any(tool.name == "query_database" for tool in self.offered)
+        args = query_for(self.context, self.question, hits) if is_offered else None
+        if args is None:
+            return None
+        result = self.earlier_result("query_database", args) or self.call("query_database", args)
+        return (result, args) if isinstance(result, QueryObservation) else None
+
+    def report(self, stage: Stage) -> None:
+        """Tell `on_stage` what the question is waiting for, if that has changed."""
+        if stage != self._stage:
+            self._stage = stage
+            self.on_stage(stage)
 
     def earlier_result(self, name: str, args: Mapping[str, Any]) -> Observation | None:
         """Return the result of an identical earlier call, if there was one."""
@@ -131,6 +153,7 @@ class QuestionRun:
         self, name: str, args: Mapping[str, Any], run: Callable[[], Observation]
     ) -> Observation:
         """Call `run` in a trace span, keep its observation as a step, and notify `on_step`."""
+        self.report("searching")
         with self.trace.span(Span("tool", name, json.dumps(args, ensure_ascii=False))) as span:
             observation = run()
             span.output = observation.render()

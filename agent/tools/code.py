@@ -9,7 +9,7 @@ from typing import Annotated
 from pydantic import Field
 
 from agent.evidence import Evidence
-from agent.tools.observations import Observation, format_edit_time
+from agent.tools.observations import Observation
 from agent.tools.tool import Count, Length, Tool, ToolContext
 from index.document import Document
 from index.errors import SunbaeError
@@ -73,7 +73,7 @@ class FileObservation(Observation):
 
 
 def search_code(context: ToolContext) -> Tool:
-    def run(query: str, k: Count = 5, preview_length: Length = 200) -> Observation:
+    def run(query: str, k: Count = 5, preview_length: Length | None = None) -> Observation:
         """Search source code by file name, symbol, exact text or meaning."""
         return context.search("search_code", query, k, preview_length, CODE)
 
@@ -180,14 +180,12 @@ def _read_lines(
             break
     last, revision = start + len(texts) - 1, document.revision
     hit = Hit.of(document, "", lines_url(document.url, start, last) if revision else document.url)
+    edited = hit.in_timezone(context.timezone).shown_edit_time
     about = f"Size: {revision.size if revision else len(document.body.encode()):,} bytes\n"
     if revision and revision.commit:
-        about += (
-            f"Last commit: {revision.commit[:12]} by {document.authors[0].name}, "
-            f"{format_edit_time(hit)}"
-        )
+        about += f"Last commit: {revision.commit[:12]} by {document.authors[0].name}, {edited}"
     else:
-        about += f"Last edited: {format_edit_time(hit)}"
+        about += f"Last edited: {edited}"
     return FileObservation(
         tool="view_file",
         name=parse_id(document.id).item,

@@ -40,6 +40,8 @@ class QueryObservation(Observation):
     """The count, sum and groups of the matching rows, and the first of those rows."""
 
     count: int
+    # How many rows the database has.
+    total: int
     sum: float | None
     groups: dict[str, int]
     # The figures, as evidence that links to the database.
@@ -92,9 +94,7 @@ def query_database(context: ToolContext) -> Tool:
         Each filter is {"column", "op", "value"}, with op one of = != contains > >= < <= empty
         not_empty. group_by, sum and sort are optional and name a column."""
         found = _find_database(context, database)
-        all_rows = context.view.documents(_row_filter(found))
-        without_bodies = (replace(row, sections=()) for row in all_rows)
-        table = DatabaseTable(found, sorted(without_bodies, key=lambda row: row.title))
+        table = read_table(context, found)
         rows = table.ordered(table.where(filters), sort or "title", descending)
         groups = table.grouped(rows, group_by) if group_by else {}
 
@@ -120,6 +120,7 @@ def query_database(context: ToolContext) -> Tool:
             tool="query_database",
             status="ok" if rows else "empty",
             count=len(rows),
+            total=len(table.rows),
             sum=table.total(rows, sum) if sum else None,
             groups={name: len(members) for name, members in groups.items()},
             result=add(Hit.of(found, "\n".join(lines))),
@@ -127,6 +128,12 @@ def query_database(context: ToolContext) -> Tool:
         )
 
     return Tool("query_database", run, DATABASES)
+
+
+def read_table(context: ToolContext, database: Document) -> DatabaseTable:
+    """Return a database with the rows that the viewer may read, without their pages' text."""
+    rows = (replace(row, sections=()) for row in context.view.documents(_row_filter(database)))
+    return DatabaseTable(database, sorted(rows, key=lambda row: row.title))
 
 
 def _find_database(context: ToolContext, reference: str) -> Document:

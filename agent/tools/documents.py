@@ -1,10 +1,13 @@
 """Searching and reading pages, rows and files."""
 
+from dataclasses import replace
+from datetime import date
+
 from agent.tools.observations import Observation, ReadObservation
 from agent.tools.tool import Count, Length, Page, Tool, ToolContext
 from index.document import Document
 from index.errors import SunbaeError
-from index.filters import Filters
+from index.filters import Filters, parse_filters
 from index.search.hit import Hit
 
 DOCUMENTS = Filters(kinds=("page", "row", "database", "file"))
@@ -13,9 +16,19 @@ _PAGE_CHARACTERS = 4000
 
 
 def search_document(context: ToolContext) -> Tool:
-    def run(query: str, k: Count = 5, preview_length: Length = 200) -> Observation:
-        """Search pages, database rows and files. Read a result before you rely on its preview."""
-        return context.search("search_document", query, k, preview_length, DOCUMENTS)
+    def run(
+        query: str,
+        k: Count = 5,
+        preview_length: Length | None = None,
+        after: date | None = None,
+        before: date | None = None,
+    ) -> Observation:
+        """Search pages, database rows and files, and get the passages that match. The last three
+        arguments are optional: a length shortens the passages, and dates, as YYYY-MM-DD, bound the
+        last edit."""
+        period = parse_filters(timezone=context.timezone, after=after, before=before)
+        filters = replace(period, kinds=DOCUMENTS.kinds)
+        return context.search("search_document", query, k, preview_length, filters)
 
     return Tool("search_document", run, DOCUMENTS)
 

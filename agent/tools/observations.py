@@ -5,10 +5,13 @@ from typing import Literal
 from pydantic import BaseModel, ConfigDict
 
 from agent.evidence import Evidence
+from agent.llm.chat import clip, estimate_tokens
 from index.search.hit import Hit
 from index.search.scoring import NEAR, RELEVANT
 
 Status = Literal["ok", "empty", "error"]
+# The length of a hit's preview, where there is no room for its passage.
+_PREVIEW_CHARACTERS = 200
 
 
 class Observation(BaseModel):
@@ -22,6 +25,10 @@ class Observation(BaseModel):
     def render(self) -> str:
         """Return the text that the model reads."""
         raise NotImplementedError
+
+    def fit(self, tokens: int) -> str:
+        """Return the text that the model reads, in at most `tokens`."""
+        return clip(self.render(), tokens)
 
     @property
     def label(self) -> str:
@@ -44,11 +51,12 @@ class SearchObservation(Observation):
 
     query: str
     results: tuple[Evidence, ...]
-    preview_length: int
+    # None shows each hit's whole passage.
+    preview_length: int | None
 
     @classmethod
     def of(
-        cls, tool: str, query: str, results: list[Evidence], preview_length: int
+        cls, tool: str, query: str, results: list[Evidence], preview_length: int | None
     ) -> "SearchObservation":
         return cls(
             status="ok" if results else "empty",
@@ -75,16 +83,26 @@ class SearchObservation(Observation):
     def render(self) -> str:
         return "\n".join((self.heading, *map(self.render_result, self.results)))
 
-    def render_result(self, result: Evidence, whole: bool = False) -> str:
-        """Return the text for one hit, with its preview or its `whole` passage."""
-        hit = result.hit
-        shown = (
-            f"Passage:\n{hit.readable}" if whole else f"Preview: {hit.excerpt(self.preview_length)}"
-        )
-        return (
-            f"\n[{result.key}] Workspace: {hit.source} | Page ID: {hit.id} | "
-            f"Score: {hit.score:.2f}\n{link(hit)}\nLast edited: {format_edit_time(hit)}\n{shown}"
-        )
+    def fit(self, tokens: int) -> str:
+        """Show every hit, the best ones with their passages and the rest as previews."""
+        shown = list(map(self.render_preview, self.results))
+        left = tokens - sum(map(estimate_tokens, (self.heading, *shown)))
+        for number, result in enumerate(self.results):
+            text = self.render_result(result)
+            extra = estimate_tokens(text) - estimate_tokens(shown[number])
+            if extra <= left:
+                shown[number], left = text, left - extra
+        return clip("\n".join((self.heading, *shown)), tokens)
+
+    def render_result(self, result: Evidence) -> str:
+        """Return the text for one hit: its passage, or the preview that the caller asked for."""
+        if self.preview_length:
+            return self.render_preview(result, self.preview_length)
+        label = "Whole document:\n" if result.excerpt else "Preview: "
+        return f"{_describe(result)}\n{label}{result.shown.readable}"
+
+    def render_preview(self, result: Evidence, length: int = _PREVIEW_CHARACTERS) -> str:
+        return f"{_describe(result)}\nPreview: {result.hit.excerpt(length)}"
 
 
 class ReadObservation(Observation):
@@ -100,7 +118,7 @@ class ReadObservation(Observation):
         return (
             f"{self.label}: Page {self.page} of {self.pages}.{more}\n\n"
             f"[{self.part.key}] {link(hit)}\n"
-            f"Last edited: {format_edit_time(hit)}\n---\n{hit.passage}"
+            f"Last edited: {self.part.edited}\n---\n{hit.local_passage}"
         )
 
 
@@ -111,12 +129,9 @@ def link(hit: Hit) -> str:
     return f"[{title}]({hit.url}){place}"
 
 
-def format_edit_time(hit: Hit) -> str:
-    """Return when the hit was last edited, or "unknown, before DATE"."""
-    # An unknown edit time holds the time of the export. Shown as it is, the model would take it
-    # for a recent edit, and prefer the page to a thread that is in fact newer.
+def _describe(result: Evidence) -> str:
+    hit = result.hit
     return (
-        hit.last_edited_time
-        if hit.edit_time_known
-        else f"unknown, before {hit.last_edited_time[:10]}"
+        f"\n[{result.key}] Workspace: {hit.source} | Page ID: {hit.id} | "
+        f"Score: {hit.score:.2f}\n{link(hit)}\nLast edited: {result.edited}"
     )

@@ -17,14 +17,14 @@ def search_slack(context: ToolContext) -> Tool:
     def run(
         query: str,
         k: Count = 5,
-        preview_length: Length = 200,
+        preview_length: Length | None = None,
         channel: str | None = None,
         author: str | None = None,
         after: date | None = None,
         before: date | None = None,
     ) -> Observation:
         """Search Slack messages and files. Chat is informal, so try related words, in both Korean
-        and English. The last four arguments are optional filters; dates are YYYY-MM-DD."""
+        and English. Only the query is required; dates are YYYY-MM-DD."""
         asked = parse_filters(
             timezone=context.timezone,
             channel=channel,
@@ -33,7 +33,7 @@ def search_slack(context: ToolContext) -> Tool:
             before=before,
         )
         if asked.channel:
-            _require_channel(context, asked.channel)
+            require_channel(context, asked.channel)
         filters = replace(asked, services=SLACK.services, kinds=SLACK.kinds)
         return context.search("search_slack", query, k, preview_length, filters)
 
@@ -50,7 +50,7 @@ def get_slack_thread_conversations(context: ToolContext) -> Tool:
     return Tool("get_slack_thread_conversations", run, SLACK)
 
 
-def _require_channel(context: ToolContext, channel: str) -> None:
+def require_channel(context: ToolContext, channel: str) -> None:
     """Raise if the channel is not indexed, listing those that are so that the model can retry."""
     if not context.view.has(replace(SLACK, channel=channel)):
         known = ", ".join(f"#{name}" for name in context.view.channels(SLACK)[:50])

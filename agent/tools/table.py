@@ -103,6 +103,11 @@ class DatabaseTable:
             return value
         return () if value in (None, "") else (Property("", column.type, value).text,)
 
+    def all_options(self) -> list[tuple[str, str]]:
+        """Return each value that a column with options can have, after the column's name."""
+        columns = (c for c in self.database.properties if c.type in _TYPES_WITH_OPTIONS)
+        return [(column.name, option) for column in columns for option in self._options(column)]
+
     def _make_predicate(self, condition: Condition) -> Callable[[Document], bool]:
         column, op = self.column(condition.column), condition.op
         if op in ("empty", "not_empty"):

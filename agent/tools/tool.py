@@ -4,8 +4,6 @@ import inspect
 import json
 import logging
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
-from datetime import tzinfo
 from functools import cached_property
 from typing import Annotated, Any
 
@@ -27,17 +25,15 @@ Page = Annotated[int, Field(ge=1)]
 log = logging.getLogger(__name__)
 
 
-@dataclass(frozen=True, slots=True)
 class ToolContext:
     """What the tools of one question share: the viewer's index and the evidence so far."""
 
-    view: IndexView
-    evidence_set: EvidenceSet = field(default_factory=EvidenceSet)
-    # The search context from earlier turns, by query. Only the user's question has one, since the
-    # model's own queries make sense alone.
-    contexts: Mapping[str, str] = field(default_factory=dict)
-    # The time zone of the dates in filters. None means this machine's.
-    timezone: tzinfo | None = None
+    def __init__(self, view: IndexView, contexts: Mapping[str, str] | None = None) -> None:
+        self.view, self.timezone = view, view.timezone
+        self.evidence_set = EvidenceSet(view.timezone)
+        # The search context from earlier turns, by query. Only the user's question has one, since
+        # the model's own queries make sense alone.
+        self.contexts = contexts or {}
 
     @property
     def viewer(self) -> Viewer:
@@ -49,7 +45,7 @@ class ToolContext:
         return self.view.document(evidence.hit.id if evidence else reference)
 
     def search(
-        self, tool: str, query: str, k: int, preview_length: int, filters: Filters
+        self, tool: str, query: str, k: int, preview_length: int | None, filters: Filters
     ) -> SearchObservation:
         """Search the index on behalf of a tool, and add the hits as evidence."""
         context = self.contexts.get(query, "")

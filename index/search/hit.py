@@ -1,12 +1,18 @@
 """A hit: a document that a search found, with the passage that matched."""
 
 import re
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime, tzinfo
+from zoneinfo import ZoneInfo
 
 from index.document import Document, Kind, timestamp
 from index.text.markup import without_link_targets, without_table_tags
 
 _SENTENCE_GAP = re.compile(r"(?<=[.!?。])\s+|\n\s*")
+
+# The time after a message's author, as the index stores it.
+_MESSAGE_TIME = re.compile(r"\(([12]\d{3}-\d\d-\d\d \d\d:\d\d) UTC\)(?=:)")
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -32,6 +38,9 @@ class Hit:
     strength: float = 0.0
     # The value of each ranking signal, by name.
     signals: tuple[tuple[str, float], ...] = ()
+    # The name of the time zone that times are shown in, or "" for this machine's. The fields
+    # themselves stay in UTC.
+    timezone: str = "UTC"
 
     @classmethod
     def of(cls, document: Document, passage: str, url: str = "") -> "Hit":
@@ -49,6 +58,27 @@ class Hit:
             passage=passage,
         )
 
+    def in_timezone(self, timezone: tzinfo | None) -> "Hit":
+        """Return a hit that shows its times in a named zone, or with None in this machine's."""
+        return replace(self, timezone=str(timezone or ""))
+
+    @property
+    def edit_day(self) -> str:
+        """The day of the last edit, as YYYY-MM-DD."""
+        return self._local_edit_time[:10]
+
+    @property
+    def shown_edit_time(self) -> str:
+        """The time of the last edit, or "unknown, before DATE"."""
+        # An unknown edit time holds the time of the export. Shown as it is, a model would take it
+        # for a recent edit, and prefer the page to a thread that is in fact newer.
+        return self._local_edit_time if self.edit_time_known else f"unknown, before {self.edit_day}"
+
+    @property
+    def local_passage(self) -> str:
+        """The passage, with its messages' times in `timezone`."""
+        return self._with_local_times(self.passage)
+
     @property
     def preview(self) -> str:
         return self.excerpt(200)
@@ -56,12 +86,13 @@ class Hit:
     @property
     def readable(self) -> str:
         """The passage to show a model. Link targets are removed, except from code."""
-        return self.passage if self.kind == "code" else without_link_targets(self.passage)
+        return self.passage if self.kind == "code" else without_link_targets(self.local_passage)
 
     def excerpt(self, length: int) -> str:
         """Return at most `length` characters on one line, from the part that matched."""
         flatten = _one_line if self.kind == "code" else _flatten_markdown
-        text, rest = flatten(self.passage) or self.title, flatten(self.passage[self.focus :])
+        text = flatten(self.local_passage) or self.title
+        rest = flatten(self._with_local_times(self.passage[self.focus :]))
         if len(text) > length and len(rest) < len(text):
             start = len(text) - max(len(rest), length - 1)
             text = "…" + text[start:]
@@ -76,13 +107,36 @@ class Hit:
         first = max(start for start in starts if start <= self.focus)
         ends = [end for end in (*starts, len(self.passage)) if end > first] or [first]
         last = max((end for end in ends if end - first <= length), default=ends[0])
-        return _flatten_markdown(self.passage[first:last])
+        return _flatten_markdown(self._with_local_times(self.passage[first:last]))
 
     def to_json(self, explain: bool = False) -> dict[str, object]:
         """Return the fields that users see, and with `explain` the signals too."""
         fields = ("id", "source", "title", "url", "score", "last_edited_time", "preview", "kind")
         signals = {"signals": dict(self.signals)} if explain else {}
-        return {name: getattr(self, name) for name in fields} | signals
+        in_utc = self.in_timezone(UTC)
+        return {name: getattr(in_utc, name) for name in fields} | signals
+
+    @property
+    def _local_edit_time(self) -> str:
+        edited = datetime.fromisoformat(self.last_edited_time)
+        with suppress(OverflowError):
+            edited = edited.astimezone(self._zone)
+        return edited.isoformat().replace("+00:00", "Z")
+
+    @property
+    def _zone(self) -> tzinfo | None:
+        return UTC if self.timezone == "UTC" else ZoneInfo(self.timezone) if self.timezone else None
+
+    def _with_local_times(self, text: str) -> str:
+        def convert(match: re.Match[str]) -> str:
+            try:
+                moment = datetime.fromisoformat(f"{match[1]}Z").astimezone(self._zone)
+            except ValueError:  # Someone typed a time that does not exist.
+                return match[0]
+            return f"({moment:%Y-%m-%d %H:%M %Z})"
+
+        is_chat = self.kind in ("thread", "conversation")
+        return _MESSAGE_TIME.sub(convert, text) if is_chat else text
 
 
 def _flatten_markdown(markdown: str) -> str:

@@ -4,6 +4,7 @@ import json
 import unicodedata
 from collections.abc import Collection, Iterator
 from dataclasses import replace
+from datetime import tzinfo
 
 from index.document import Document
 from index.errors import SunbaeError, UsageError
@@ -31,8 +32,9 @@ class IndexView:
     The agent's tools get this and never the `Index`, so they cannot read as someone else.
     """
 
-    def __init__(self, searcher: Searcher, viewer: Viewer) -> None:
-        self.viewer = viewer
+    def __init__(self, searcher: Searcher, viewer: Viewer, timezone: tzinfo | None = None) -> None:
+        """`timezone` is that of the dates which people give or read. None is this machine's."""
+        self.viewer, self.timezone = viewer, timezone
         self.analyzer = searcher.index.analyzer
         self._searcher, self._catalog = searcher, searcher.index.catalog
 
@@ -48,7 +50,8 @@ class IndexView:
             raise UsageError(f"k is {k}; ask for 1 to {MAX_HITS:,} hits.")
         if not (query := self.check_query(query)):
             return []
-        return self._searcher.search(query, self.viewer, k, filters or Filters(), context)
+        hits = self._searcher.search(query, self.viewer, k, filters or Filters(), context)
+        return [hit.in_timezone(self.timezone) for hit in hits]
 
     def check_query(self, query: str) -> str:
         """Return the query normalised to NFC. Raises if it is too long or the index is empty."""

@@ -9,9 +9,12 @@ _LINK_TARGET = re.compile(
 )
 _TAGS = """a abbr aside b blockquote br caption center code details div em h[1-6] hr i iframe img li
     ol p pre section small span strong sub summary sup table tbody td th thead tr u ul""".split()
+_HTML_TAG = rf"</?(?:{'|'.join(_TAGS)})(?:\s[^<>]{{0,500}})?/?>"
+# The label of a link or an image, whose target has been replaced by a null character.
+_LABEL = re.compile(r"(!?)\[([^\[\]]*)\]\0")
 # HTML tags, rules and table dividers, the prefixes of headings, lists and quotes, and code fences.
 _BLOCK_MARKUP = re.compile(
-    rf"</?(?:{'|'.join(_TAGS)})(?:\s[^<>]{{0,500}})?/?>"
+    rf"{_HTML_TAG}"
     r"|^[ \t|:-]{3,}$|^[ \t]*+(?:(?:#{1,6}|[-*+>]) +)+|^[ \t]*+```\w*$",
     re.MULTILINE,
 )
@@ -24,6 +27,13 @@ _INLINE_MARKUP = re.compile(r"\*\*|`|!?\[(?![ xX]\])|(?<!\[[ xX])\]")
 def without_link_targets(markdown: str) -> str:
     """Remove the `(url)` part of each Markdown link, and keep its label."""
     return _LINK_TARGET.sub("", markdown)
+
+
+def without_links_or_tags(markdown: str) -> str:
+    """Reduce each link to its label, and remove images and HTML tags, except in inline code."""
+    marked = _LINK_TARGET.sub("\0", markdown)
+    text = _LABEL.sub(lambda link: "" if link[1] else link[2], marked).replace("\0", "")
+    return re.sub(rf"(`[^`\n]+`)|{_HTML_TAG}", lambda match: match[1] or "", text)
 
 
 def without_table_tags(markdown: str) -> str:

@@ -8,7 +8,8 @@ from functools import partial
 
 from agent.journal.journal import Journal
 from agent.llm.chat import ModelMessage, ModelRequest
-from agent.llm.local import LocalModel
+from agent.llm.local.granite import GraniteModel
+from agent.llm.local.huggingface import HuggingFaceModel
 from agent.llm.retry import model_retries
 from index.errors import SunbaeError
 from index.reports.access import read_access
@@ -83,14 +84,17 @@ def _check_chat_models(config: Configuration) -> Iterator[Finding]:
     models = config.models()
     if models is None:
         yield "warning", "There is none, so answers are quotes; set [llm] or a provider's key."
-    for model in dict.fromkeys((models.plan, models.step, models.answer) if models else ()):
-        if isinstance(model, LocalModel):
+    for model in models.distinct if models else ():
+        if isinstance(model, GraniteModel):
             model.check_memory()
+        if isinstance(model, GraniteModel | HuggingFaceModel):
             yield "ok", f"{model.name} will run in the process."
         else:
             request = ModelRequest((ModelMessage("user", "Reply with the word OK."),))
             model_retries()(model.reply, request, _MODEL_TIMEOUT_SECONDS)
-            yield "ok", f"{model.name} answers."
+            model.load()
+            size = " It is small, so it gets the short prompt." if model.is_small else ""
+            yield "ok", f"{model.name} answers.{size}"
 
 
 def _check_embedding(index: Index) -> Iterator[Finding]:

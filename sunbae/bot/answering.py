@@ -5,6 +5,7 @@ import re
 from dataclasses import dataclass, field
 from threading import Event, Thread
 
+from agent.answer import Stage
 from agent.plan import Plan
 from index.errors import SunbaeError, safe_cause
 from index.links import slack_id
@@ -152,6 +153,11 @@ class QuestionHandler:
             reply.begin(asked)
             reply.step(Phrase.WORKING(language))
 
+        def show_stage(stage: Stage) -> None:
+            # Searching is shown by its steps.
+            if phrase := {"writing": Phrase.WRITING, "checking": Phrase.CHECKING}.get(stage):
+                reply.step(phrase(language))
+
         answer = queued.ask(
             asked,
             viewer=viewer,
@@ -159,6 +165,7 @@ class QuestionHandler:
             history=self._earlier_turns(question, viewer),
             plan=bool(planned) or services.config.settings.bot.plan,
             on_step=lambda step: reply.step(composer.step(step)),
+            on_stage=show_stage,
             approval=RemoteApproval(self.approvals, show_plan, resume),
         )
         if answer.notice:

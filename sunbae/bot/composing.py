@@ -50,6 +50,9 @@ class ReplyComposer:
         parts = [mrkdwn(answer.answer, write)]
         if answer.notice and answer.sources:
             parts.insert(0, f"_{Phrase.QUOTING(language)}_")
+        # With sources the asker can check it. Without any, nothing at all vouches for it.
+        if answer.is_unjudged and not answer.sources:
+            parts.append(f"_{Phrase.UNJUDGED(language)}_")
         if answer.status == "not_found":
             parts.append(self._whom_to_ask(answer, mentions))
         for label, hits in ((Phrase.SOURCES, answer.sources), (Phrase.NEAREST, answer.nearest)):

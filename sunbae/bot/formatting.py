@@ -34,13 +34,24 @@ def link(url: str, title: str) -> str:
 
 def mrkdwn(markdown: str, write: Writer = lambda text, quoted: escape(text)) -> str:
     """Convert Markdown to mrkdwn. Links and images are not parsed, and so stay plain text."""
-    parser = MarkdownIt("commonmark", {"html": False}).enable("strikethrough")
+    parser = MarkdownIt("commonmark", {"html": False}).enable(["strikethrough", "table"])
     tree = SyntaxTreeNode(
         parser.disable(["link", "image", "autolink", "reference"]).parse(markdown)
     )
 
     def blocks(nodes: Sequence[SyntaxTreeNode], quoted: bool, gap: str = "\n\n") -> str:
         return gap.join(render(node, quoted) for node in nodes)
+
+    def table(node: SyntaxTreeNode, quoted: bool) -> str:
+        """Write each row as a list item, since mrkdwn has no tables and a code block no links."""
+        rows = (row for part in node.children for row in part.children)
+        headings, *body = ([render(cell, quoted) for cell in row.children] for row in rows)
+        lines = []
+        for first, *cells in body:
+            named = zip(headings[1:], cells, strict=True)
+            rest = " · ".join(f"{name}: {cell}" if name else cell for name, cell in named if cell)
+            lines.append("• " + " — ".join(filter(None, (first, rest))))
+        return "\n".join(lines) or " · ".join(headings)
 
     def render(node: SyntaxTreeNode, quoted: bool) -> str:
         match node.type:
@@ -54,6 +65,8 @@ def mrkdwn(markdown: str, write: Writer = lambda text, quoted: escape(text)) -> 
                 return f"{_FENCE}\n{escape(node.content.rstrip())}\n{_FENCE}"
             case "blockquote":
                 return "> " + blocks(node.children, True).replace("\n", "\n> ")
+            case "table":
+                return table(node, quoted)
             case "bullet_list" | "ordered_list":
                 numbered = enumerate(node.children, int(node.attrs.get("start", 1)))
                 return "\n".join(

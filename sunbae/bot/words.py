@@ -11,6 +11,8 @@ class Phrase(Enum):
     """One of the bot's fixed texts. Call it with a language, and a value for each `{}` in it."""
 
     WORKING = Translations(en="Looking into it…", ko="찾아보고 있습니다…")
+    WRITING = Translations(en="Writing the answer…", ko="답변을 쓰고 있습니다…")
+    CHECKING = Translations(en="Checking it against the sources…", ko="출처와 대조하고 있습니다…")
     SOURCES = Translations(en="Sources", ko="출처")
     NEAREST = Translations(en="Closest", ko="가장 가까운 문서")
     ASK_PEOPLE = Translations(en="You could ask {}.", ko="{} 님께 물어보세요.")
@@ -22,6 +24,10 @@ class Phrase(Enum):
     QUOTING = Translations(
         en="I could not write an answer of my own this time, so these are quotes.",
         ko="이번에는 답을 직접 쓰지 못해 인용으로 대신합니다.",
+    )
+    UNJUDGED = Translations(
+        en="No model checked this answer. Only its figures, commands and links were checked.",
+        ko="수치, 명령어, 링크만 확인했고 내용은 출처와 대조하지 못했습니다.",
     )
     PLAN = Translations(en="Here is my plan.", ko="이렇게 찾아보겠습니다.")
     APPROVE = Translations(en="Approve", ko="승인")
@@ -81,6 +87,8 @@ _TOOL_LABELS = MappingProxyType(
         "search_code": Translations(en="Searching code", ko="코드 검색"),
         "read_document": Translations(en="Reading a page", ko="문서 읽기"),
         "get_slack_thread_conversations": Translations(en="Reading a thread", ko="스레드 읽기"),
+        "browse_slack": Translations(en="Reading recent messages", ko="기간별 메시지 읽기"),
+        "list_changed_documents": Translations(en="Listing changed pages", ko="바뀐 문서 보기"),
         "list_directory": Translations(en="Listing files", ko="파일 목록 보기"),
         "view_file": Translations(en="Reading a file", ko="파일 읽기"),
         "list_databases": Translations(en="Listing databases", ko="데이터베이스 목록 보기"),

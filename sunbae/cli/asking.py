@@ -22,7 +22,7 @@ from sunbae.cli.options import (
 from sunbae.cli.terminal import input_lines, note, printable, prompt_line, show, show_json
 
 if TYPE_CHECKING:
-    from agent.answer import Answer, Step
+    from agent.answer import Answer, Stage, Step
 
 ThreadOption = Annotated[str | None, typer.Option(help="Go on with the conversation of this name.")]
 PlanOption = Annotated[bool, typer.Option("--plan", help="Show a plan first, to approve or edit.")]
@@ -69,6 +69,7 @@ def ask(
                 origin="python",
                 model=model,
                 on_step=(lambda step: None) if plan_only else _show_step,
+                on_stage=_show_stage,
                 thread=None if plan_only else thread,
                 effort=effort,
                 plan=given or plan or plan_only,
@@ -113,6 +114,7 @@ def chat(
                 answer = services.ask(
                     line,
                     on_step=_show_step,
+                    on_stage=_show_stage,
                     thread=thread,
                     plan=plan,
                     approve=approve,
@@ -132,9 +134,17 @@ def _show_step(step: "Step") -> None:
     note(f"→ {step.tool} {args}\n  {step.observation.splitlines()[0]}")
 
 
+def _show_stage(stage: "Stage") -> None:
+    # Searching is shown by its steps.
+    if text := {"writing": "Writing…", "checking": "Checking it against the sources…"}.get(stage):
+        note(text)
+
+
 def _show_answer(answer: "Answer", json: bool) -> None:
     if answer.notice:
         note(f"{answer.notice} Using quotes instead.")
+    if answer.is_unjudged:
+        note("No model checked this answer. Only its figures, commands and links were checked.")
     if json:
         show_json(answer.to_json())
         return
@@ -145,7 +155,7 @@ def _show_answer(answer: "Answer", json: bool) -> None:
 
         Console().print(Markdown(printable(answer.answer)))
     else:
-        show(re.sub(r"\\(?=[\[(<*])", "", answer.answer))
+        show(re.sub(r"\\(?=[\[(<*:])", "", answer.answer))
     if answer.sources:
         show()
     for number, hit in enumerate(answer.sources, start=1):

@@ -7,6 +7,7 @@ import typer
 
 if TYPE_CHECKING:
     from index.viewer import Viewer
+    from sunbae.home import Home
     from sunbae.services import Services
 
 HomeOption = Annotated[
@@ -33,12 +34,17 @@ EffortOption = Annotated[
 ]
 
 
-def open_home(context: typer.Context, home: Path | None) -> "Services":
-    """Open the home that `--home` names, whether it comes before the command or after it."""
+def home_of(context: typer.Context, home: Path | None) -> "Home":
+    """Return the home that `--home` names, whether it comes before the command or after it."""
     from sunbae.home import Home
+
+    return Home.at(home or context.obj)
+
+
+def open_home(context: typer.Context, home: Path | None) -> "Services":
     from sunbae.services import Services
 
-    return Services(Home.at(home or context.obj))
+    return Services(home_of(context, home))
 
 
 def viewer_of(services: "Services", as_user: str | None) -> "Viewer":

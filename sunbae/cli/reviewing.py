@@ -7,13 +7,14 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from index.errors import SunbaeError
+from index.errors import SunbaeError, UsageError
 from sunbae.cli.options import (
     AsOption,
     EffortOption,
     HomeOption,
     JsonOption,
     ModelOption,
+    home_of,
     open_home,
     viewer_of,
 )
@@ -21,6 +22,7 @@ from sunbae.cli.terminal import note, show, show_json, show_table
 
 if TYPE_CHECKING:
     from agent.journal.traces import StoredTrace
+    from sunbae.configuration import Configuration
 
 # How many questions `trace --list` shows.
 _LISTED_QUESTIONS = 20
@@ -79,7 +81,12 @@ def feedback(context: typer.Context, json: JsonOption = True, home: HomeOption =
 
 def eval(
     context: typer.Context,
-    file: Annotated[Path, typer.Argument(help="JSON Lines of question, sources and words.")],
+    file: Annotated[
+        Path | None, typer.Argument(help="JSON Lines of question, sources and words.")
+    ] = None,
+    claims: Annotated[
+        Path | None, typer.Option(help="Check this file's answers against its evidence instead.")
+    ] = None,
     plan: Annotated[bool, typer.Option("--plan", help="Plan and execute.")] = False,
     effort: EffortOption = None,
     model: ModelOption = None,
@@ -88,8 +95,14 @@ def eval(
     home: HomeOption = None,
 ) -> None:
     """Score retrieval and answers on a file of questions."""
+    from sunbae.configuration import Configuration
     from sunbae.reports import evaluation
 
+    if claims and not file:
+        _eval_claims(claims, Configuration(home_of(context, home)), model, json)
+        return
+    if claims or not file:
+        raise UsageError("Give a file of questions, or --claims with a file of answers.")
     cases, scores = evaluation.read_cases(file), []
     with open_home(context, home) as services:
         viewer = viewer_of(services, as_user)
@@ -118,6 +131,25 @@ def eval(
             rows.append((name.replace("_", " "), f"{totals[name]:.0%}", sum(judged), len(judged)))
     show_table(("check", "share", "passed", "of"), rows)
     show("\nA question took " + ", ".join(f"{totals[n]:,.1f} {n}" for n in evaluation.COSTS) + ".")
+
+
+def _eval_claims(file: Path, config: "Configuration", model: str | None, json: bool) -> None:
+    from agent.llm.providers import choose_judge
+    from sunbae.reports import claims
+
+    cases, results = claims.read_claim_cases(file), []
+    settings = config.settings
+    judge_model = choose_judge(settings.llm, config.environ, model)
+    judge = claims.judge_of(judge_model, settings.agent.max_seconds) if judge_model else None
+    for case in cases:
+        results.append(result := claims.check_case(case, judge))
+        if json:
+            show_json({"id": case.id, "delivered": result.delivered})
+        else:
+            outcome = {True: "right", False: "wrong", None: "checked"}[result.is_right]
+            show(f"{case.id} {outcome}: {_shorten(result.delivered) or '(nothing)'}")
+    for name, met, of in claims.summarize_claims(results):
+        note(f"{name}: {met} of {of} ({met / of:.0%})")
 
 
 def _show_trace(trace: "StoredTrace", full: bool) -> None:

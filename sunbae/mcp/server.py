@@ -43,7 +43,7 @@ def serve_mcp(services: Services, viewer: Viewer) -> None:
         return _AnswerObservation(tool="ask", answer=answer)
 
     def new_context() -> ToolContext:
-        return ToolContext(services.view(viewer), timezone=services.config.settings.timezone)
+        return ToolContext(services.view(viewer))
 
     def tools(context: ToolContext) -> dict[str, Tool]:
         return make_tools(context) | {"ask": Tool("ask", ask, Filters())}

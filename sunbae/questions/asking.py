@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import partial
 from threading import Event
 
-from agent.answer import Answer, Step
+from agent.answer import Answer, Stage, Step
 from agent.journal.record import Origin
 from agent.plan import Plan, PlanDecision, PlanInput
 from agent.settings import Effort
@@ -58,6 +58,7 @@ class QueuedQuestion:
         history: Iterable[Mapping[str, str]],
         plan: bool | PlanInput,
         on_step: Callable[[Step], None],
+        on_stage: Callable[[Stage], None],
         approval: RemoteApproval | None,
         effort: Effort | None = None,
     ) -> Answer:
@@ -83,5 +84,6 @@ class QueuedQuestion:
             plan=plan,
             approve=approve,
             on_step=on_step,
+            on_stage=on_stage,
             stop=self._stop,
         )

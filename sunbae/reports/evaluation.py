@@ -10,7 +10,7 @@ from typing import Annotated, Any
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
-from agent.answer import Answer, Mode, unnumbered
+from agent.answer import Answer, Mode, strip_citations
 from agent.check import numbers
 from agent.llm.conversation import read_history, search_context
 from index.errors import UsageError
@@ -133,7 +133,7 @@ def says(answer: str, words: str) -> bool:
 
     Case, spacing and punctuation are ignored, and figures are compared by value.
     """
-    answer = unnumbered(answer)
+    answer = strip_citations(answer)
 
     def contains(choice: str) -> bool:
         if re.fullmatch(r"\W*[\d,.]+\W*", choice):

@@ -5,7 +5,7 @@ from typing import Any, Literal
 from markdown_it import MarkdownIt
 from pydantic import BaseModel, ConfigDict, Field
 
-from agent.answer import Answer, AnswerStatus, Mode, Step, Usage
+from agent.answer import Answer, AnswerStatus, CheckMethod, Mode, Step, Usage
 from agent.plan import Plan
 from agent.settings import Effort
 from index.search.hit import Hit
@@ -22,6 +22,7 @@ class Question(BaseModel):
     history: list[dict[str, str]] = Field([], description="Earlier turns, as role and content.")
     effort: Effort | None = None
     plan: bool | Plan = Field(False, description="True to plan first, or a plan to run.")
+    stages: bool = Field(False, description="Also stream what the question is waiting for.")
 
 
 class Verdict(BaseModel):
@@ -40,10 +41,15 @@ class Found(BaseModel):
     preview: str
     passage: str
     path: list[str]
+    local_day: str = Field(description="The day of the last edit, in the company's time zone.")
+    local_preview: str = Field(description="The preview, with times in the company's time zone.")
 
     @classmethod
     def of(cls, hit: Hit) -> "Found":
-        return cls.model_validate(hit.to_json() | {"passage": hit.readable, "path": hit.path})
+        local = {"local_day": hit.edit_day, "local_preview": hit.preview}
+        return cls.model_validate(
+            hit.to_json() | local | {"passage": hit.readable, "path": hit.path}
+        )
 
 
 class Search(BaseModel):
@@ -64,6 +70,8 @@ class Answered(BaseModel):
     plans: list[Plan]
     usage: Usage
     notice: str | None
+    checked: CheckMethod
+    dropped: int = Field(description="How many of the model's claims were left out.")
 
     @classmethod
     def of(cls, answer: Answer) -> "Answered":

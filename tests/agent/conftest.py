@@ -42,11 +42,15 @@ def ask(company, journal):
 
 @pytest.fixture
 def converse(ask):
-    """Asks a question of a model that gives these replies; returns the answer and the endpoint."""
+    """Asks a question of a model that gives these replies; returns the answer and the endpoint.
 
-    def run(question, *replies, window=None, llm=None, **options):
+    There is no judge unless `judged` is set, and then its replies are among the others.
+    """
+
+    def run(question, *replies, window=None, llm=None, judged=False, **options):
         with Chat(*replies) as chat:
             own = {"base_url": chat.base_url, "model": "scripted", "context_window": window}
+            own |= {} if judged else {"check": {"model": "none"}}
             models = choose_models(LlmSettings(**own | (llm or {})), {})
             return ask(question, models=models, **options), chat
 

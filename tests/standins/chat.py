@@ -1,18 +1,24 @@
 """An OpenAI-compatible chat endpoint that gives scripted replies."""
 
 import json
+import math
+import re
+from itertools import takewhile
 
 from tests.standins.server import Loopback, Response
+
+KEY = r"\[E\d+\]"
 
 
 class Chat(Loopback):
     """A reply is text, a message's fields, a `Response`, or a function that returns one.
 
-    The function gets the request's body. The last reply repeats.
+    The function gets the request's body. The last reply repeats. With `parameters` it lists its
+    model as llama.cpp does.
     """
 
-    def __init__(self, *replies):
-        self.replies = list(replies)
+    def __init__(self, *replies, parameters=None):
+        self.replies, self.parameters = list(replies), parameters
         self.requests = []
 
     @property
@@ -24,10 +30,20 @@ class Chat(Loopback):
             message["content"] or "" for message in self.requests[number].json["messages"]
         )
 
+    def shared_prefix(self, first, second):
+        """Return the text with which two requests both begin."""
+        pairs = zip(self.prompt(first), self.prompt(second), strict=False)
+        return "".join(a for a, _ in takewhile(lambda pair: pair[0] == pair[1], pairs))
+
     def respond(self, request):
+        if (request.method, request.path) == ("GET", "/v1/models") and self.parameters:
+            model = {"id": "served", "object": "model", "meta": {"n_params": self.parameters}}
+            return Response({"object": "list", "data": [model]})
         if (request.method, request.path) != ("POST", "/v1/chat/completions"):
             return Response({"error": {"message": "no such route"}}, 404)
         self.requests.append(request)
+        if refusal := _unanswered_call(request.json["messages"]):
+            return Response({"error": {"message": refusal}}, 400)
         reply = self.replies[min(len(self.requests), len(self.replies)) - 1]
         reply = reply(request.json) if callable(reply) else reply
         if isinstance(reply, Response):
@@ -36,21 +52,62 @@ class Chat(Loopback):
         if isinstance(reply, str) and limit and len(reply) > 4 * limit:
             finish_reason, reply = "length", reply[: 4 * limit]
         message = {"role": "assistant"} | (reply if isinstance(reply, dict) else {"content": reply})
+        choice = {"index": 0, "message": message, "finish_reason": finish_reason}
+        if (chances := message.pop("chances", None)) and request.json.get("logprobs"):
+            top = [{"token": token, "logprob": math.log(p)} for token, p in chances.items()]
+            choice["logprobs"] = {"content": [top[0] | {"top_logprobs": top}]}
         return Response(
             {
                 "id": "chat",
                 "object": "chat.completion",
                 "created": 0,
                 "model": request.json["model"],
-                "choices": [{"index": 0, "message": message, "finish_reason": finish_reason}],
+                "choices": [choice],
                 "usage": {"prompt_tokens": 100, "completion_tokens": 10, "total_tokens": 110},
             }
         )
 
 
+def _unanswered_call(messages):
+    """Return OpenAI's complaint if a function call is not followed by its result."""
+    waiting = set()
+    for message in (*messages, {"role": "end"}):
+        if message["role"] == "tool":
+            waiting.remove(message["tool_call_id"])
+        elif waiting:
+            return f"These tool_call_ids did not have response messages: {waiting}"
+        waiting |= {call["id"] for call in message.get("tool_calls", ())}
+    return None
+
+
 def function_call(name, **args):
-    function = {"name": name, "arguments": json.dumps(args)}
-    return {"content": None, "tool_calls": [{"id": "c1", "type": "function", "function": function}]}
+    return function_calls((name, args))
+
+
+def function_calls(*calls):
+    """`calls` are pairs of a tool and its arguments, which are sent as they are if a string."""
+    made = [
+        {"name": name, "arguments": args if isinstance(args, str) else json.dumps(args)}
+        for name, args in calls
+    ]
+    listed = [{"id": f"c{n}", "type": "function", "function": f} for n, f in enumerate(made)]
+    return {"content": None, "tool_calls": listed}
+
+
+def verdicts(*findings):
+    """A strong judge's reply. A finding is a verdict, or a pair of a key and supporting words."""
+    entries = (
+        {"verdict": finding, "reason": "It is not so."}
+        if isinstance(finding, str)
+        else {"verdict": "supported", "quotes": [{"key": finding[0], "words": finding[1]}]}
+        for finding in findings
+    )
+    return json.dumps({"verdicts": [{"claim": n} | e for n, e in enumerate(entries, start=1)]})
+
+
+def chance_of(word, chance, other="No"):
+    """A small judge's reply of one token."""
+    return {"content": word, "chances": {word: chance, other: 1 - chance}}
 
 
 def action(tool, **args):
@@ -60,3 +117,13 @@ def action(tool, **args):
 def plan(*steps):
     """`steps` are pairs of a tool and a goal."""
     return json.dumps({"steps": [{"goal": goal, "tool": tool} for tool, goal in steps]})
+
+
+def citing(answer, words):
+    """A model that ends its answer with the key of the passage in which it was shown the words."""
+
+    def reply(body):
+        shown, found, _ = body["messages"][-1]["content"].partition(words)
+        return f"{answer} {re.findall(KEY, shown)[-1]}" if found else "NOT FOUND"
+
+    return reply

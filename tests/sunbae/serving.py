@@ -48,6 +48,7 @@ def served(folder, settings="", bot=True, environ=""):
             context_window = 16384
             base_url = "{chat.base_url}"
             model = "m"
+            check.model = "none"
             {settings}
         """)
         services = stack.enter_context(Services(Home.at(folder)))

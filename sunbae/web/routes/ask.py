@@ -10,6 +10,7 @@ from typing import Any
 from fastapi import APIRouter, HTTPException, Request
 from fastapi.responses import StreamingResponse
 
+from agent.answer import Stage
 from agent.plan import Plan
 from index.viewer import Viewer
 from sunbae.questions.approvals import PlanApprovals
@@ -46,7 +47,7 @@ def ask_router(services: Services, queue: QuestionQueue) -> APIRouter:
 
     @router.post("/api/ask/stream")
     async def ask_live(request: Request, asked: Question) -> StreamingResponse:
-        """JSON Lines of the types step and plan, and last of all answer or error."""
+        """JSON Lines of the types step, plan and stage, and last of all answer or error."""
         stream = start(request, asked, approvals)
         lines = (json.dumps(event) + "\n" async for event in stream)
         unbuffered = {"X-Accel-Buffering": "no"}
@@ -75,6 +76,10 @@ def _answer_events(
     def show_plan(plan: Plan, key: str) -> None:
         emit("plan", key=key, **plan.to_json())
 
+    def show_stage(stage: Stage) -> None:
+        if asked.stages:
+            emit("stage", stage=stage)
+
     def work() -> None:
         try:
             with queued.turn():
@@ -86,6 +91,7 @@ def _answer_events(
                     history=asked.history,
                     plan=asked.plan,
                     on_step=lambda step: emit("step", **asdict(step)),
+                    on_stage=show_stage,
                     approval=RemoteApproval(approvals, show_plan) if approvals else None,
                 )
             emit("answer", **Answered.of(answer).model_dump(mode="json"))
@@ -95,7 +101,7 @@ def _answer_events(
 
     async def read() -> AsyncIterator[dict[str, Any]]:
         try:
-            while (event := await pending.get())["type"] in ("step", "plan"):
+            while (event := await pending.get())["type"] not in ("answer", "error"):
                 yield event
             yield event
         finally:

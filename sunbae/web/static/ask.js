@@ -4,6 +4,7 @@ import { words } from "./words.js";
 const newThread = () => crypto.getRandomValues(new Uint32Array(4)).join("-");
 let thread = newThread();
 let running = null;
+const STAGES = { searching: words.searching, writing: words.writing, checking: words.checking };
 
 async function* eventsOf(response) {
   const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
@@ -54,6 +55,7 @@ function showAnswer(answer) {
   return [
     answer.notice && make("p", { className: "faint" }, answer.notice),
     text,
+    answer.checked === "exact" && answer.mode !== "quotes" && answer.status === "answered" && make("p", { className: "faint" }, words.unjudged),
     people && make("p", {}, words.askPeople(people)),
     entries.length && make("ul", { className: "sources" }, ...entries),
   ].filter(Boolean);
@@ -61,14 +63,16 @@ function showAnswer(answer) {
 
 async function ask(question) {
   const steps = make("ul", { className: "steps" });
-  const turn = make("article", { ariaBusy: "true" }, make("h2", {}, question), steps);
+  const stage = make("p", { className: "faint", role: "status" });
+  const turn = make("article", { ariaBusy: "true" }, make("h2", {}, question), steps, stage);
   byId("turns").append(turn);
   running = new AbortController();
   setBusy(true);
   try {
-    const asked = { question, thread, plan: byId("plan").checked };
+    const asked = { question, thread, plan: byId("plan").checked, stages: true };
     for await (const event of eventsOf(await request("api/ask/stream", asked, running.signal))) {
       if (event.type === "step") steps.append(make("li", {}, `→ ${event.tool} ${Object.values(event.args).map((v) => JSON.stringify(v)).join(", ")}`));
+      if (event.type === "stage") stage.textContent = STAGES[event.stage];
       if (event.type === "plan") turn.append(showPlan(event));
       if (event.type === "error") throw new Error(event.detail);
       if (event.type === "answer") return turn.append(...showAnswer(event));
@@ -78,6 +82,7 @@ async function ask(question) {
     turn.append(error.name === "AbortError" ? make("p", {}, words.stopped) : problem(error));
     if (error.name !== "AbortError") byId("question").value ||= question;
   } finally {
+    stage.remove();
     turn.ariaBusy = "false";
     turn.querySelectorAll("fieldset").forEach((fields) => (fields.disabled = true));
     running = null;

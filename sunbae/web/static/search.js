@@ -5,10 +5,10 @@ const form = byId("search-form");
 let latest = null;
 
 function showHit(hit) {
-  const about = ` ${hit.score.toFixed(2)} · ${placeOf(hit)} · ${hit.last_edited_time.slice(0, 10)} `;
+  const about = ` ${hit.score.toFixed(2)} · ${placeOf(hit)} · ${hit.local_day} `;
   const score = make("meter", { value: hit.score, low: 0.5, optimum: 1, ariaLabel: words.score });
   const line = make("p", { className: "faint" }, score, about, citation(hit, words.passage));
-  return make("article", {}, make("h2", {}, linkTo(hit, hit.title)), line, make("p", {}, hit.preview));
+  return make("article", {}, make("h2", {}, linkTo(hit, hit.title)), line, make("p", {}, hit.local_preview));
 }
 
 form.onsubmit = async (event) => {

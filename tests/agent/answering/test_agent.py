@@ -14,7 +14,7 @@ from index.viewer import Viewer
 from ingest.source import Removed
 from tests.agent.company import BILLING, LEAVE, LONG, PARKING
 from tests.documents import JUN, Given, day, page, thread
-from tests.standins.chat import Chat, action, function_call
+from tests.standins.chat import Chat, action, function_call, function_calls
 from tests.standins.server import Response
 
 QUESTION = "How many days of annual leave do I get?"
@@ -63,9 +63,7 @@ def test_an_invented_observation_is_dropped_and_the_real_tool_runs(converse):
 
 
 def test_an_invented_link_or_key_never_reaches_the_user(converse):
-    reply = (
-        "Answer: You get [15 days](https://evil.example/a) of leave [E77] https://evil.example/b"
-    )
+    reply = "Answer: You get [15 days](https://evil.example/a) of leave [E77][E1] https://evil.example/b"
     answer, _ = converse(QUESTION, reply)
     assert answer.answer == "You get 15 days of leave [1]"
     assert [hit.id for hit in answer.sources] == [LEAVE.id]
@@ -124,7 +122,7 @@ def test_an_answer_that_stays_unsupported_gives_way_to_quotes(converse):
 def test_a_korean_answer_is_asked_for_and_checked_by_value(converse):
     answer, chat = converse("주차비는 얼마야?", "Answer: 월 주차권은 30,000원입니다[E1].")
     assert "in Korean" in chat.prompt(0)
-    assert (answer.answer, answer.sources[0].id) == ("월 주차권은 30,000원입니다. [1]", PARKING.id)
+    assert (answer.answer, answer.sources[0].id) == ("월 주차권은 30,000원입니다 [1].", PARKING.id)
 
 
 def test_not_found_says_what_was_searched(converse):
@@ -338,13 +336,87 @@ def test_a_stopped_question_makes_no_more_requests(converse):
     assert (answer.status, answer.usage.calls, tools(answer)) == ("cancelled", 1, OPENING)
 
 
-def test_a_long_passages_matching_sentence_is_repeated_beside_the_question(converse, index, sync):
-    filler, fact = "Be kind to those around you at all times. " * 12, "Visitors park on level B3."
-    sync(Given(page("Office", f"{filler}{fact} Ask the guard.\n{filler}"), LEAVE))
-    _, chat = converse("Where do visitors park?", "Answer: Level B9.", "Level B3.", index=index)
-    for turn in (0, 1):
-        assert f"closest lines of the evidence:\n[E1] {fact} Ask the guard." in chat.prompt(turn)
-    assert "closest lines" not in converse(QUESTION, RIGHT, index=index)[1].prompt(0)
+def test_the_best_document_is_shown_whole_if_it_fits(converse):
+    question = "What does chapter 4 of the archive say of history?"
+    assert LONG.body in converse(question, RIGHT, window=64_000)[1].prompt(0)
+    narrow = converse(question, RIGHT, window=8192)[1].prompt(0)
+    assert LONG.body not in narrow and LONG.sections[4].text.strip() in narrow
+
+
+def test_a_search_by_the_model_shows_passages_and_not_previews(converse, index, sync):
+    passage = "Lockers are by the lifts. " + "Each has a shelf and a hook. " * 12 + "The code is 4."
+    sync(Given(page("Lockers", passage), LEAVE))
+    search = action("search_document", query="lockers")
+    _, chat = converse(QUESTION, search, RIGHT, index=index)
+    assert passage in chat.requests[1].json["messages"][-1]["content"]
+
+
+def test_two_askers_share_the_instructions_and_the_tools(converse):
+    first, second = (
+        converse(question, RIGHT, viewer=Viewer(user))[1].requests[0].json["messages"][0]
+        for question, user in ((QUESTION, JUN.id), ("연차는 며칠?", "U1"))
+    )
+    assert first == second and "search_document(" in first["content"]
+
+
+def test_each_request_of_a_question_extends_the_one_before(converse):
+    wrong = "Answer: You get 25 days. [E1]"
+    _, chat = converse(QUESTION, "", action("read_document", page_id="E1"), wrong, RIGHT)
+    assert len(chat.requests) == 4
+    for number in range(3):
+        assert chat.shared_prefix(number, number + 1) == chat.prompt(number)
+    assert "You get 25 days." in chat.requests[3].json["messages"][-2]["content"]
+
+
+@pytest.mark.parametrize("options", [{}, {"max_requests": 1}])
+def test_no_request_limits_the_answer_to_one_sentence(converse, options):
+    _, chat = converse(QUESTION, "Answer: You get 25 days. [E1]", **options)
+    assert "Write as much as that takes" in chat.prompt(-1)
+    assert "short sentence" not in chat.prompt(-1)
+
+
+def test_several_function_calls_of_one_turn_are_all_answered(converse):
+    calls = function_calls(
+        ("read_document", {"page_id": "E1"}),
+        ("wipe", {}),
+        ("search_slack", "{broken"),
+        ("list_databases", {}),
+    )
+    calls["tool_calls"][0]["extra_content"] = {"google": {"thought_signature": "abc"}}
+    calls["reasoning_details"] = [{"type": "reasoning.encrypted", "data": "xyz"}]
+    answer, chat = converse(QUESTION, calls, RIGHT, llm={"function_calling": True})
+    assert (answer.mode, answer.usage.calls) == ("react", 2)
+    assert {"read_document", "list_databases"} <= set(tools(answer))
+    assert chat.requests[1].json["messages"][2] == {"role": "assistant"} | calls
+    assert "stop" not in chat.requests[0].json
+
+
+def test_a_model_that_refuses_tools_gets_them_in_the_prompt(converse):
+    refusal = Response({"error": {"message": "No endpoints found that support tool use."}}, 404)
+    native = {"function_calling": True}
+    answer, chat = converse(
+        QUESTION, lambda body: refusal if "tools" in body else RIGHT, llm=native
+    )
+    assert answer.mode == "react" and "Action Input" in chat.prompt(1)
+
+
+def test_equal_drafts_each_have_a_vote(converse):
+    same = "You get 15 days. [E1]"
+    answer, _ = converse(QUESTION, "Ask Jun Park. [E1]", same, same, effort="high")
+    assert answer.answer == "You get 15 days. [1]"
+
+
+def test_the_asker_is_told_each_stage_before_it_begins(ask):
+    with Chat(RIGHT) as chat:
+        models, seen = choose_models(LlmSettings(base_url=chat.base_url, model="m"), {}), []
+        ask(QUESTION, models=models, on_stage=lambda s: seen.append((s, len(chat.requests))))
+    assert seen == [("searching", 0), ("writing", 0), ("checking", 1)]
+
+
+def test_an_answer_that_was_cut_off_loses_its_last_words_and_says_so(converse):
+    long = "You get 15 days. [E1] You must" + " never" * 2000
+    answer, _ = converse(QUESTION, long)
+    assert answer.answer.startswith("You get 15 days. [1]\n\n_The answer ends here")
 
 
 def test_a_tool_call_that_the_token_limit_cut_off_is_not_run(converse):

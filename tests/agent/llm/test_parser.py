@@ -14,6 +14,7 @@ SEARCH = ToolAction("look", "search_document", {"query": "a}b"})
         ('Thought: look\nAction: search_document\n{"query": "a}b"}\nAction: x\n{}', SEARCH),
         ("Action: list_databases\nAction Input:", ToolAction("", "list_databases", {})),
         ("<think>Action: x</think>Fifteen days.", "Fifteen days."),
+        ("Action: x\n{}</think>Fifteen days.", "Fifteen days."),
         ("Thought: I know it. Answer: Fifteen.", "Fifteen."),
         ("Thought: done\nAction: None\nFinal Answer: Fifteen.\nThought: more", "Fifteen."),
         ("Answer: Run\n```\nmake\n```", "Run\n```\nmake\n```"),
@@ -22,6 +23,21 @@ SEARCH = ToolAction("look", "search_document", {"query": "a}b"})
 )
 def test_a_reply_is_an_action_or_an_answer(reply, parsed):
     assert parse_reply(reply) == parsed
+
+
+@pytest.mark.parametrize(
+    "answer",
+    [
+        "**Situation:** It is down.\n\n**Action:** Call the help desk.",
+        "Action: Call the help desk.",
+        "It failed.\n\n**Observation:** The disk is full.\n\nFree some space.",
+        "I looked at two pages.\n\n**Answer:** Fifteen days.",
+        "Fill in:\n\nSource: 10.48.4.0/24\n출처: 사내망\nEvidence: a log line\n\nThen wait.",
+    ],
+)
+@pytest.mark.parametrize("label", ["", "Answer: "])
+def test_an_answer_may_use_the_words_of_the_format(answer, label):
+    assert parse_reply(label + answer, tools=["search_document"]) == answer
 
 
 @pytest.mark.parametrize(
@@ -55,6 +71,7 @@ def test_declining_is_told_from_answering(answer, declined):
         ("NOT FOUND [E1]", True),
         ("The dress code is not mentioned in the passage.", True),
         ("관련 내용을 찾지 못했습니다.", True),
+        ("I couldn't find a deadline. Leave is 15 days.", False),
         ("The server says 404 NOT FOUND.", False),
         ("Leave is 15 days [E1]. For contractors: NOT FOUND", False),
     ],

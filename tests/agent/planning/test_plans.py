@@ -9,7 +9,7 @@ from agent.tools.tool import Tool
 from index.errors import UsageError
 from index.filters import Filters
 from index.search.hit import Hit
-from tests.documents import page
+from tests.documents import Given, page
 from tests.standins.chat import action, plan
 from tests.standins.server import Response
 
@@ -72,8 +72,9 @@ def model(*plans, scores=None):
                 return json.dumps({"order": order[1]})
             known = re.search(rf"Order {order[1]}: (\w+)", asked)
             return json.dumps({"tracking": (known or order)[1]})
-        facts = sorted(re.findall(r"Parcel (\w+): (.*)\.", asked), reverse=True)
-        return " ".join(f"The parcel {code} is {fact}." for code, fact in facts) or "NOT FOUND"
+        facts = sorted(re.findall(r"(\[E\d\]) .*\nParcel (\w+): (.*)\.", asked))
+        said = (f"The parcel {code} is {fact}. {key}" for key, code, fact in facts)
+        return " ".join(said) or "NOT FOUND"
 
     return reply
 
@@ -201,3 +202,11 @@ def test_in_the_smallest_window_a_steps_arguments_are_not_cut_short(converse):
     given = {"steps": [{"goal": "Find the leave policy", "tool": "search_document"}]}
     answer, _ = converse("Leave?", json.dumps({"query": query}), plan=given, window=2048)
     assert answer.steps[0].args == {"query": query}
+
+
+def test_a_step_sees_all_that_the_step_before_it_found(converse, index, sync):
+    cities = ("Seoul", "Busan", "Tokyo", "Berlin")
+    sync(Given(*(page(f"{city} office", f"Our office is on {city} Street.") for city in cities)))
+    given = json.loads(plan(*[("search_document", "Find the offices")] * 2))
+    _, chat = converse("Where are our offices?", '{"query": "office"}', plan=given, index=index)
+    assert all(f"{city} Street" in chat.prompt(1) for city in cities)

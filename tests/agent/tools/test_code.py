@@ -13,7 +13,7 @@ from ingest.sync.engine import Sync
 from tests.agent.company import LEAVE, PARKING, VPN
 from tests.documents import Given
 from tests.repositories import Repo
-from tests.standins.chat import action
+from tests.standins.chat import action, citing
 from tests.views import view
 
 FILES = {
@@ -132,7 +132,8 @@ def test_only_the_tools_whose_sources_exist_are_offered(coded, company):
 
 def test_an_answer_cites_the_lines_that_it_read(converse, ask, coded):
     question = "Where is computeProratedRefund?"
-    answer, _ = converse(question, "Answer: `computeProratedRefund` is in back.ts.", index=coded)
+    reply = citing("`computeProratedRefund` is in back.ts.", "back.ts#L1-L3")
+    answer, _ = converse(question, reply, index=coded)
     assert (answer.mode, answer.sources[0].url[-13:]) == ("react", "back.ts#L1-L3")
     assert "```\nexport function computeProratedRefund" in ask(question, index=coded).answer
 

@@ -9,6 +9,7 @@ from index.viewer import Viewer
 from ingest.notion.export.source import NotionExportSource
 from ingest.notion.settings import NotionExportSettings
 from tests.agent.company import TASKS
+from tests.standins.chat import citing
 from tests.views import view
 
 
@@ -89,7 +90,8 @@ def test_a_wrong_name_gets_the_right_ones(query, args, listed):
 
 def test_a_computed_count_bears_out_an_answer_and_links_to_the_database(converse):
     call = 'Action: query_database\nAction Input: {"database": "Tasks", "sum": "Points"}'
-    answer, _ = converse("How many points in all?", call, "Answer: The sum of points is 10.3.")
+    reply = citing("The sum of points is 10.3.", "10.3")
+    answer, _ = converse("How many points in all?", call, reply)
     assert (answer.mode, answer.sources[0].url) == ("react", TASKS.url)
 
 

@@ -87,6 +87,8 @@ def all_that_tools_show(context):
         *(("query_database", {"database": name, "sum": "Cost"}) for name in (TABLE.id, "?")),
         *(("get_person", {"name": person.name}) for person in PEOPLE),
         ("list_databases", {}),
+        ("browse_slack", {}),
+        ("list_changed_documents", {}),
         ("find_experts", {"topic": "budget"}),
         ("list_directory", {"depth": 5}),
         ("view_file", {"path": CODE.id}),

@@ -27,7 +27,7 @@ def test_a_search_renders_every_promised_field(tools):
     )
 
 
-@pytest.mark.parametrize(("args", "length"), [({}, 200), ({"preview_length": 30}, 30)])
+@pytest.mark.parametrize(("args", "length"), [({"preview_length": n}, n) for n in (30, 200)])
 def test_a_preview_keeps_to_its_length(tools, args, length):
     rendered = tools["search_document"](query="history", k=1, **args).render()
     assert length - 2 <= len(rendered.partition("Preview: ")[2]) <= length

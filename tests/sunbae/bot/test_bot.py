@@ -11,7 +11,7 @@ from index.links import slack_permalink
 from ingest.slack.manifest import manifest
 from sunbae.bot.formatting import MAX_CHARACTERS, link, mrkdwn, split
 from sunbae.reports.evaluation import EvalCase
-from tests.standins.chat import action, plan
+from tests.standins.chat import action, citing, plan
 from tests.standins.slack_bot import until
 from tests.sunbae.serving import QUESTION, RIGHT, served
 
@@ -128,7 +128,7 @@ def test_who_am_i_knows_who_asks_and_people_and_channels_are_mentions(company, s
 
 
 def test_quoted_text_notifies_nobody(company, slack):
-    company.chat.replies = ["Pets are welcome in every building."]
+    company.chat.replies = ["It takes 77 days. [E1]"]
     answer = text(
         slack, slack.say(company.mina, "Who fixes a wrong invoice? <!here>", company.general)
     )
@@ -138,6 +138,24 @@ def test_quoted_text_notifies_nobody(company, slack):
     )
 
 
+def test_a_table_becomes_a_list_whose_citations_link(company, slack):
+    company.chat.replies = ["| Kind | Days | Note |\n|---|---|---|\n| Annual | 15 [E1] | Yearly |"]
+    answer = text(slack, slack.say(company.mina, QUESTION))
+    assert re.match(r"• Annual — Days: 15 <file:\S+\|\[1\]> · Note: Yearly\n", answer)
+
+
+def test_the_asker_sees_the_answer_being_written(company, slack):
+    release, event = held(company), slack.say(company.mina, QUESTION)
+    until(lambda: any("Writing the answer" in str(call.args) for call in slack.log))
+    release.set()
+    assert "15 days" in text(slack, event)
+
+
+def test_an_answer_with_neither_a_judge_nor_a_source_says_so(company, slack):
+    company.chat.replies = ["Pets are welcome."]
+    assert "No model checked" in text(slack, slack.say(company.mina, QUESTION))
+
+
 def test_not_found_suggests_whom_to_ask(company, slack):
     company.chat.replies = ["NOT FOUND"]
     answer = text(slack, slack.say(company.mina, "Is there a deadline for invoices?"))
@@ -145,7 +163,7 @@ def test_not_found_suggests_whom_to_ask(company, slack):
 
 
 def test_a_private_channel_reaches_members_in_private_alone(company, slack):
-    company.chat.replies = ["The bonus pool is frozen."]
+    company.chat.replies = [citing("The bonus pool is frozen.", "is frozen")]
     places = [
         (company.jun, None),
         (company.jun, company.leads),

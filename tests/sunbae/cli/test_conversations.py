@@ -27,6 +27,7 @@ def chat(cli, home, notes):
     cli("add", notes)
     with Chat(RIGHT) as server, (home / "sunbae.toml").open("a", buffering=1) as settings:
         settings.write(f'\n[llm]\nbase_url = "{server.base_url}"\nmodel = "m"\n')
+        settings.write('check.model = "none"\n')
         yield server
 
 

@@ -120,6 +120,7 @@ def test_by_keyboard_steps_come_live_and_a_citation_opens_its_passage(company, p
     expect(page.get_by_label("Question")).to_be_focused()
     page.keyboard.type(QUESTION + "\n")
     expect(page.locator(".steps li")).to_have_count(2)
+    expect(page.get_by_text("Writing the answer…")).to_be_visible()
     expect(page.locator(".answer")).to_have_count(0)
     release.set()
     page.locator(".answer .cite").press("Enter")

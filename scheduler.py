@@ -73,7 +73,7 @@ class ScheduleSettings(BaseModel):
         times = CronSim(_MACROS.get(self.cron, self.cron), moment.astimezone(self.zone))
         return next(time for time in times if time.timestamp() > moment.timestamp())
 
-    def first_run(self, last_success: datetime | None, now: datetime) -> datetime:
+    def first_run_time(self, last_success: datetime | None, now: datetime) -> datetime:
         """Return when to run first after the scheduler starts.
 
         That is `now` if no run has succeeded or one was missed, else the next scheduled time.
@@ -82,7 +82,7 @@ class ScheduleSettings(BaseModel):
             return now
         return self.next_after(now)
 
-    def after_run(self, now: datetime, failures: int) -> datetime:
+    def next_run_time(self, now: datetime, failures: int) -> datetime:
         """Return when to run next, after a run that leaves `failures` failures in a row.
 
         That is the next scheduled time, or the time of the retry if there is one and it is sooner.
@@ -137,7 +137,7 @@ def run_schedule(
         # deadlock. `stop` is set under `jobs_lock` before shutdown, so check it under that lock.
         with jobs_lock:
             if not stop.is_set() and planned.get(job.name) == job.settings:
-                time = job.settings.after_run(datetime.now(UTC), failures[job.name])
+                time = job.settings.next_run_time(datetime.now(UTC), failures[job.name])
                 scheduler.modify_job(job.name, next_run_time=log_next_run(job, time))
 
     def update_jobs(current: Sequence[Job]) -> None:
@@ -147,7 +147,7 @@ def run_schedule(
             del planned[name]
         for job in current:
             if planned.get(job.name) != job.settings:
-                first = job.settings.first_run(job.last_success, datetime.now(UTC))
+                first = job.settings.first_run_time(job.last_success, datetime.now(UTC))
                 log_next_run(job, first)
                 # No limit on lateness, so a run missed while the machine slept starts on waking.
                 timing = {"next_run_time": first, "misfire_grace_time": None}

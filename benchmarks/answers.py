@@ -31,7 +31,7 @@ from benchmarks.search_quality import filled
 from benchmarks.stock_agent import ask_stock
 from index.store.index import Index
 from index.viewer import Viewer
-from sunbae.reports.evaluation import EvalCase, read_cases, says, score
+from sunbae.reports.evaluation import EvalCase, contains_words, read_cases, score
 from tests.views import searcher_of, view
 
 RUNS = ("korean", "clef", "clef-unseen", "clef-stock", "hotpotqa", "hotpotqa-plan")
@@ -96,7 +96,7 @@ def unchecked(case: EvalCase, answer: Answer, agent: Agent, options: AskOptions)
         direct = replace(agent, settings=AgentSettings(max_requests=1)).ask(case.question, options)
         drafts = [span.output for span in spans_of(direct, "model")]
     draft = drafts[0] if drafts else "NOT FOUND"
-    is_right = not declines(draft) and all(says(draft, words) for words in case.words)
+    is_right = not declines(draft) and all(contains_words(draft, words) for words in case.words)
     return {
         "draft": draft,
         "draft_right": is_right if case.has_answer else declines(draft),

@@ -53,16 +53,18 @@ def test_a_wrong_schedule_is_refused(wrong):
 
 def test_a_first_or_missed_run_happens_at_once():
     settings = ScheduleSettings(timezone="UTC")
-    assert settings.first_run(None, FRIDAY) == FRIDAY
-    assert settings.first_run(FRIDAY - timedelta(days=1), FRIDAY) == FRIDAY
-    assert settings.first_run(FRIDAY - timedelta(hours=8), FRIDAY) == FRIDAY + timedelta(hours=15)
+    assert settings.first_run_time(None, FRIDAY) == FRIDAY
+    assert settings.first_run_time(FRIDAY - timedelta(days=1), FRIDAY) == FRIDAY
+    assert settings.first_run_time(FRIDAY - timedelta(hours=8), FRIDAY) == FRIDAY + timedelta(
+        hours=15
+    )
 
 
 def test_a_failed_run_is_retried_ever_later_but_never_after_the_next_one():
     settings = ScheduleSettings(timezone="UTC")
-    minutes = [(settings.after_run(FRIDAY, n) - FRIDAY).seconds // 60 for n in (1, 2, 3, 99, 0)]
+    minutes = [(settings.next_run_time(FRIDAY, n) - FRIDAY).seconds // 60 for n in (1, 2, 3, 99, 0)]
     assert minutes == [5, 10, 20, 320, 900]
-    assert settings.after_run(FRIDAY + timedelta(hours=14), 99) == FRIDAY + timedelta(hours=15)
+    assert settings.next_run_time(FRIDAY + timedelta(hours=14), 99) == FRIDAY + timedelta(hours=15)
 
 
 def test_a_run_that_raises_does_not_end_the_schedule():

@@ -166,7 +166,7 @@ class AnswerWriter:
             return drafts[0]
         results = [(d, self._checker.check(d.text, d.cut_off, use_judge=False)) for d in drafts]
         passing = [(d, strip_citations(c.text)) for d, c in results if d.text and not c.faults]
-        terms = self._run.context.view.analyzer.quick_terms
+        terms = self._run.context.view.analyzer.stems_and_bigrams
 
         def agreement(one: str, other: str) -> float:
             if declines(one) or declines(other):

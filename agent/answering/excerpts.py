@@ -101,7 +101,9 @@ def _quote_block(block: _Block, focus: int, hit: Hit) -> str:
         rows = _lines_from(rows, focus - len(header + rule), _BLOCK_CHARACTERS)
         text = f"{header}\n{rule}\n{rows}"
     elif block.kind == "paragraph_open" and len(text) > _QUOTE_CHARACTERS:
-        text = replace(hit, passage=text, focus=focus).gist(_QUOTE_CHARACTERS)[:_BLOCK_CHARACTERS]
+        text = replace(hit, passage=text, focus=focus).matched_sentences(_QUOTE_CHARACTERS)[
+            :_BLOCK_CHARACTERS
+        ]
     else:
         text = _lines_from(text, focus, _BLOCK_CHARACTERS)
     text = without_table_tags(replace(hit, passage=text).local_passage)

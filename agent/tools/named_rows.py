@@ -30,7 +30,7 @@ def query_for(context: ToolContext, question: str, hits: Sequence[Hit]) -> dict[
 
 
 def _is_named(context: ToolContext, question: str, database: Document) -> bool:
-    terms = context.view.analyzer.quick_terms
+    terms = context.view.analyzer.stems_and_bigrams
     return bool(terms(database.title)) and terms(database.title) <= terms(question)
 
 

@@ -98,7 +98,7 @@ class Hit:
             text = "…" + text[start:]
         return text if len(text) <= length else text[: max(length - 1, 0)].rstrip() + "…"[:length]
 
-    def gist(self, length: int) -> str:
+    def matched_sentences(self, length: int) -> str:
         """Return as many whole sentences as fit in `length`, from the one that matched.
 
         That sentence is returned whole even if it is longer.

@@ -80,7 +80,7 @@ class ParsedQuery:
         short = len(self.asked.split()) <= (2 if self.language is Language.KOREAN else 3)
         return short or bool(_FOLLOW_UP.search(self.asked))
 
-    def phrases_in(self, text: str) -> float:
+    def phrase_score(self, text: str) -> float:
         """Return the share of the exact phrases in a text, ignoring spacing and punctuation.
 
         A text that contains `literal` scores `_LITERAL_SCORE` instead.

@@ -131,7 +131,7 @@ class Ranker:
             + keywords.grams.score(near_grams, keywords.window),
             pairs=keywords.pair_score(candidate.words.split()),
             lookup=keywords.lookup_score(words, grams),
-            phrases=self.question.phrases_in(f"{candidate.header} {candidate.text}"),
+            phrases=self.question.phrase_score(f"{candidate.header} {candidate.text}"),
             definition=self.question.definition_score(
                 candidate.words, f"{candidate.title} {candidate.text}"
             ),

@@ -166,8 +166,8 @@ class _ModelSearcher:
         weights = {term.lstrip(CODE_PREFIX): weight for term, weight in prefixed.items()}
 
         def weight(sentence: re.Match[str]) -> tuple[float, float]:
-            terms = self._analyzer.quick_terms(without_link_targets(sentence[0]))
-            return question.phrases_in(sentence[0]), sum(weights.get(term, 0) for term in terms)
+            terms = self._analyzer.stems_and_bigrams(without_link_targets(sentence[0]))
+            return question.phrase_score(sentence[0]), sum(weights.get(term, 0) for term in terms)
 
         best = max(_SENTENCE.finditer(text), key=weight, default=None)
         if best is None:

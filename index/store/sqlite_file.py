@@ -65,7 +65,7 @@ class SqliteFile:
             db.execute("BEGIN IMMEDIATE")
             yield db
 
-    def is_sound(self) -> bool:
+    def passes_integrity_check(self) -> bool:
         """Whether the file passes SQLite's quick integrity check."""
         # Ignore "NULL value" findings: SQLite 3.40 reports false ones for WITHOUT ROWID tables.
         findings = self.all("PRAGMA quick_check(1000000000)")

@@ -56,7 +56,7 @@ class Analyzer:
         text = fold(text)
         return Terms((*self._stems(text), *self._morphemes(text)), _bigrams(text))
 
-    def quick_terms(self, text: str) -> set[str]:
+    def stems_and_bigrams(self, text: str) -> set[str]:
         """Return only stems and bigrams, which need no Kiwi and suffice to compare sentences."""
         text = fold(text)
         return {*self._stems(text), *_bigrams(text)}

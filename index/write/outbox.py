@@ -84,12 +84,12 @@ class Outbox:
         sql = "SELECT (SELECT max(turn) FROM outbox) - (SELECT min(turn) FROM outbox) + 1"
         return int(self._catalog.one(sql)[0] or 0)
 
-    def last_turn(self) -> int:
+    def last_sequence_number(self) -> int:
         """Return the number of the last entry ever queued, or 0 if there has been none."""
         row = self._catalog.one("SELECT seq FROM sqlite_sequence WHERE name = 'outbox'")
         return int(row[0]) if row else 0
 
-    def is_in_step(self) -> bool:
+    def matches_catalog(self) -> bool:
         """Whether Chroma works and holds as many chunks as the catalog, allowing for the queue.
 
         Raises `ChromaUnreachable` if a Chroma server fails.
@@ -110,7 +110,7 @@ class Outbox:
     def rebuild_if_needed(self) -> None:
         """Start a rebuild if Chroma does not match the catalog."""
         with self.lock:
-            if not self.is_in_step():
+            if not self.matches_catalog():
                 log.warning("Chroma does not match the catalog; rebuilding it from the catalog.")
                 self.rebuild()
 

@@ -19,7 +19,9 @@ from index.write.writer import DocumentWriter
 _EMBED_BATCH = 32
 
 
-def adopt_model(outbox: Outbox, index: Index, stop: Event, advance: Callable[[int], None]) -> bool:
+def switch_embedding_model(
+    outbox: Outbox, index: Index, stop: Event, advance: Callable[[int], None]
+) -> bool:
     """Switch the index to the configured model. Return False if `stop` was set before the switch.
 
     `advance` is called with the number of chunks in each batch that has been embedded.

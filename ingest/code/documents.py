@@ -6,7 +6,7 @@ from pathlib import PurePosixPath
 
 from index.document import Document, Section
 from index.links import lines_url
-from ingest.code.screening import screened_text
+from ingest.code.screening import decode_source_file
 from ingest.code.sections import code_sections, prose_sections
 from ingest.files import read_file
 from ingest.masking import SecretMasker
@@ -23,7 +23,7 @@ def with_content(document: Document, data: bytes, masker: SecretMasker) -> Docum
     name, link = document.title, partial(lines_url, document.url)
     ending = PurePosixPath(name).suffix.lower()
     # Mask before splitting, since a private key can span several sections.
-    text = masker(screened_text(data, ending in _PROSE), keep_lines=True)
+    text = masker(decode_source_file(data, ending in _PROSE), keep_lines=True)
     if ending in _PROSE:
         title = read_file(name, text.encode()).title if ending in _MARKDOWN else None
         return replace(

@@ -78,7 +78,7 @@ def screen_name(path: str, size: int) -> None:
         raise UnreadableFile(f"Source files over {MAX_CODE_BYTES >> 20} MB are left out; split it.")
 
 
-def screened_text(data: bytes, is_prose: bool = False) -> str:
+def decode_source_file(data: bytes, is_prose: bool = False) -> str:
     """Return a file's text, with its lines numbered as git numbers them.
 
     Raises `UnreadableFile` for a binary file, a Git LFS pointer, and generated or minified code.

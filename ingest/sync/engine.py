@@ -14,7 +14,7 @@ from filelock import FileLock, Timeout
 from index.errors import SunbaeError
 from index.store.index import Index
 from index.write.outbox import Outbox
-from index.write.reembedding import adopt_model
+from index.write.reembedding import switch_embedding_model
 from ingest.masking import SecretMasker
 from ingest.source import Progress, Source, SyncContext, SyncStopped
 from ingest.source_state import SourceState
@@ -57,7 +57,7 @@ class Sync:
     # The fraction of a service's rate limit to use, for a process that also answers questions.
     share: float = 1.0
     # Called between pieces of work. It may block, so that questions are answered first.
-    give_way: Callable[[], None] = lambda: None
+    pause_for_questions: Callable[[], None] = lambda: None
 
     def run(self) -> SyncReport:
         """Read every source, embed the new chunks and return the report.
@@ -65,7 +65,9 @@ class Sync:
         A source that another sync is reading is reported as busy.
         """
         outbox = Outbox(self.index)
-        if not adopt_model(outbox, self.index, self.stop, self._embedding_progress(lambda: 0)):
+        if not switch_embedding_model(
+            outbox, self.index, self.stop, self._embedding_progress(lambda: 0)
+        ):
             return SyncReport(tuple(SourceReport(name=n, error=_STOPPED) for n in self.sources))
         outbox.rebuild_if_needed()
         with ExitStack() as locks, ThreadPoolExecutor(len(self.sources) or 1) as pool:
@@ -134,7 +136,7 @@ class Sync:
         with closing(events) if isinstance(events, Generator) else ExitStack():
             for event in events:
                 event_writer.record(event, source.live)
-                self.give_way()
+                self.pause_for_questions()
                 if self.stop.is_set():
                     raise SyncStopped
 
@@ -157,22 +159,25 @@ class Sync:
             nonlocal done, total
             done, total = done + count, max(total, expected())
             self.progress(EMBEDDING, Progress(done, max(total, done) if total else None, "chunks"))
-            self.give_way()
+            self.pause_for_questions()
 
         return advance
 
     def _embed(self, outbox: Outbox, reads: list[Future[tuple[EventWriter, SourceReport]]]) -> None:
         """Embed queued chunks until the sources have finished and all that they queued is done."""
-        first_turn = outbox.last_turn() - outbox.pending()
+        first_turn = outbox.last_sequence_number() - outbox.pending()
         advance, final_turn = (
-            self._embedding_progress(lambda: outbox.last_turn() - first_turn),
+            self._embedding_progress(lambda: outbox.last_sequence_number() - first_turn),
             None,
         )
         while not self.stop.is_set():
             # Chunks queued after this point belong to other syncs, so do not wait for them.
             if final_turn is None and all(read.done() for read in reads):
-                final_turn = outbox.last_turn()
-            if final_turn is not None and outbox.last_turn() - outbox.pending() >= final_turn:
+                final_turn = outbox.last_sequence_number()
+            if (
+                final_turn is not None
+                and outbox.last_sequence_number() - outbox.pending() >= final_turn
+            ):
                 return
             outbox.deliver(self.stop, advance)
             # Each write to Chroma has a fixed cost, so let a few chunks gather.

@@ -51,7 +51,7 @@ def restore(home: Home, folder: Path, stop: Event) -> None:
         for name in copied:
             shutil.copyfile(folder / name, home.folder / name)
         with closing(Catalog(home.folder / _FILES[2])) as catalog:
-            if not catalog.is_sound():
+            if not catalog.passes_integrity_check():
                 raise SunbaeError(f"The catalog in {folder} is damaged; restore another backup.")
         with closing(Journal(home.folder / _FILES[1])) as journal:
             # Any query opens the journal, which raises if the file cannot be used.

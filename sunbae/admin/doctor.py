@@ -117,7 +117,7 @@ def _check_disk(catalog: Catalog) -> Iterator[Finding]:
 
 def _check_index(index: Index, journal: Journal, settings: Settings) -> Iterator[Finding]:
     for store in (index.catalog, journal.store):
-        if not store.is_sound():
+        if not store.passes_integrity_check():
             yield (
                 "failed",
                 f"{store.path} is damaged; `sunbae restore` a backup, or sync a new home.",
@@ -126,7 +126,7 @@ def _check_index(index: Index, journal: Journal, settings: Settings) -> Iterator
     outbox = Outbox(index)
     if not source_names(index.catalog):
         yield "warning", "It is empty; run `sunbae add PATH` or `sunbae sync`."
-    elif not outbox.is_in_step():
+    elif not outbox.matches_catalog():
         yield "failed", "Chroma does not match the catalog; run `sunbae sync` to rebuild it."
     elif outbox.pending():
         yield "warning", f"{outbox.pending():,} chunks are not in Chroma yet; run `sunbae sync`."

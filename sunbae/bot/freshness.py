@@ -85,7 +85,9 @@ class LiveIndexer:
             if self._stored.wait(0.5):
                 self._stored.clear()
                 try:
-                    Outbox(self._index).drain(self._stop, lambda _: self._queue.give_way())
+                    Outbox(self._index).drain(
+                        self._stop, lambda _: self._queue.pause_for_questions()
+                    )
                 except Exception as error:
                     self._warn(error)
 

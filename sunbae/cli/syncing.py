@@ -99,7 +99,7 @@ def schedule(
             return
         runs, now = [], datetime.now(UTC)
         for job in scheduled_jobs(services.index.catalog, services.config.settings):
-            time = job.settings.first_run(job.last_success, now)
+            time = job.settings.first_run_time(job.last_success, now)
             for _ in range(_LISTED_RUNS):
                 runs.append((time.astimezone(job.settings.zone), job.name, time == now))
                 time = job.settings.next_after(time)

@@ -67,7 +67,7 @@ class QueuedQuestion:
         def approve(drafted: Plan) -> PlanDecision:
             if approval is None:
                 return True
-            with self._queue.aside(self._entry):
+            with self._queue.without_worker(self._entry):
                 show = partial(approval.show, drafted)
                 decision = approval.waiting.wait(viewer.user, show, self._stop)
             if decision:

@@ -28,8 +28,8 @@ class QueueEntry:
 
     # Questions of one thread are answered in order, so that each sees the one before.
     thread: str | None
-    # "aside" means that it waits for a person's decision, and holds no worker.
-    state: Literal["waiting", "working", "aside"] = "waiting"
+    # "paused" means that it waits for a person's decision, and holds no worker.
+    state: Literal["waiting", "working", "paused"] = "waiting"
 
 
 class QuestionQueue:
@@ -68,10 +68,10 @@ class QuestionQueue:
             self.leave(entry)
 
     @contextmanager
-    def aside(self, entry: QueueEntry) -> Iterator[None]:
+    def without_worker(self, entry: QueueEntry) -> Iterator[None]:
         """Free the entry's worker while it waits for a person, and then wait for one again."""
         with self._changed:
-            entry.state = "aside"
+            entry.state = "paused"
             self._changed.notify_all()
         try:
             yield
@@ -83,7 +83,7 @@ class QuestionQueue:
             self._entries = [other for other in self._entries if other is not entry]
             self._changed.notify_all()
 
-    def give_way(self) -> None:
+    def pause_for_questions(self) -> None:
         """Block until no question is being answered, or for `_PAUSE_SECONDS`. Syncs call this."""
         with self._changed:
             self._changed.wait_for(lambda: not self._working, _PAUSE_SECONDS)

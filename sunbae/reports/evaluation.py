@@ -107,7 +107,9 @@ def score(case: EvalCase, answer: Answer, view: IndexView) -> EvalScore:
 
     context = search_context(read_history(case.history))
     right_source = has_right_source(answer.sources)
-    has_words = all(says(answer.answer, words) for words in case.words) if case.words else None
+    has_words = (
+        all(contains_words(answer.answer, words) for words in case.words) if case.words else None
+    )
     answered = answer.status == "answered" if case.has_answer else None
     declined = None if case.has_answer else answer.status == "not_found"
     return EvalScore(
@@ -128,7 +130,7 @@ def score(case: EvalCase, answer: Answer, view: IndexView) -> EvalScore:
     )
 
 
-def says(answer: str, words: str) -> bool:
+def contains_words(answer: str, words: str) -> bool:
     """Whether the answer contains `words`, or any one of its alternatives separated by "|".
 
     Case, spacing and punctuation are ignored, and figures are compared by value.

@@ -55,7 +55,11 @@ class ScheduledSync:
             # A sync that fails sets its stop event, which must not end the whole process.
             sync = plan_sync(self.services.index, config, [name], stop=_ChildEvent(self.stop))
             if self.queue:
-                sync = replace(sync, share=_RATE_LIMIT_SHARE, give_way=self.queue.give_way)
+                sync = replace(
+                    sync,
+                    share=_RATE_LIMIT_SHARE,
+                    pause_for_questions=self.queue.pause_for_questions,
+                )
             report = run_sync(sync, config.home)
         except Exception as error:
             self._alert(name, f"failed. {error}")

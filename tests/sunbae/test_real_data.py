@@ -6,7 +6,7 @@ from llama_index.core.query_engine import RetrieverQueryEngine
 from llama_index.llms.openai_like import OpenAILike
 
 import sunbae
-from sunbae.reports.evaluation import says
+from sunbae.reports.evaluation import contains_words
 from tests.conftest import ROOT
 from tests.standins.chat import Chat
 
@@ -24,7 +24,7 @@ def test_the_sample_company_answers_its_questions(cli, home):
         for question in filter(lambda question: question["sources"], questions):
             assert texts.keys() >= set(question["sources"])
             held = " ".join(texts[id] for id in question["sources"])
-            assert all(says(held, words) or words in held for words in question["words"])
+            assert all(contains_words(held, words) or words in held for words in question["words"])
             found = {hit.id for hit in app.search(question["question"], k=10)}
             assert found & set(question["sources"]), question["question"]
         assert app.ask("주차는 어떻게 해?").sources[0].title == "주차장 이용 안내"

@@ -8,7 +8,7 @@ from index.links import notion_id, parse_id
 from ingest.notion.live.store import PageStore
 from ingest.notion.live.tree import PageNode
 from ingest.notion.records.types import Record, digest
-from ingest.notion.render.documents import RENDERER, Context, render
+from ingest.notion.render.documents import RENDERER_VERSION, Context, render
 from ingest.notion.render.inline import Names
 from ingest.source import Checkpoint, Event, Removed
 from ingest.source_state import SourceState
@@ -36,7 +36,7 @@ class PagePublisher:
         context, above = self._build_context(node), self._tree.parent(node)
         database = above if node.kind == "data_source" and above and above.kept else None
         # The cursor `shown:ID` holds a digest of every input to the node's last rendering.
-        render_digest = digest(RENDERER, node.revision, context, database and database.kept)
+        render_digest = digest(RENDERER_VERSION, node.revision, context, database and database.kept)
         if render_digest == self._state.cursor(f"shown:{node.id}"):
             return
         if not (record := record or self._store.record(node)):

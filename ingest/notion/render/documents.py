@@ -25,7 +25,7 @@ from ingest.source import Failed, Skipped
 
 # The renderer's version. Increase it with any change to the output, so that the next sync renders
 # every record again.
-RENDERER = 1
+RENDERER_VERSION = 1
 # The most characters of a block that are quoted to show what a comment is on.
 _MAX_QUOTE_LENGTH = 80
 

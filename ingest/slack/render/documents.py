@@ -17,7 +17,7 @@ from ingest.slack.render.body import render_body
 from ingest.source import FORGOTTEN
 
 # A longer gap between two messages starts a new conversation.
-PAUSE = 45 * 60 * SECOND
+CONVERSATION_GAP = 45 * 60 * SECOND
 # A conversation with more messages than this is split.
 MAX_CONVERSATION = 40
 # The most characters in a title, which is the start of the first message.
@@ -38,7 +38,7 @@ def conversations(messages: Iterable[Message]) -> Iterator[list[Message]]:
     """
     group: list[Message] = []
     for message in messages:
-        if group and message.ts - group[-1].ts > PAUSE:
+        if group and message.ts - group[-1].ts > CONVERSATION_GAP:
             yield group
             group = []
         group.append(message)

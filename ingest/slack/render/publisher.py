@@ -13,7 +13,7 @@ from dataclasses import dataclass
 from index.links import slack_id
 from ingest.slack.records.message import DELETED, Message, Thread
 from ingest.slack.records.store import ChannelStore, SharedFile
-from ingest.slack.render.documents import PAUSE, ChannelRenderer, conversations
+from ingest.slack.render.documents import CONVERSATION_GAP, ChannelRenderer, conversations
 from ingest.source import Event, ProblemsCleared, Removed, Skipped
 from ingest.source_state import SourceState
 
@@ -55,7 +55,7 @@ class ChannelPublisher:
         """
         newest = oldest = 0
         for thread in self.store.newest_first() if threads is None else threads:
-            if oldest - thread.ts > PAUSE:
+            if oldest - thread.ts > CONVERSATION_GAP:
                 yield PublishStep(newest, self._conversations(oldest, newest))
                 newest = 0
             newest, oldest = newest or thread.ts, thread.ts
@@ -75,7 +75,7 @@ class ChannelPublisher:
         for outward in (self.store.threads(last=ts, reverse=True), self.store.threads(first=ts)):
             end = ts
             for thread in outward:
-                if abs(thread.ts - end) > PAUSE:
+                if abs(thread.ts - end) > CONVERSATION_GAP:
                     break
                 end = thread.ts
             ends.append(end)

@@ -105,7 +105,7 @@ def test_any_name_in_the_glossary_brings_the_others(query, expanded):
 
 def test_a_code_does_not_match_a_longer_one():
     question = ParsedQuery.of("what about PAY-104?", {})
-    assert [question.phrases_in(text) for text in ("pay104는", "PAY-1042")] == [1, 0]
+    assert [question.phrase_score(text) for text in ("pay104는", "PAY-1042")] == [1, 0]
 
 
 def test_a_page_in_the_other_language_does_not_lose_for_matching_no_words(filled):

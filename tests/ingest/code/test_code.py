@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ingest.code.screening import screened_text
+from ingest.code.screening import decode_source_file
 from ingest.code.sections import code_sections, prose_sections
 
 SOURCES = {
@@ -94,4 +94,4 @@ def test_deep_nesting_is_no_fault():
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp949"])
 def test_code_as_windows_saves_it_reads_the_same(encoding):
     text = "# 환불 금액을 계산한다\nx = 1\n"
-    assert screened_text(text.replace("\n", "\r\n").encode(encoding)) == text
+    assert decode_source_file(text.replace("\n", "\r\n").encode(encoding)) == text

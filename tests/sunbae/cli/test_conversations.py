@@ -12,7 +12,7 @@ from opentelemetry.proto.collector.trace.v1.trace_service_pb2_grpc import (
     add_TraceServiceServicer_to_server,
 )
 
-from sunbae.reports.evaluation import says
+from sunbae.reports.evaluation import contains_words
 from tests.standins.chat import Chat, plan
 from tests.standins.server import Loopback, Response
 
@@ -191,4 +191,4 @@ def test_a_wrong_file_of_questions_is_refused_before_any_is_asked(cli, tmp_path,
     ],
 )
 def test_expected_words_are_matched_by_value(answer, words, found):
-    assert says(answer, words) is found
+    assert contains_words(answer, words) is found

@@ -123,8 +123,8 @@ def test_a_sync_pauses_while_a_question_is_worked_on(monkeypatch):
     monkeypatch.setattr("sunbae.questions.queue._PAUSE_SECONDS", 60)
     line = QuestionQueue(workers=1, per_minute=5)
     with line.turn(ticket := line.join("U1", None)):
-        (sync := Thread(target=line.give_way)).start()
+        (sync := Thread(target=line.pause_for_questions)).start()
         sync.join(0.2)
         assert sync.is_alive()
-        with line.aside(ticket):
+        with line.without_worker(ticket):
             sync.join()

@@ -282,7 +282,7 @@ def test_new_renderer_needs_no_crawl(notion, age, night, monkeypatch):
     page = notion.add_page("Page", "Text.")
     age()
     night()
-    monkeypatch.setattr(publisher, "RENDERER", publisher.RENDERER + 1)
+    monkeypatch.setattr(publisher, "RENDERER_VERSION", publisher.RENDERER_VERSION + 1)
     monkeypatch.setattr("ingest.notion.render.markdown.prose", lambda text, names: "Better.")
     assert night().updated == 1
     assert not notion.requests_for(page)

@@ -8,7 +8,7 @@ from markdown_it import MarkdownIt
 from ingest.slack.fields import SECOND
 from ingest.slack.records.message import Message, parse_message
 from ingest.slack.render.body import render_body
-from ingest.slack.render.documents import MAX_CONVERSATION, PAUSE, conversations
+from ingest.slack.render.documents import CONVERSATION_GAP, MAX_CONVERSATION, conversations
 
 
 class Names:
@@ -144,7 +144,9 @@ def test_deep_nesting_is_cut_off():
     assert render(text="hello", blocks=[block]) == "hello"
 
 
-@given(st.lists(st.sampled_from([1, SECOND, 60 * SECOND] * 30 + [PAUSE + 1]), min_size=90))
+@given(
+    st.lists(st.sampled_from([1, SECOND, 60 * SECOND] * 30 + [CONVERSATION_GAP + 1]), min_size=90)
+)
 def test_conversations_are_bounded_and_a_new_message_changes_only_the_last(gaps):
     messages = [Message(ts=ts) for ts in accumulate(gaps)]
     before, after = list(conversations(messages[:-1])), list(conversations(messages))

@@ -130,7 +130,11 @@ def cells(run: str, lines: list[dict[str, Any]]) -> Iterator[tuple[str, str, flo
     if not run.endswith("stock"):
         unanswerable = [line for line in lines if line["declined"] is not None]
         cached, sent = (sum(line[f"{n}_tokens"] for line in lines) for n in ("cached", "prompt"))
-        yield "Right with no check", run, sum(line["draft_right"] for line in lines)
+        # A draft cites nothing, so the two are compared only where the text alone decides.
+        by_text = [*unanswerable, *(line for line in lines if line["has_words"] is not None)]
+        yield "Questions that the text decides", run, len(by_text)
+        yield "Of those, right", run, sum(bool(x["declined"] or x["has_words"]) for x in by_text)
+        yield "Of those, right with no check", run, sum(line["draft_right"] for line in by_text)
         yield "Declined with no check", run, sum(line["draft_right"] for line in unanswerable)
         yield "Prompt tokens reused, %", run, 100 * cached / max(sent, 1)
 

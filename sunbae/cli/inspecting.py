@@ -1,6 +1,7 @@
 """`inspect` and `dump`."""
 
 from dataclasses import asdict, replace
+from datetime import tzinfo
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -8,7 +9,7 @@ import typer
 from index.errors import UsageError
 from sunbae.cli.options import DeletionsOption, HomeOption, JsonOption, open_home
 from sunbae.cli.problems import problem_lines
-from sunbae.cli.terminal import note, show, show_json, show_table
+from sunbae.cli.terminal import local_time, note, show, show_json, show_table
 
 if TYPE_CHECKING:
     from index.document import Document
@@ -53,7 +54,8 @@ def inspect(
         elif url is None:
             _show_coverage(services.index.catalog, services.config.settings, everything, json)
         else:
-            _show_status(read_document_status(services.index.catalog, url), json)
+            status = read_document_status(services.index.catalog, url)
+            _show_status(status, services.config.settings.timezone, json)
 
 
 def dump(context: typer.Context, json: JsonOption = True, home: HomeOption = None) -> None:
@@ -86,8 +88,12 @@ def _show_coverage(catalog: "Catalog", settings: "Settings", everything: bool, j
     if not sources:
         show("The index is empty; run `sunbae add PATH` or `sunbae init` first.")
         return
+
+    def when(timestamp: str | None) -> str:
+        return local_time(timestamp, settings.timezone) if timestamp else "never"
+
     rows = [
-        (t.name, t.kind, *(getattr(t, count) for count in _COUNTS), t.last_success or "never")
+        (t.name, t.kind, *(getattr(t, count) for count in _COUNTS), when(t.last_success))
         for t in (source.totals for source in sources)
     ]
     show_table(("source", "kind", *_COUNTS, "last success"), rows)
@@ -102,7 +108,7 @@ def _show_coverage(catalog: "Catalog", settings: "Settings", everything: bool, j
             show(f"{name}: {waiting} chunks await the next sync's embedding.")
         for run in source.runs[: None if everything else _SHOWN_RUNS]:
             counts = (f"{run.counts[c]} {c}" for c in _RUN_COUNTS if run.counts.get(c))
-            show(f"{name}: the sync of {run.started}: {', '.join((run.outcome, *counts))}")
+            show(f"{name}: the sync of {when(run.started)}: {', '.join((run.outcome, *counts))}")
 
 
 def _part_rows(parts: list["CoveragePart"], everything: bool) -> list[tuple[object, ...]]:
@@ -118,7 +124,7 @@ def _part_rows(parts: list["CoveragePart"], everything: bool) -> list[tuple[obje
     return rows
 
 
-def _show_status(status: "DocumentStatus", json: bool) -> None:
+def _show_status(status: "DocumentStatus", timezone: tzinfo | None, json: bool) -> None:
     from sunbae.cli.reports import describe_readers
 
     document = status.document
@@ -129,8 +135,9 @@ def _show_status(status: "DocumentStatus", json: bool) -> None:
     if document:
         show(f"{' > '.join((*document.path, document.title))}\n{document.url}")
         readers = " and ".join(f"the readers of {limit.name}" for limit in status.limits)
+        indexed_at = status.indexed_at and local_time(status.indexed_at, timezone)
         show(
-            f"Indexed from {document.source} at {status.indexed_at}, in {status.chunks} "
+            f"Indexed from {document.source} at {indexed_at}, in {status.chunks} "
             f"chunk{'s' * (status.chunks != 1)}, visible to {readers or 'everyone'}."
         )
         for limit in status.limits:

@@ -8,7 +8,7 @@ from index.reports.access import AccessRestriction, read_access
 from index.viewer import Viewer
 from ingest.sync.verify import verify
 from sunbae.cli.syncing import stop_on_signal
-from sunbae.cli.terminal import note, show, show_json, show_table
+from sunbae.cli.terminal import local_time, note, show, show_json, show_table
 from sunbae.reports.gaps import find_gaps, find_old_pages
 from sunbae.services import Services
 from sunbae.syncing import plan_sync
@@ -52,14 +52,18 @@ def show_gaps(services: Services, everything: bool, json: bool) -> None:
     if json:
         show_json({"gaps": list(map(asdict, gaps)), "old_pages": list(map(asdict, old))})
         return
+
+    def day(timestamp: str) -> str:
+        return local_time(timestamp, services.config.settings.timezone)[:10]
+
     show("Questions with no good answer:" if gaps else "No question has gone without an answer.")
     for gap in gaps[: None if everything else _SHOWN_GAPS]:
-        show(f"\n{gap.asked} asked, {gap.voted_down} voted down, last on {gap.last_asked[:10]}")
+        show(f"\n{gap.asked} asked, {gap.voted_down} voted down, last on {day(gap.last_asked)}")
         for line in (*gap.questions[:5], *(f"Reason: {reason}" for reason in gap.reasons[:3])):
             show(f"    {' '.join(line.split())[:200]}")
     if old:
         show("\nOften cited, and not edited for a year:")
-        rows = [(page.cited, page.last_edited_time[:10], page.title, page.url) for page in old]
+        rows = [(page.cited, day(page.last_edited_time), page.title, page.url) for page in old]
         show_table(("cited", "edited", "title", "link"), rows)
 
 

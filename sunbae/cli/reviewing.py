@@ -1,6 +1,7 @@
 """`trace`, `feedback` and `eval`."""
 
 from dataclasses import asdict
+from datetime import tzinfo
 from pathlib import Path
 from textwrap import indent, shorten
 from typing import TYPE_CHECKING, Annotated
@@ -18,7 +19,7 @@ from sunbae.cli.options import (
     open_home,
     viewer_of,
 )
-from sunbae.cli.terminal import note, show, show_json, show_table
+from sunbae.cli.terminal import local_time, note, show, show_json, show_table
 
 if TYPE_CHECKING:
     from agent.journal.traces import StoredTrace
@@ -52,10 +53,14 @@ def trace(
     with open_home(context, home) as services:
         recent = services.journal.recent(_LISTED_QUESTIONS)
         found = None if listing else services.journal.trace(which or "")
+    timezone = services.config.settings.timezone
     if listing and json:
         show_json({"questions": list(map(asdict, recent))})
     elif listing:
-        rows = [(q.id[:8], q.asked_at, q.status, _shorten(q.question)) for q in recent]
+        rows = [
+            (q.id[:8], local_time(q.asked_at, timezone), q.status, _shorten(q.question))
+            for q in recent
+        ]
         show_table(("id", "asked", "status", "question"), rows)
     elif found is None:
         days = services.config.settings.agent.keep_days
@@ -67,7 +72,7 @@ def trace(
     elif json:
         show_json(found.to_json())
     else:
-        _show_trace(found, full)
+        _show_trace(found, timezone, full)
 
 
 def feedback(context: typer.Context, json: JsonOption = True, home: HomeOption = None) -> None:
@@ -152,9 +157,9 @@ def _eval_claims(file: Path, config: "Configuration", model: str | None, json: b
         note(f"{name}: {met} of {of} ({met / of:.0%})")
 
 
-def _show_trace(trace: "StoredTrace", full: bool) -> None:
+def _show_trace(trace: "StoredTrace", timezone: tzinfo | None, full: bool) -> None:
     asked, usage = trace.summary, trace.usage
-    about = (asked.id, asked.asked_at, asked.origin, asked.user, asked.thread)
+    about = (asked.id, local_time(asked.asked_at, timezone), asked.origin, asked.user, asked.thread)
     show(f"{asked.question}\n{'  '.join(filter(None, about))}")
     for span in trace.spans:
         details = ", ".join(f"{name} {value}" for name, value in span.details.items())

@@ -4,6 +4,7 @@ import json
 import re
 import sys
 from collections.abc import Iterable, Iterator, Sequence
+from datetime import datetime, tzinfo
 
 from rich.cells import cell_len
 
@@ -14,6 +15,12 @@ _CONTROL_CHARACTERS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 def printable(text: str) -> str:
     """Return the text without control characters, other than tabs and newlines."""
     return _CONTROL_CHARACTERS.sub("", text)
+
+
+def local_time(timestamp: str, timezone: tzinfo | None) -> str:
+    """Return a stored time as ISO 8601 in the company's zone. None means this machine's."""
+    moment = datetime.fromisoformat(timestamp).astimezone(timezone)
+    return moment.isoformat().replace("+00:00", "Z")
 
 
 def show(text: str = "") -> None:

@@ -83,6 +83,14 @@ def test_steps_go_to_standard_error_and_the_answer_ends_with_its_sources(cli, ho
     assert "\x1b" not in result.out
 
 
+def test_people_read_times_in_the_companys_zone_and_json_stays_in_utc(cli, home, notes):
+    (home / "sunbae.toml").write_text('[schedule]\ntimezone = "Asia/Seoul"\n')
+    cli("add", notes)
+    cli("ask", QUESTION)
+    for command in (["inspect"], ["trace"], ["trace", "--list"]):
+        assert "+09:00" in cli(*command).out and "+09:00" not in cli(*command, "--json").out
+
+
 def test_a_deleted_page_is_not_quoted_after_the_next_sync(cli, notes):
     cli("add", notes)
     (notes / "leave.md").unlink()

@@ -1,5 +1,6 @@
 """The local model's conversion and runtime, on a tiny Granite with random weights."""
 
+import json
 import logging
 import subprocess
 import sys
@@ -12,9 +13,9 @@ from agent.llm.local.granite import LOCAL_MODEL, GraniteSession
 from agent.llm.local.prepared import prepared_folder
 
 MESSAGES = (ModelMessage("system", "Be brief."), ModelMessage("user", "주차는 어디에 해? " * 20))
-# Saves the checkpoint, and prints the prompt's length and the likeliest token by transformers.
+# Saves the checkpoint, and prints the prompt's length and the likeliest tokens by transformers.
 MAKE = f"""
-import sys, torch, transformers as t
+import json, sys, torch, transformers as t
 torch.manual_seed(0)
 config = t.AutoConfig.from_pretrained("{LOCAL_MODEL}")
 sizes = dict(hidden_size=128, intermediate_size=128, num_hidden_layers=2, initializer_range=0.05)
@@ -25,7 +26,8 @@ tokenizer = t.AutoTokenizer.from_pretrained("{LOCAL_MODEL}")
 tokenizer.save_pretrained(sys.argv[1])
 messages = {[{"role": m.role, "content": m.content} for m in MESSAGES]}
 ids = tokenizer.apply_chat_template(messages, add_generation_prompt=True, return_tensors="pt")
-print(len(ids["input_ids"][0]), tokenizer.decode(model(**ids).logits[0, -1].argmax()), end="")
+best = model(**ids).logits[0, -1].topk(6).indices
+print(json.dumps([len(ids["input_ids"][0]), [tokenizer.decode(token) for token in best]]))
 """
 
 
@@ -37,7 +39,7 @@ def cache(tmp_path, monkeypatch):
 
 def test_a_converted_model_agrees_with_its_original_and_reuses_a_prompt(tmp_path, cache, caplog):
     made = subprocess.check_output([sys.executable, "-c", MAKE, tmp_path / "tiny"], text=True)
-    length, likeliest = made.split(" ", 1)
+    length, likeliest = json.loads(made)
     with caplog.at_level(logging.INFO, "agent"):
         session = GraniteSession(prepared_folder(str(tmp_path / "tiny")), 2048)
     assert "layer 1 of 2" in caplog.text
@@ -46,8 +48,9 @@ def test_a_converted_model_agrees_with_its_original_and_reuses_a_prompt(tmp_path
         return session.reply(ModelRequest(messages, **options), monotonic() + 60)
 
     first = reply(*MESSAGES, one_token=True)
-    assert (first.prompt_tokens, first.cached_tokens) == (int(length), 0)
-    assert likeliest in first.alternatives
+    assert (first.prompt_tokens, first.cached_tokens) == (length, 0)
+    # Of 49,000 tokens, 20 are listed. Four bits reorder the nearly equal ones.
+    assert len({*likeliest} & first.alternatives.keys()) >= 3
     other = reply(MESSAGES[0], ModelMessage("user", "<|end_of_text|>"), brief=True)
     assert 0 < other.cached_tokens < other.prompt_tokens - 8 and other.completion_tokens
     again = reply(*MESSAGES, one_token=True)

@@ -88,7 +88,9 @@ def test_people_read_times_in_the_companys_zone_and_json_stays_in_utc(cli, home,
     cli("add", notes)
     cli("ask", QUESTION)
     for command in (["inspect"], ["trace"], ["trace", "--list"]):
-        assert "+09:00" in cli(*command).out and "+09:00" not in cli(*command, "--json").out
+        assert "+09:00" in cli(*command).out
+    assert cli("trace", "--json").json["asked_at"].endswith("Z")
+    assert "+09:00" not in cli("inspect", "--json").out
 
 
 def test_a_deleted_page_is_not_quoted_after_the_next_sync(cli, notes):

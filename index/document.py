@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from datetime import UTC, datetime
+from datetime import UTC, datetime, tzinfo
 from typing import Literal, get_args
 
 Kind = Literal["page", "row", "database", "file", "code", "thread", "conversation", "person"]
@@ -161,6 +161,9 @@ class Document:
         )
 
 
-def timestamp(moment: datetime) -> str:
-    """Format a time for the catalog, Chroma and JSON: UTC, to the second, sortable as text."""
-    return moment.astimezone(UTC).isoformat(timespec="seconds").replace("+00:00", "Z")
+def timestamp(moment: datetime, timezone: tzinfo | None = UTC) -> str:
+    """Format a time for the catalog, Chroma and JSON: UTC, to the second, sortable as text.
+
+    For people to read, pass the company's `timezone`, or None for this machine's.
+    """
+    return moment.astimezone(timezone).isoformat(timespec="seconds").replace("+00:00", "Z")

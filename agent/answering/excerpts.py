@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from itertools import accumulate
 from textwrap import dedent
 
-from agent.check.claims import markdown_parser
+from agent.check.claims import is_lead_in, markdown_parser
 from agent.check.keys import INLINE_CODE
 from index.search.hit import Hit
 from index.text.markup import prose, without_links_or_tags, without_table_tags
@@ -30,7 +30,7 @@ class _Block:
     @property
     def leads_on(self) -> bool:
         """Whether it says nothing without the block after it."""
-        return self.kind == "heading_open" or self.text.rstrip("* ").endswith(":")
+        return self.kind == "heading_open" or is_lead_in(self.text)
 
 
 def excerpt(hit: Hit, body: str) -> str:

@@ -10,8 +10,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 from agent.answer import CheckMethod
-from agent.check.claims import Claim, longest_list, split_claims
-from agent.check.figures import check_figures
+from agent.check.claims import Claim, is_lead_in, longest_list, split_claims
+from agent.check.figures import FigureResult, check_figures
 from agent.check.keys import MARK, URL, MarkedText, mark, mark_citations
 from agent.check.render import number_citations, rewrite
 from agent.check.verbatim import invented_quotations, invented_tokens, is_sentence_of, split_code
@@ -121,10 +121,14 @@ class DraftChecker:
         parts = [split_code(item.claim, item.marked.plain) for item in items]
         prose = [URL.sub(" ", text) for _, text in parts]
         cited = [[evidence.text for evidence in item.cited] for item in items]
-        in_cited, in_any = (
-            check_figures(list(zip(prose, texts, strict=True)), self._asked, longest)
-            for texts in ([own or everything for own in cited], [everything] * len(items))
-        )
+
+        def figures_in(texts: list[list[str]]) -> list[FigureResult]:
+            return check_figures(list(zip(prose, texts, strict=True)), self._asked, longest)
+
+        in_cited = figures_in([own or everything for own in cited])
+        # The rest of the evidence matters only for a figure that the cited evidence lacks.
+        is_any_missing = any(result.missing for result in in_cited)
+        in_any = figures_in([everything] * len(items)) if is_any_missing else in_cited
         for n, item in enumerate(items):
             said, commands = f"“{item.marked.plain}”", parts[n][0]
             item.is_computed = in_cited[n].is_computed
@@ -194,15 +198,11 @@ def _apply_verdict(item: _Item) -> None:
         item.fault = f"The evidence {verb} {said} {verdict.reason}".rstrip()
     elif item.miscited and not verdict.keys:
         item.fault = item.miscited
-    elif verdict.finding != "unsure" and not verdict.keys and _is_prose(item):
+    elif verdict.finding != "unsure" and not verdict.keys and not is_lead_in(item.marked.plain):
+        # A lead-in keeps its key, which cites the block that follows it.
         item.marked = replace(item.marked, text=MARK.sub("", item.marked.text))
     elif verdict.keys and item.claim.kind in ("sentence", "row"):
         item.marked = replace(item.marked, text=_citing(item, verdict.keys))
-
-
-def _is_prose(item: _Item) -> bool:
-    """Whether a claim stands for itself. A lead-in's key cites the block that follows it."""
-    return not item.marked.plain.rstrip("* ").endswith(":")
 
 
 def _citing(item: _Item, keys: Sequence[str]) -> str:

@@ -54,6 +54,11 @@ def split_claims(draft: str) -> list[Claim]:
     return list(_ClaimReader(draft).claims())
 
 
+def is_lead_in(text: str) -> bool:
+    """Whether the text leads into the block after it, as "Sign in first:" does."""
+    return text.rstrip("* ").endswith(":")
+
+
 def longest_list(draft: str) -> int:
     """Return the most items that one of the draft's lists or tables has."""
     counts, longest = [], 0

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from markdown_it import MarkdownIt
 
-from agent.check.claims import Claim
+from agent.check.claims import Claim, is_lead_in
 from agent.check.keys import MARK
 from agent.evidence import EvidenceSet
 from index.search.hit import Hit
@@ -64,7 +64,7 @@ def _without_dangling(claims: Sequence[Claim], texts: Sequence[str | None]) -> l
             if kept[number] is None or (rows and not any(kept[n] for n in rows)):
                 for n in (number, *rows):
                     kept[n] = None
-        elif None in texts and MARK.sub("", kept[number] or "").rstrip("* ").endswith(":"):
+        elif None in texts and is_lead_in(MARK.sub("", kept[number] or "")):
             block = following[0].block if following else None
             led_into = [n for n in range(number + 1, len(claims)) if claims[n].block == block]
             if all(kept[n] is None for n in led_into):

@@ -6,6 +6,7 @@ Taken at its word, a 2B model refuses a quarter of right sentences, so only a co
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+from agent.check.claims import is_lead_in
 from agent.check.verdict import Ask, JudgeInput, Statement, Verdict
 from agent.evidence import Evidence
 from agent.llm.chat import ModelError, ModelMessage, ModelRequest, clip
@@ -46,7 +47,7 @@ def judge_one_by_one(ask: Ask, context_window: int, given: JudgeInput) -> list[V
     bar = _REFUSE_SMALL_WRITERS_BELOW if given.needs_sources else _REFUSE_BELOW
     judge = _SmallJudge(ask, context_window, given.asked[-_ASKED_CHARACTERS:], bar)
     # A lead-in such as "Sign in first:" is half a claim, whose other half is the block after it.
-    open_ones = [s for s in given.statements if not _is_lead_in(s)]
+    open_ones = [s for s in given.statements if not is_lead_in(s.text)]
     if not given.needs_sources:
         open_ones = [s for s in open_ones if not s.is_settled]
     # Claims about one passage follow each other, so that the model's cache holds the passage.
@@ -120,7 +121,3 @@ class _SmallJudge:
                 "larger one under [llm.check]."
             )
         return chance
-
-
-def _is_lead_in(statement: Statement) -> bool:
-    return statement.text.rstrip("* ").endswith(":")

@@ -10,6 +10,11 @@ from index.errors import SunbaeError
 STOP = "\nObservation:"
 # The lowest token limit that the reply to a `brief` request gets.
 _MIN_BRIEF_TOKENS = 256
+# How many alternatives a `one_token` reply lists. It is the most that OpenAI gives.
+ALTERNATIVES = 20
+# The limit of a reply without a schema from a model in the process. A small model that writes more
+# is repeating itself.
+LOCAL_ANSWER_TOKENS = 384
 
 # What a model is used for: drafting plans, choosing tool calls, writing the answer, or judging it.
 Role = Literal["plan", "step", "answer", "check"]

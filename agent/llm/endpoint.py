@@ -9,6 +9,7 @@ import openai
 from openai.types.chat import ChatCompletion
 
 from agent.llm.chat import (
+    ALTERNATIVES,
     STOP,
     FunctionCall,
     Json,
@@ -25,8 +26,6 @@ _SMALL_PARAMETERS = 5e9
 # Billions of parameters in a model's name, as in "qwen3:1.7b". "a3b" counts only the active ones.
 _PARAMETERS_IN_NAME = re.compile(r"(?<![a-z\d.])(\d+(?:\.\d+)?)b(?![a-z\d])", re.IGNORECASE)
 _LISTING_SECONDS = 5
-# How many alternatives of a token to ask for. It is the most that OpenAI gives.
-_ALTERNATIVES = 20
 
 
 class EndpointModel:
@@ -119,7 +118,7 @@ class EndpointModel:
             schema = {"name": "reply", "schema": request.schema}
             options["response_format"] = {"type": "json_schema", "json_schema": schema}
         if request.one_token:
-            options |= {"logprobs": True, "top_logprobs": _ALTERNATIVES}
+            options |= {"logprobs": True, "top_logprobs": ALTERNATIVES}
         return options
 
     def _to_model_error(self, error: openai.APIStatusError, options: set[str]) -> ModelError:

@@ -50,11 +50,16 @@ def require_document(context: ToolContext, reference: str) -> Document:
     return document
 
 
+def require_page(page: int, pages: int) -> None:
+    """Raise `SunbaeError` if the page is past the last one."""
+    if page > pages:
+        raise SunbaeError(f"There is no page {page}; the last is {pages}.")
+
+
 def read_page(context: ToolContext, tool: str, document: Document, page: int) -> ReadObservation:
     """Return one page of a document, counting from 1, and add it as evidence."""
     pages = _split_into_pages(document)
-    if page > len(pages):
-        raise SunbaeError(f"There is no page {page}; the last is {len(pages)}.")
+    require_page(page, len(pages))
     url, text = pages[page - 1]
     part = context.evidence_set.add(Hit.of(document, text, url if page > 1 else document.url))
     return ReadObservation(tool=tool, part=part, page=page, pages=len(pages))

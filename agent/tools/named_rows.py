@@ -7,7 +7,6 @@ from typing import Any
 from agent.tools.databases import DATABASES, read_table
 from agent.tools.table import DatabaseTable
 from agent.tools.tool import ToolContext
-from index.document import Document
 from index.search.hit import Hit
 from index.search.scoring import RELEVANT
 from index.text.terms import fold
@@ -21,17 +20,14 @@ def query_for(context: ToolContext, question: str, hits: Sequence[Hit]) -> dict[
     best = context.view.document(hits[0].id) if hits and hits[0].score >= RELEVANT else None
     related = (best.id, best.parent) if best else ()
     databases = list(context.view.documents(DATABASES))
-    named = [database for database in databases if _is_named(context, question, database)]
+    terms = context.view.analyzer.stems_and_bigrams
+    asked = terms(question)
+    named = [d for d in databases if (title := terms(d.title)) and title <= asked]
     found = [database for database in databases if database.id in related]
     for database in dict.fromkeys((*(d for d in named if d in found), *named, *found)):
         if filters := _named_values(read_table(context, database), question):
             return {"database": database.id, "filters": filters}
     return None
-
-
-def _is_named(context: ToolContext, question: str, database: Document) -> bool:
-    terms = context.view.analyzer.stems_and_bigrams
-    return bool(terms(database.title)) and terms(database.title) <= terms(question)
 
 
 def _named_values(table: DatabaseTable, question: str) -> list[dict[str, Any]]:

@@ -6,12 +6,11 @@ from itertools import groupby
 from typing import NamedTuple
 
 from agent.evidence import Evidence
-from agent.tools.documents import DOCUMENTS
+from agent.tools.documents import DOCUMENTS, require_page
 from agent.tools.observations import Observation, link
 from agent.tools.slack import SLACK, require_channel
 from agent.tools.tool import Page, Tool, ToolContext
 from index.document import Document
-from index.errors import SunbaeError
 from index.filters import Filters, parse_filters
 from index.search.hit import Hit
 
@@ -72,7 +71,7 @@ def browse_slack(context: ToolContext) -> Tool:
         if not messages:
             return PeriodObservation(tool="browse_slack", status="empty")
         pages = _paginate(messages)
-        _require_page(page, len(pages))
+        require_page(page, len(pages))
         hits = []
         for id, group in groupby(pages[page - 1], key=lambda message: message.document):
             if document := context.view.document(id):
@@ -94,7 +93,7 @@ def list_changed_documents(context: ToolContext) -> Tool:
         if not count:
             return PeriodObservation(tool="list_changed_documents", status="empty")
         pages = -(-count // _DOCUMENTS_PER_PAGE)
-        _require_page(page, pages)
+        require_page(page, pages)
         newest = context.view.newest(filters, page * _DOCUMENTS_PER_PAGE)
         hits = [_change(context, d) for d in newest[(page - 1) * _DOCUMENTS_PER_PAGE :]]
         summary = f"Found {count} documents last edited{_describe(after, before)}."
@@ -149,8 +148,3 @@ def _change(context: ToolContext, document: Document) -> Hit:
 def _describe(after: date | None, before: date | None) -> str:
     last = before and max(before, date(1, 1, 2)) - timedelta(days=1)
     return (f" from {after}" if after else "") + (f" up to {last}" if last else "")
-
-
-def _require_page(page: int, pages: int) -> None:
-    if page > pages:
-        raise SunbaeError(f"There is no page {page}; the last is {pages}.")

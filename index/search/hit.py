@@ -118,10 +118,9 @@ class Hit:
 
     @property
     def _local_edit_time(self) -> str:
-        edited = datetime.fromisoformat(self.last_edited_time)
         with suppress(OverflowError):
-            edited = edited.astimezone(self._zone)
-        return edited.isoformat().replace("+00:00", "Z")
+            return timestamp(datetime.fromisoformat(self.last_edited_time), self._zone)
+        return self.last_edited_time
 
     @property
     def _zone(self) -> tzinfo | None:

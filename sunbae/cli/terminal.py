@@ -8,6 +8,8 @@ from datetime import datetime, tzinfo
 
 from rich.cells import cell_len
 
+from index.document import timestamp
+
 # These are removed, so that a title or a model's reply cannot send the terminal escape sequences.
 _CONTROL_CHARACTERS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
@@ -17,10 +19,9 @@ def printable(text: str) -> str:
     return _CONTROL_CHARACTERS.sub("", text)
 
 
-def local_time(timestamp: str, timezone: tzinfo | None) -> str:
+def local_time(stored: str, timezone: tzinfo | None) -> str:
     """Return a stored time as ISO 8601 in the company's zone. None means this machine's."""
-    moment = datetime.fromisoformat(timestamp).astimezone(timezone)
-    return moment.isoformat().replace("+00:00", "Z")
+    return timestamp(datetime.fromisoformat(stored), timezone)
 
 
 def show(text: str = "") -> None:

@@ -11,7 +11,15 @@ from typing import Any
 import numpy as np
 import psutil
 
-from agent.llm.chat import STOP, ModelError, ModelMessage, ModelReply, ModelRequest
+from agent.llm.chat import (
+    ALTERNATIVES,
+    LOCAL_ANSWER_TOKENS,
+    STOP,
+    ModelError,
+    ModelMessage,
+    ModelReply,
+    ModelRequest,
+)
 from agent.llm.local.prepared import NO_TELEMETRY, prepared_folder
 
 LOCAL_MODEL = "ibm-granite/granite-3.3-2b-instruct"
@@ -19,9 +27,6 @@ LOCAL_MODEL = "ibm-granite/granite-3.3-2b-instruct"
 _NEEDED_BYTES = 3.5e9
 # A prompt is read in pieces of this many tokens, which bounds the memory that reading takes.
 _PIECE_TOKENS = 256
-# The limit of a reply without a schema. A small model that writes more is repeating itself.
-_ANSWER_TOKENS = 384
-_ALTERNATIVES = 20
 _START_OF_ROLE, _END_OF_ROLE, _END_OF_TEXT = (
     "<|start_of_role|>",
     "<|end_of_role|>",
@@ -111,13 +116,13 @@ class GraniteSession:
         cached = self._read_prompt(prompt, deadline)
         if request.one_token:
             chances = _softmax(self._logits())
-            likeliest = np.argsort(-chances)[:_ALTERNATIVES].tolist()
+            likeliest = np.argsort(-chances)[:ALTERNATIVES].tolist()
             alternatives = {self._tokenizer.decode([id]): float(chances[id]) for id in likeliest}
             text = self._tokenizer.decode(likeliest[:1])
             return ModelReply(text, len(prompt), 1, cached_tokens=cached, alternatives=alternatives)
         written: list[int] = []
         text, is_finished = "", False
-        limit = limit if request.schema else min(limit, _ANSWER_TOKENS)
+        limit = limit if request.schema else min(limit, LOCAL_ANSWER_TOKENS)
         while not is_finished and len(written) < limit and monotonic() < deadline:
             written.append(self._choose_token(request.temperature))
             text = self._tokenizer.decode(written)

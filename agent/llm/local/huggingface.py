@@ -4,11 +4,14 @@ import logging
 from threading import Lock
 from typing import Any
 
-from agent.llm.chat import STOP, ModelError, ModelReply, ModelRequest
-
-# The limit of a reply without a schema. A small model that writes more is repeating itself.
-_ANSWER_TOKENS = 384
-_ALTERNATIVES = 20
+from agent.llm.chat import (
+    ALTERNATIVES,
+    LOCAL_ANSWER_TOKENS,
+    STOP,
+    ModelError,
+    ModelReply,
+    ModelRequest,
+)
 
 log = logging.getLogger(__name__)
 
@@ -43,7 +46,7 @@ class HuggingFaceModel:
             length = prompt["input_ids"].shape[1]
             output = model.generate(
                 **prompt,
-                max_new_tokens=limit if request.schema else min(limit, _ANSWER_TOKENS),
+                max_new_tokens=limit if request.schema else min(limit, LOCAL_ANSWER_TOKENS),
                 max_time=seconds,
                 do_sample=request.temperature > 0,
                 temperature=request.temperature or None,
@@ -59,7 +62,7 @@ class HuggingFaceModel:
         return ModelReply(text, length, len(written), not is_finished, alternatives=alternatives)
 
     def _likeliest(self, logits: Any) -> dict[str, float]:
-        chances, ids = logits.softmax(-1).topk(_ALTERNATIVES)
+        chances, ids = logits.softmax(-1).topk(ALTERNATIVES)
         return {self._tokenizer.decode([id]): float(p) for id, p in zip(ids, chances, strict=True)}
 
     def _read(self) -> tuple[Any, Any]:

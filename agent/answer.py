@@ -42,7 +42,7 @@ class Answer:
     sources: tuple[Hit, ...] = ()
     # When nothing was found: the documents that came closest.
     nearest: tuple[Hit, ...] = ()
-    # When nothing was found: who has written about the closest documents.
+    # When nothing was found: who knows the subject, if anyone does.
     people: tuple[Person, ...] = ()
     steps: tuple[Step, ...] = ()
     usage: Usage = field(default_factory=Usage)

@@ -38,7 +38,7 @@ class Filters:
     parent: str | None = None
     # A channel's name, with or without its "#", or its id.
     channel: str | None = None
-    # Each is a user id or a full name. A document by any of them matches.
+    # Each is a user id or a whole name, from `PeopleView.author_keys`. Any of them matches.
     authors: tuple[str, ...] = ()
     after: datetime | None = None
     before: datetime | None = None

@@ -69,17 +69,18 @@ class Sunbae:
         as_user: str | None = None,
     ) -> list[Hit]:
         """Return the best `k` documents, one hit each. `after` and `before` take days or times."""
+        view = self._services.view(self._viewer(as_user))
         filters = parse_filters(
             timezone=self._config.settings.timezone,
             known_sources=self._source_kinds,
             source=source,
             kind=kind,
             channel=channel,
-            authors=(author or "",),
+            authors=view.people().author_keys(author),
             after=after,
             before=before,
         )
-        return self._services.view(self._viewer(as_user)).search(query, k=k, filters=filters)
+        return view.search(query, k=k, filters=filters)
 
     def ask(
         self,

@@ -10,6 +10,7 @@ from agent.journal.journal import Journal
 from agent.journal.record import Origin
 from agent.plan import Approve, PlanInput
 from agent.settings import Effort
+from index.people.name_index import NameIndex
 from index.search.searcher import Searcher
 from index.search.view import IndexView
 from index.store.index import Index
@@ -35,6 +36,7 @@ class Services:
         self.index = Index(home.folder, settings.embedding, settings.chroma, environ=config.environ)
         apply_rules(self.index.catalog, settings.sources)
         self._searcher = Searcher(self.index, settings.search)
+        self._names = NameIndex(self.index.catalog)
         self._telemetry = _make_telemetry(config.environ)
         self.agent = Agent(
             self._searcher,
@@ -43,6 +45,7 @@ class Services:
             clean=lambda text: config.masker()(text),
             on_record=self._telemetry.send if self._telemetry else lambda record: None,
             timezone=settings.timezone,
+            names=self._names,
         )
 
     def reload(self) -> None:
@@ -53,7 +56,7 @@ class Services:
 
     def view(self, viewer: Viewer) -> IndexView:
         """Return the part of the index that this viewer may read."""
-        return IndexView(self._searcher, viewer, self.config.settings.timezone)
+        return IndexView(self._searcher, viewer, self.config.settings.timezone, self._names)
 
     def ask(
         self,

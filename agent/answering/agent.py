@@ -24,6 +24,7 @@ from agent.settings import AgentSettings, Effort
 from agent.tools.registry import make_tools, usable_tools
 from agent.tools.tool import Tool, ToolContext
 from index.errors import SunbaeError, UsageError
+from index.people.name_index import NameIndex
 from index.search.searcher import Searcher
 from index.search.view import IndexView
 from index.viewer import Viewer
@@ -66,6 +67,8 @@ class Agent:
     clean: Callable[[str], str] = str
     on_record: Callable[[QuestionRecord], None] = lambda record: None
     timezone: tzinfo | None = None
+    # With None, each question that is about people reads their names from the catalog again.
+    names: NameIndex | None = None
 
     def ask(self, question: str, options: AskOptions) -> Answer:
         """Answer a question. It is recorded in the journal even if it fails or is cancelled."""
@@ -113,7 +116,7 @@ class Agent:
         return [tool.name for tool in usable_tools(self.tools(context), context)]
 
     def _new_run(self, question: str, options: AskOptions) -> QuestionRun:
-        view = IndexView(self.searcher, options.viewer, self.timezone)
+        view = IndexView(self.searcher, options.viewer, self.timezone, self.names)
         question = self.clean(view.check_query(question))
         if not question:
             raise UsageError("The question is empty; say what you want to know.")

@@ -4,10 +4,13 @@ from dataclasses import replace
 from typing import Any
 
 from agent.answer import Answer, Mode
-from agent.answering.excerpts import escape, excerpt
+from agent.answering.citations import CitedSources, plain
+from agent.answering.excerpts import excerpt
+from agent.answering.people import format_experts, format_people, suggest_people
+from agent.run.people_questions import read_expert_question
 from agent.run.question_run import QuestionRun
 from agent.tools.databases import QueryObservation
-from agent.tools.people import rank_authors
+from agent.tools.experts import experts_on
 from index.search.hit import Hit
 from index.search.scoring import NEAR, RELEVANT
 from index.text.language import Language, Translations
@@ -35,30 +38,23 @@ STOPPED = Translations(en="Stopped.", ko="중단했습니다.")
 def quote(run: QuestionRun, notice: str | None = None, min_score: float = RELEVANT) -> Answer:
     """Return an answer that quotes the best passage, or "not found" if none is good enough.
 
-    A question about a person quotes their profile, and one that names a database's value gets its
-    rows. A plan whose searches found nothing quotes what its other tools looked up. `notice` says
-    why there is no model's answer.
+    A question about a person gets their profile and work, one that asks for a person gets whom to
+    ask, and one that names a database's value gets its rows. A plan whose searches found nothing
+    quotes what its other tools looked up. `notice` says why there is no model's answer.
     """
-    rows = None if run.person or run.plans else run.query_named_rows()
-    quotes = _choose_quotes(run, min_score)
-    parts, sources = [], []
-    if rows:
-        result, query = rows
-        parts, sources = [_format_rows(result, query, run.language)], [result.result.hit]
-        counted = {evidence.hit.id for evidence in (result.result, *result.rows)}
-        # The value may have been named in passing, so the best hit stays unless it was counted.
-        quotes = [(hit, text) for hit, text in quotes[:1] if hit.id not in counted]
-    if not (parts or quotes):
+    sources = CitedSources()
+    if run.person:
+        parts = _format_quotes(_quote_on_other_nouns(run, min_score), run.language, sources)
+        parts += format_people(run.person, run.language, sources)
+    else:
+        parts = _rows_experts_and_quotes(run, min_score, sources)
+    if not parts:
         return replace(not_found(run, "quotes"), notice=notice)
-    parts += [_QUOTES_FOLLOW[run.language]] if quotes else []
-    for hit, text in quotes:
-        sources.append(hit)
-        parts.append(f"**{_plain(hit.title)}** [{len(sources)}]\n{text or _NO_TEXT[run.language]}")
     return Answer(
         answer="\n\n".join(parts),
         status="answered",
         mode="quotes",
-        sources=tuple(sources),
+        sources=sources.hits,
         notice=notice,
     )
 
@@ -66,19 +62,13 @@ def quote(run: QuestionRun, notice: str | None = None, min_score: float = RELEVA
 def not_found(run: QuestionRun, mode: Mode) -> Answer:
     """Return a "not found" answer, with the queries, the closest documents and whom to ask."""
     goals = [step.goal for plan in run.plans for step in plan.steps]
-    searched = ", ".join(f"“{_plain(query)}”" for query in run.queries or goals)
+    searched = ", ".join(f"“{plain(query)}”" for query in run.queries or goals)
     text = _NOT_FOUND[run.language].format(searched)
     evidence = run.context.evidence_set.best_first()
     near = {e.hit.id: e.hit for e in evidence if e.searched and e.hit.score >= NEAR}
     nearest = tuple(near.values())[:_MAX_QUOTES]
-    people = [
-        who
-        for who, _ in rank_authors(run.context, near.values())
-        if who.id != run.context.viewer.user
-    ]
-    return Answer(
-        answer=text, status="not_found", mode=mode, nearest=nearest, people=tuple(people[:2])
-    )
+    people = suggest_people(run, list(near.values()))
+    return Answer(answer=text, status="not_found", mode=mode, nearest=nearest, people=people)
 
 
 def cancelled(run: QuestionRun, mode: Mode) -> Answer:
@@ -109,6 +99,55 @@ def _choose_quotes(run: QuestionRun, min_score: float) -> list[tuple[Hit, str]]:
     return list(quotes.values())
 
 
+def _rows_experts_and_quotes(
+    run: QuestionRun, min_score: float, sources: CitedSources
+) -> list[str]:
+    """Return the paragraphs that answer a question which is not about one colleague."""
+    quotes, language = _choose_quotes(run, min_score), run.language
+    if run.plans:
+        return _format_quotes(quotes, language, sources)
+    if rows := run.query_named_rows():
+        result, query = rows
+        sources.cite(result.result.hit)
+        counted = {evidence.hit.id for evidence in (result.result, *result.rows)}
+        # The value may have been named in passing, so the best hit stays unless it was counted.
+        quotes = [(hit, text) for hit, text in quotes[:1] if hit.id not in counted]
+        return [_format_rows(result, query, language), *_format_quotes(quotes, language, sources)]
+    asked = read_expert_question(run.question, run.context.view.analyzer)
+    if not (asked and (experts := experts_on(run.context, asked.topic))):
+        return _format_quotes(quotes, language, sources)
+    if asked.wants_contact:
+        # A page may say where such questions go, so the best passage stays.
+        parts = format_experts(run, asked.topic, experts, sources)
+        return parts + _format_quotes(quotes[:1], language, sources)
+    parts = _format_quotes(quotes, language, sources)
+    return parts + format_experts(run, asked.topic, experts, sources)
+
+
+def _quote_on_other_nouns(run: QuestionRun, min_score: float) -> list[tuple[Hit, str]]:
+    """Return the best passage on what else a question about a person names, if there is one."""
+    nouns = run.person_question.nouns if run.person_question else frozenset()
+    view, evidence = run.context.view, run.context.evidence_set
+    listed = {e.hit.id for p in run.person.people for e in p.assigned} if run.person else set()
+    for hit in (e.hit for e in evidence.best_first() if e.searched and e.hit.score >= min_score):
+        # A database's text is only its columns, and the rows that matter are listed anyway.
+        is_listing = hit.kind == "database" or (hit.kind == "row" and hit.id in listed)
+        if not is_listing and nouns.intersection(view.analyzer.terms(hit.passage).words):
+            document = view.document(hit.id)
+            return [(hit, excerpt(hit, document.body if document else hit.passage))]
+    return []
+
+
+def _format_quotes(
+    quotes: list[tuple[Hit, str]], language: Language, sources: CitedSources
+) -> list[str]:
+    parts = [
+        f"**{plain(hit.title)}** {sources.cite(hit)}\n{text or _NO_TEXT[language]}"
+        for hit, text in quotes
+    ]
+    return [_QUOTES_FOLLOW[language], *parts] if parts else []
+
+
 def _format_rows(result: QueryObservation, query: dict[str, Any], language: Language) -> str:
     """Return the count of the matching rows, what was counted, and the rows with their cells."""
 
@@ -118,15 +157,10 @@ def _format_rows(result: QueryObservation, query: dict[str, Any], language: Lang
     count = _ROW_COUNT[language].format(
         count=result.count,
         total=result.total,
-        database=_plain(result.result.hit.title),
-        conditions=_plain(", ".join(condition(**given) for given in query["filters"])),
+        database=plain(result.result.hit.title),
+        conditions=plain(", ".join(condition(**given) for given in query["filters"])),
     )
-    lines = [f"- **{_plain(e.hit.title)}**: {_plain(e.hit.readable)}" for e in result.rows]
+    lines = [f"- **{plain(e.hit.title)}**: {plain(e.hit.readable)}" for e in result.rows]
     if more := result.count - len(result.rows):
         lines.append(f"- {_MORE_ROWS[language].format(more)}")
     return "\n\n".join(filter(None, (f"{count} [1]", "\n".join(lines))))
-
-
-def _plain(text: str) -> str:
-    """Return a title or a query on one line, escaped so that it cannot end bold text either."""
-    return escape(" ".join(text.split())).replace("**", "\\*\\*")

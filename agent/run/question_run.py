@@ -11,10 +11,11 @@ from typing import Any
 from agent.answer import Stage, Step
 from agent.llm.chat import ModelMessage
 from agent.plan import Plan
+from agent.run.people_questions import PersonQuestion, read_person_question
 from agent.tools.databases import QueryObservation
 from agent.tools.named_rows import query_for
 from agent.tools.observations import Observation, SearchObservation, ToolError
-from agent.tools.people import PersonObservation, person_asked_about
+from agent.tools.people import PersonObservation
 from agent.tools.registry import usable_tools
 from agent.tools.tool import Tool, ToolContext
 from agent.trace import Span, Trace
@@ -50,7 +51,8 @@ class QuestionRun:
         self.observations: list[Observation] = []
         self.plans: list[Plan] = []
         self.first_searches: list[SearchObservation] = []
-        # The profiles found for a question such as "Who is Jun?".
+        # What a question such as "Who is Jun?" asks, and the people who were found for it.
+        self.person_question: PersonQuestion | None = None
         self.person: PersonObservation | None = None
         # Whether the model has repeated itself, and so must answer now.
         self.stuck = False
@@ -98,9 +100,11 @@ class QuestionRun:
             self.first_searches.append(observation)
         # Search leaves profiles out, so look the person up here. Quoting calls no further tools,
         # and a small model would not call this one.
-        if who := person_asked_about(self.context, self.question):
-            observation = self.call("get_person", {"name": who})
-            self.person = observation if isinstance(observation, PersonObservation) else None
+        self.person_question = read_person_question(self.context, self.question)
+        if self.person_question:
+            observation = self.call("get_person", {"name": self.person_question.name})
+            if isinstance(observation, PersonObservation) and observation.people:
+                self.person = observation
 
     def query_named_rows(self) -> tuple[QueryObservation, dict[str, Any]] | None:
         """Query a database if the question names a column's value. Return the result and query."""

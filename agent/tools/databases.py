@@ -124,7 +124,7 @@ def query_database(context: ToolContext) -> Tool:
             sum=table.total(rows, sum) if sum else None,
             groups={name: len(members) for name, members in groups.items()},
             result=add(Hit.of(found, "\n".join(lines))),
-            rows=tuple(add(Hit.of(row, _format_cells(row))) for row in rows[:limit]),
+            rows=tuple(add(Hit.of(row, format_cells(row))) for row in rows[:limit]),
         )
 
     return Tool("query_database", run, DATABASES)
@@ -133,7 +133,7 @@ def query_database(context: ToolContext) -> Tool:
 def read_table(context: ToolContext, database: Document) -> DatabaseTable:
     """Return a database with the rows that the viewer may read, without their pages' text."""
     rows = (replace(row, sections=()) for row in context.view.documents(_row_filter(database)))
-    return DatabaseTable(database, sorted(rows, key=lambda row: row.title))
+    return DatabaseTable(database, sorted(rows, key=lambda row: row.title), context.people)
 
 
 def _find_database(context: ToolContext, reference: str) -> Document:
@@ -165,7 +165,8 @@ def _describe_column(column: Property) -> str:
     return f"{column.name} ({column.type}{': ' if options else ''}{listed})"
 
 
-def _format_cells(row: Document) -> str:
+def format_cells(row: Document) -> str:
+    """Return a row's filled cells on one line."""
     texts = ((p.name, " ".join(p.text.split())) for p in row.properties)
     return "; ".join(
         f"{name}: {text if len(text) <= _CELL_CHARACTERS else text[:_CELL_CHARACTERS] + '…'}"

@@ -40,4 +40,10 @@ def _named_values(table: DatabaseTable, question: str) -> list[dict[str, Any]]:
         if len(option) > 1 and re.search(pattern, rest):
             rest = re.sub(pattern, " ", rest)
             values.setdefault(column, []).append(option)
+    # A person may be called by a name that no cell has: 소라 님 for 윤소라.
+    if any(column.type == "people" for column in table.database.properties):
+        for mention in table.people.mentions(question):
+            if mention.is_certain and len(mention.colleagues) == 1:
+                for column, name in table.columns_naming(mention.colleagues[0])[:1]:
+                    values.setdefault(column, [name])
     return [{"column": c, "value": v[0] if len(v) == 1 else v} for c, v in values.items()]

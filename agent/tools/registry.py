@@ -5,7 +5,8 @@ from collections.abc import Mapping
 from agent.tools.code import list_directory, search_code, view_file
 from agent.tools.databases import list_databases, query_database
 from agent.tools.documents import read_document, search_document
-from agent.tools.people import find_experts, get_person
+from agent.tools.experts import find_experts
+from agent.tools.people import get_person
 from agent.tools.periods import browse_slack, list_changed_documents
 from agent.tools.slack import get_slack_thread_conversations, search_slack
 from agent.tools.tool import Tool, ToolContext

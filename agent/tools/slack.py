@@ -5,7 +5,6 @@ from datetime import date
 
 from agent.tools.documents import read_page, require_document
 from agent.tools.observations import Observation
-from agent.tools.people import matching_people
 from agent.tools.tool import Count, Length, Page, Tool, ToolContext
 from index.errors import SunbaeError
 from index.filters import Filters, parse_filters
@@ -28,7 +27,7 @@ def search_slack(context: ToolContext) -> Tool:
         asked = parse_filters(
             timezone=context.timezone,
             channel=channel,
-            authors=_author_name_and_ids(context, author) if author else (),
+            authors=context.people.author_keys(author),
             after=after,
             before=before,
         )
@@ -55,9 +54,3 @@ def require_channel(context: ToolContext, channel: str) -> None:
     if not context.view.has(replace(SLACK, channel=channel)):
         known = ", ".join(f"#{name}" for name in context.view.channels(SLACK)[:50])
         raise SunbaeError(f"No channel {channel} is indexed. Channels: {known or 'none'}.")
-
-
-def _author_name_and_ids(context: ToolContext, author: str) -> tuple[str, ...]:
-    """Return the name as given, and the ids of everyone whom it could mean."""
-    ids = (person.id for profile in matching_people(context, author) for person in profile.authors)
-    return (author, *ids)

@@ -5,12 +5,16 @@ import operator
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from datetime import date
+from functools import cached_property
 from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict
 
-from index.document import Document, Property
+from index.document import Document, Person, Property
 from index.errors import SunbaeError
+from index.people.directory import Colleague
+from index.people.view import PeopleView
+from index.text.language import question_language
 from index.text.terms import fold
 
 # The name of the group of rows that have no value.
@@ -34,12 +38,13 @@ class Condition(BaseModel):
     value: Value | list[Value] | None = None
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class DatabaseTable:
     """A Notion database and its rows. Errors are worded for the model, and say what is valid."""
 
     database: Document
     rows: list[Document]
+    people: PeopleView
 
     def column(self, name: str) -> Property:
         """Return the column with this name, exactly or else ignoring case and spacing."""
@@ -76,7 +81,7 @@ class DatabaseTable:
         column = self.column(name)
         groups: dict[str, list[Document]] = {}
         for row in rows:
-            for value in dict.fromkeys(self.values(row, column)) or (EMPTY,):
+            for value in dict.fromkeys(self._merged_values(row, column)) or (EMPTY,):
                 groups.setdefault(Property("", column.type, value).text, []).append(row)
         return dict(sorted(groups.items(), key=lambda group: (-len(group[1]), group[0])))
 
@@ -108,6 +113,47 @@ class DatabaseTable:
         columns = (c for c in self.database.properties if c.type in _TYPES_WITH_OPTIONS)
         return [(column.name, option) for column in columns for option in self._options(column)]
 
+    def columns_naming(self, colleague: Colleague) -> list[tuple[str, str]]:
+        """Return each column that names a person, with one of the names that it has for them."""
+        columns = (column for column in self.database.properties if column.type == "people")
+        found = {c.name: n for c in columns for n in self._options(c) if self._who(n) is colleague}
+        return list(found.items())
+
+    def _who(self, name: str) -> Colleague | None:
+        return self.people.directory.identify(Person(name))
+
+    @cached_property
+    def _person_names(self) -> dict[Colleague, str]:
+        """One name for each person in the rows: their full name, in the rows' own language."""
+        cells = (p for row in self.rows for p in row.properties if p.type == "people")
+        names: dict[Colleague, str] = {}
+        for written in dict.fromkeys(name for cell in cells for name in cell.options):
+            if who := self._who(written):
+                names.setdefault(who, who.full_names.get(question_language(written), written))
+        return names
+
+    def _merged_values(self, row: Document, column: Property) -> tuple[Value, ...]:
+        """Return a cell's values, with each person under one name however the cell writes it."""
+        values = self.values(row, column)
+        if column.type != "people":
+            return values
+        return tuple(self._merged_name(str(value)) for value in values)
+
+    def _merged_name(self, written: str) -> str:
+        who = self._who(written)
+        return self._person_names.get(who, written) if who else written
+
+    def _parse_person(self, column: Property, name: str) -> str | None:
+        """Return the folded name of the one person whom `name` means, or None if it is nobody's."""
+        written = next((n for n in self._options(column) if _fold(n) == _fold(name)), None)
+        if written:
+            return _fold(self._merged_name(written))
+        found = self.people.find(name)
+        if len(found) > 1:
+            labels = ", ".join(colleague.label for colleague in found[:_MAX_LISTED_OPTIONS])
+            raise SunbaeError(f"{name!r} could be any of these, so name one: {labels}.")
+        return _fold(self._person_names.get(found[0], found[0].name)) if found else None
+
     def _make_predicate(self, condition: Condition) -> Callable[[Document], bool]:
         column, op = self.column(condition.column), condition.op
         if op in ("empty", "not_empty"):
@@ -118,7 +164,9 @@ class DatabaseTable:
         if op == "contains":
             parts = [_fold(str(value)) for value in given]
             return lambda row: any(
-                p in _fold(str(v)) for v in self.values(row, column) for p in parts
+                part in _fold(str(value))
+                for value in (*self.values(row, column), *self._merged_values(row, column))
+                for part in parts
             )
         if op in _ORDERING_OPERATORS and column.type not in ("number", "date"):
             raise SunbaeError(f"{column.name} is {column.type}; use =, != or contains on it.")
@@ -128,7 +176,7 @@ class DatabaseTable:
         def test(row: Document) -> bool:
             return any(
                 compare(_comparable(column, value, w), w)
-                for value in self.values(row, column)
+                for value in self._merged_values(row, column)
                 for w in wanted
             )
 
@@ -151,6 +199,8 @@ class DatabaseTable:
             forms = {"date": "YYYY-MM-DD, YYYY-MM or YYYY", "checkbox": "true or false"}
             form = forms.get(column.type, "a number")
             raise SunbaeError(f"{column.name} takes {form}, not {value!r}.") from None
+        if column.type == "people" and (person := self._parse_person(column, str(value))):
+            return person
         if column.type in _TYPES_WITH_OPTIONS:
             options = self._options(column)
             if text not in map(_fold, options):

@@ -30,6 +30,7 @@ class ToolContext:
 
     def __init__(self, view: IndexView, contexts: Mapping[str, str] | None = None) -> None:
         self.view, self.timezone = view, view.timezone
+        self.people = view.people()
         self.evidence_set = EvidenceSet(view.timezone)
         # The search context from earlier turns, by query. Only the user's question has one, since
         # the model's own queries make sense alone.

@@ -10,6 +10,8 @@ from index.document import Document
 from index.errors import SunbaeError, UsageError
 from index.filters import Filters
 from index.links import parse_id
+from index.people.name_index import NameIndex
+from index.people.view import PeopleView
 from index.search.hit import Hit
 from index.search.searcher import Searcher
 from index.store.documents import (
@@ -32,11 +34,21 @@ class IndexView:
     The agent's tools get this and never the `Index`, so they cannot read as someone else.
     """
 
-    def __init__(self, searcher: Searcher, viewer: Viewer, timezone: tzinfo | None = None) -> None:
-        """`timezone` is that of the dates which people give or read. None is this machine's."""
+    def __init__(
+        self,
+        searcher: Searcher,
+        viewer: Viewer,
+        timezone: tzinfo | None = None,
+        names: NameIndex | None = None,
+    ) -> None:
+        """`timezone` is that of the dates which people give or read. None is this machine's.
+
+        Pass the same `names` to every view of an index, so that its people are read only once.
+        """
         self.viewer, self.timezone = viewer, timezone
         self.analyzer = searcher.index.analyzer
         self._searcher, self._catalog = searcher, searcher.index.catalog
+        self._names = names or NameIndex(self._catalog)
 
     def search(
         self, query: str, *, k: int = 5, filters: Filters | None = None, context: str = ""
@@ -129,6 +141,10 @@ class IndexView:
             *parameters,
         )
         return [name for (name,) in rows]
+
+    def people(self) -> PeopleView:
+        """Return the people in the documents that the viewer may read now."""
+        return PeopleView(self._names, self.viewer, self.analyzer)
 
     def channel_ids(self) -> list[tuple[str, str]]:
         """Return each readable channel's name, with Slack's own id for it."""

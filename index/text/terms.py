@@ -72,7 +72,8 @@ class Analyzer:
         with self._lock:
             return [*self._stemmer.stemWords(words), *codes]
 
-    def _morphemes(self, text: str) -> list[str]:
+    def tokens(self, text: str) -> list[Any]:
+        """Return Kiwi's tokens, or none for a text with no Korean in it."""
         if not HANGUL_SYLLABLE.search(text):
             return []
         with self._lock:
@@ -80,9 +81,11 @@ class Analyzer:
                 from kiwipiepy import Kiwi
 
                 self._kiwi = Kiwi(num_workers=1, load_multi_dict=False, load_typo_dict=False)
-            tokens = self._kiwi.tokenize(text)
+            return list(self._kiwi.tokenize(text))
+
+    def _morphemes(self, text: str) -> list[str]:
         forms = []
-        for token in tokens:
+        for token in self.tokens(text):
             if token.tag.startswith(_CONTENT_TAGS):
                 if token.tag == "NNG" and len(token.form) > 2 and token.form[-1] in _SUFFIXES:
                     forms.append(token.form[:-1])

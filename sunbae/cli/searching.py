@@ -18,7 +18,7 @@ def search(
     source: Annotated[list[str] | None, typer.Option(help="Only this source; repeatable.")] = None,
     kind: Annotated[list[str] | None, typer.Option(help="Only this kind; repeatable.")] = None,
     channel: Annotated[str | None, typer.Option(help="Only this Slack channel.")] = None,
-    author: Annotated[str | None, typer.Option(help="Only by this name or user id.")] = None,
+    author: Annotated[str | None, typer.Option(help="Only by this person or user id.")] = None,
     after: Annotated[
         datetime | None, typer.Option(formats=_DATE_FORMAT, help="From this day on.")
     ] = None,

@@ -7,6 +7,7 @@ from datetime import date, timedelta
 from pathlib import PurePosixPath
 
 from index.document import Property, PropertyType
+from index.people.labels import PEOPLE_LABEL
 from ingest.notion.export.dates import parse_dates
 from ingest.notion.export.links import linked_page, property_files, references
 from ingest.notion.export.names import decode_path
@@ -21,13 +22,7 @@ _DIGITS = re.compile(
 )
 # A date that a spreadsheet wrote as its count of days since 1899-12-30.
 _SERIAL_DATE = re.compile(r"[3-5]\d{4}")
-# Column names, in English and Korean, that suggest people, a multi-select or a select.
-_PEOPLE = re.compile(
-    r"(?:.* )?(?:owners?|assignees?|assign|assigned to|authors?|reviewers?|attendees|participants"
-    r"|person|people|members|(?:created|edited|verified) by)"
-    r"|.*(?:담당자?|작성자|생성자|편집자|소유자|참석자|참여자|검토자|책임자|사람)",
-    re.IGNORECASE,
-)
+# Column names, in English and Korean, that suggest a multi-select or a select.
 _TAGS = re.compile(r"tags?|labels?|multi-select|태그|다중 선택", re.IGNORECASE)
 _SELECT = re.compile(
     r"status|state|stage|priority|type|category|team|select|상태|우선 ?순위|유형|분류|구분|팀|선택",
@@ -155,7 +150,7 @@ def _infer_choice_type(name: str, filled: list[str]) -> PropertyType:
     options = set(items)
     if any(len(o) > _MAX_OPTION_LENGTH or _PROSE.search(o) for o in options):
         return "text"
-    if _PEOPLE.fullmatch(name):
+    if PEOPLE_LABEL.fullmatch(name):
         return "people"
     if _TAGS.fullmatch(name):
         return "multi_select"

@@ -11,6 +11,7 @@ from itertools import islice
 from index.document import Document, Person, Property, Section
 from index.errors import SunbaeError
 from index.links import notion_id, notion_url
+from index.people.labels import AUTHOR_LABEL
 from ingest.archive import ArchiveEntry
 from ingest.files import UnreadableFile, check_file, decode, read_file
 from ingest.notion.export.columns import infer_column
@@ -21,8 +22,7 @@ from ingest.notion.export.page import PropertyLines, read_fields, render_body, s
 from ingest.notion.export.tree import ExportNode, ExportTree
 from ingest.source import Failed, Skipped
 
-# The names, in English and Korean, of properties that give a page's edit time, creation time and
-# authors.
+# The names, in English and Korean, of properties that give a page's edit time and creation time.
 _EDITED = re.compile(
     r"(?:last[ _]?)?(?:edited|updated|modified)(?:[ _]?(?:time|at|on|date))?"
     r"|(?:최종|마지막|최근)? ?(?:편집|수정|업데이트) ?(?:일시|일자?|시간|날짜)",
@@ -31,9 +31,6 @@ _EDITED = re.compile(
 _CREATED = re.compile(
     r"(?:date )?created(?:[ _]?(?:time|at|on|date))?|(?:생성|작성) ?(?:일시|일자?|시간|날짜)",
     re.IGNORECASE,
-)
-_AUTHORS = re.compile(
-    r"(?:created|last edited) by|authors?|생성자|작성자|최종 편집자", re.IGNORECASE
 )
 
 Result = Document | Skipped | Failed
@@ -216,7 +213,9 @@ def _with_times_and_authors(document: Document, properties: tuple[Property, ...]
         return [to_datetime(str(p.value)) for p in dates]
 
     edited = times_named(_EDITED)
-    names = [n for p in properties if _AUTHORS.fullmatch(p.name) for n in p.text.split(", ") if n]
+    names = [
+        n for p in properties if AUTHOR_LABEL.fullmatch(p.name) for n in p.text.split(", ") if n
+    ]
     return replace(
         document,
         last_edited_time=max(edited, default=document.last_edited_time),

@@ -37,7 +37,7 @@ def search_router(view: IndexView, catalog: Catalog, config: Configuration) -> A
             source=source or (),
             kind=kind or (),
             channel=channel,
-            authors=(author or "",),
+            authors=view.people().author_keys(author),
             after=after,
             before=before,
         )

@@ -1,0 +1,1 @@
+"""The company's people: their names, and the documents that name them."""

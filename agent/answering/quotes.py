@@ -10,7 +10,7 @@ from agent.answering.people import format_experts, format_people, suggest_people
 from agent.run.people_questions import read_expert_question
 from agent.run.question_run import QuestionRun
 from agent.tools.databases import QueryObservation
-from agent.tools.experts import experts_on
+from agent.tools.experts import experts_on, titled_hits
 from index.search.hit import Hit
 from index.search.scoring import NEAR, RELEVANT
 from index.text.language import Language, Translations
@@ -43,11 +43,7 @@ def quote(run: QuestionRun, notice: str | None = None, min_score: float = RELEVA
     quotes what its other tools looked up. `notice` says why there is no model's answer.
     """
     sources = CitedSources()
-    if run.person:
-        parts = _format_quotes(_quote_on_other_nouns(run, min_score), run.language, sources)
-        parts += format_people(run.person, run.language, sources)
-    else:
-        parts = _rows_experts_and_quotes(run, min_score, sources)
+    parts = _write_paragraphs(run, min_score, sources)
     if not parts:
         return replace(not_found(run, "quotes"), notice=notice)
     return Answer(
@@ -99,24 +95,27 @@ def _choose_quotes(run: QuestionRun, min_score: float) -> list[tuple[Hit, str]]:
     return list(quotes.values())
 
 
-def _rows_experts_and_quotes(
-    run: QuestionRun, min_score: float, sources: CitedSources
-) -> list[str]:
-    """Return the paragraphs that answer a question which is not about one colleague."""
-    quotes, language = _choose_quotes(run, min_score), run.language
-    if run.plans:
-        return _format_quotes(quotes, language, sources)
-    if rows := run.query_named_rows():
+def _write_paragraphs(run: QuestionRun, min_score: float, sources: CitedSources) -> list[str]:
+    """Return an answer's paragraphs, or none if nothing answers the question."""
+    language = run.language
+    rows = None if run.plans else run.query_named_rows()
+    quotes = _quote_on_other_nouns(run, min_score) if run.person else _choose_quotes(run, min_score)
+    if rows:
         result, query = rows
         sources.cite(result.result.hit)
         counted = {evidence.hit.id for evidence in (result.result, *result.rows)}
         # The value may have been named in passing, so the best hit stays unless it was counted.
         quotes = [(hit, text) for hit, text in quotes[:1] if hit.id not in counted]
         return [_format_rows(result, query, language), *_format_quotes(quotes, language, sources)]
-    asked = read_expert_question(run.question, run.context.view.analyzer)
-    if not (asked and (experts := experts_on(run.context, asked.topic))):
+    if run.person:
+        parts = _format_quotes(quotes, language, sources)
+        return parts + format_people(run.person, language, sources)
+    asked = None if run.plans else read_expert_question(run.question, run.context.view.analyzer)
+    # Any other "who" gets a name only if its topic is what some page or row is called.
+    if not (asked and (asked.wants_contact or any(titled_hits(run.context, asked.topic)))):
         return _format_quotes(quotes, language, sources)
-    if asked.wants_contact:
+    experts = experts_on(run.context, asked.topic)
+    if experts and asked.wants_contact and not asked.is_situation:
         # A page may say where such questions go, so the best passage stays.
         parts = format_experts(run, asked.topic, experts, sources)
         return parts + _format_quotes(quotes[:1], language, sources)

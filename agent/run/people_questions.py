@@ -1,6 +1,6 @@
 """Telling by grammar alone whether a question is about a colleague, or asks for one.
 
-The words in this module are function words: pronouns, question words and prepositions.
+The words in this module are those of grammar: pronouns, question words, prepositions, auxiliaries.
 """
 
 import re
@@ -18,13 +18,15 @@ _WHAT = {"뭐", "무엇", "무슨", "어떤", "어느", "what", "which"}
 _CIRCUMSTANCE = {"언제", "어디", "왜", "몇", "얼마", "얼마나", "when", "where", "why", "how"}
 _NOUN_TAGS = ("NNG", "NNP", "SL", "SN", "XPN", "XR")
 _WHO_AM_I = re.compile(r"who am i\W*|(?:나|내|저|제)[는가]? ?누구\w*\W*", re.IGNORECASE)
-_WHO = re.compile(r"\bwhom?\b", re.IGNORECASE)
+# A "who" that asks, unlike that of "people who …".
+_WHO = re.compile(r"(?:^|[^\w\s] *|\b(?:and|so|me|know|anyone|someone) )(whom?)\b", re.IGNORECASE)
 # "Whom do I ask …": the asker is the subject, and the person wanted is the object.
 _WHOM = re.compile(r"\bwhom? (?:\w+ (?:i|we)|to|(?:i|we) \w+)\b", re.IGNORECASE)
 _TOPIC_AFTER_PREPOSITION = re.compile(
-    r"whom?(?:['’]s| is| are)?+ \w.*? (?:about|regarding|for|with|of|on) (.+)", re.IGNORECASE
+    r"whom?(?:['’]s| is| are)?+ \w.*? (about|regarding|for|with|of|on) (.+)", re.IGNORECASE
 )
-_TOPIC_AFTER_VERB = re.compile(r"whom?(?:['’]s| \w+) (.+)", re.IGNORECASE)
+_TOPIC_AFTER_VERB = re.compile(r"whom?(['’]s| \w+) (.+)", re.IGNORECASE)
+_ABOUT = ("관련", "대하", "관하", "about", "regarding", "with")
 _PERSON_NOUNS = ("분", "사람")
 
 
@@ -45,6 +47,8 @@ class ExpertQuestion:
     # True for whom to turn to or who owns it. False for any other "who", such as who approves
     # something, which a passage may answer better.
     wants_contact: bool
+    # Whether the topic comes from a situation: "I have the flu. Whom do I tell?".
+    is_situation: bool = False
 
 
 def read_person_question(context: ToolContext, question: str) -> PersonQuestion | None:
@@ -60,7 +64,7 @@ def read_person_question(context: ToolContext, question: str) -> PersonQuestion 
     for mention in context.people.mentions(question):
         if _asks_who_it_is(question, mention, tokens):
             return PersonQuestion(question[mention.start : mention.titled_end])
-        if mention.is_certain and not is_who:
+        if not is_who and _is_subject(question, mention, tokens):
             nouns = _other_nouns(question, mention, tokens, analyzer)
             if words & _WHAT or not nouns or not _asks_yes_or_no(question, mention, tokens):
                 return PersonQuestion(question[mention.start : mention.end], nouns)
@@ -77,13 +81,28 @@ def read_expert_question(question: str, analyzer: Analyzer) -> ExpertQuestion | 
 def _asks_who_it_is(question: str, mention: Mention, tokens: list[Any]) -> bool:
     before, after = question[: mention.start].lower(), question[mention.titled_end :]
     if re.search(r"\bwho(?:['’]s| is| was) $", before):
-        return not re.match(r"['’]s| \w", after)
+        return not re.match(r"['’]s| (?!from |in |on |at )\w", after)
     if re.search(r"\bwho $", before):
         return bool(re.match(r" is\b", after))
     # Past its particles and adverbs comes 누구, as the predicate.
     rest = [t for t in tokens if t.start >= mention.titled_end and t.tag[0] not in "JXM"]
     is_predicate = len(rest) == 1 or (len(rest) > 1 and rest[1].tag[0] in "VES")
     return is_predicate and rest[0].form == "누구" and not _is_marked(rest[0], tokens, "JK")
+
+
+def _is_subject(question: str, mention: Mention, tokens: list[Any]) -> bool:
+    """Whether a mention is surely a name, and the question is about that person."""
+    before, after = question[: mention.start].lower(), question[mention.end :]
+    if not tokens:
+        # Where English is typed in lower case, only its place in the sentence shows a name.
+        in_place = re.search(r"(?:\bis|['’]s) \0 \w+ing\b|\bdoes \0|\0['’]s", f"{before}\0{after}")
+        return (mention.is_certain or bool(in_place)) and not re.search(r"\bI\b", after)
+    # Someone marked with 한테 only receives something, unless a clause says what: "… 배정된 일".
+    rest = [token for token in tokens if token.start >= mention.end]
+    is_recipient = bool(rest) and rest[0].tag == "JKB" and rest[0].form != "에"
+    if is_recipient and not any(token.tag == "ETM" for token in rest):
+        return False
+    return mention.is_certain or not (before + after).strip(" ?")
 
 
 def _is_marked(token: Any, tokens: list[Any], tag: str) -> bool:
@@ -123,21 +142,25 @@ def _other_nouns(
 def _read_english(question: str) -> ExpertQuestion | None:
     if not (who := _WHO.search(question)):
         return None
-    clause = re.split(r"[?!\n]|\.(?:\s|$)", question[who.start() :])[0]
-    whom = _WHOM.match(clause)
+    opening = question[: who.start(1)].strip(" ,.")
+    clause = re.split(r"[?!\n]|\.(?:\s|$)", question[who.start(1) :])[0]
+    whom, is_situation = _WHOM.match(clause), False
     if found := _TOPIC_AFTER_PREPOSITION.match(clause):
-        # A verb with a preposition, "knows about" or "is in charge of", also asks for a contact.
-        is_title = re.match(r"who(?:['’]s| is| are) (?:the|our|an?) \w+ of ", clause, re.IGNORECASE)
-        topic, wants_contact = found[1], not is_title
+        # "Who is in charge of X" asks for a contact, and "Who is the CEO of X" for a fact.
+        title = re.match(r"who(?:['’]s| is| are) (?:(?:the|our|an?) (\w+) of )?", clause, re.I)
+        is_role = title is not None and (not title[1] or PEOPLE_LABEL.fullmatch(title[1]))
+        topic, wants_contact = found[2], whom or is_role or found[1] in _ABOUT
     elif whom:
         # "For parking, whom do I ask?" has its topic first.
-        topic, wants_contact = question[: who.start()] or clause[whom.end() :], True
+        topic, wants_contact = opening or clause[whom.end() :], True
+        is_situation = not re.match("for |about ", opening, re.IGNORECASE)
     elif found := _TOPIC_AFTER_VERB.match(clause):
-        topic, wants_contact = found[1], False
+        # A verb asks for a contact if it makes a role's name: owns, owner.
+        topic, wants_contact = found[2], bool(PEOPLE_LABEL.fullmatch(f"{found[1].strip(' s')}er"))
     else:
         return None
-    topic = re.sub(r"(?i)^(?:for |about )?(?:the |our |an? )?", "", topic.strip(" ,.?"))
-    return ExpertQuestion(topic, wants_contact)
+    topic = re.sub(r"(?i)^(?:for |about )?(?:the |our |an? )?", "", topic.strip())
+    return ExpertQuestion(topic, bool(wants_contact), is_situation)
 
 
 def _read_korean(question: str, tokens: list[Any]) -> ExpertQuestion | None:
@@ -145,25 +168,42 @@ def _read_korean(question: str, tokens: list[Any]) -> ExpertQuestion | None:
     if who is None:
         return None
     is_recipient = _is_marked(who, tokens, "JKB")
-    nouns: list[Any] = []
-    has_role = False
-    for token, following in zip(tokens, [*tokens[1:], None], strict=True):
-        # "X 관련", "X에 대해" and "X에 관해" say "about X", which is the whole topic.
-        if nouns and token.form in ("관련", "대하", "관하"):
-            return ExpertQuestion(_join(question, nouns), True)
-        if token.tag in _NOUN_TAGS and PEOPLE_LABEL.fullmatch(token.form):
-            has_role = True
-        elif token.sent_position == who.sent_position and token.tag in _NOUN_TAGS:
-            # A noun before 하다 is the verb's, and one after the person wanted is not the topic.
-            is_verb = following is not None and following.tag in ("XSV", "XSA")
-            if not is_verb and not (is_recipient and nouns and token.start > who.start):
-                nouns.append(token)
-    # In "주차 문의는 누구에게 하나요", the last noun belongs to the verb too.
+    nouns = _topic_nouns(question, tokens)
+    # The topic stands in the clause that asks, or else in the situation that leads up to it.
+    endings = (t.end for t in tokens if t.tag in ("EP", "EC", "EF") and t.end <= who.start)
+    clause_start = max(endings, default=0)
+    earlier = [noun for noun in nouns if noun.start < who.start]
+    own = [noun for noun in earlier if noun.start >= clause_start]
+    later = [n for n in nouns if n.start > who.start and n.sent_position == who.sent_position]
+    # "X 관련", "X에 대해" and "X에 관해" say "about X", which is the whole topic.
+    about = next((t for t in tokens if t.form in _ABOUT and t.start < who.start), None)
+    if about and (named := [noun for noun in own or earlier if noun.start < about.start]):
+        return ExpertQuestion(_join(question, named), True)
+    # In "주차 문의는 누구에게 하나요", the last noun belongs to the verb.
     verb = next((t.form for t in tokens if t.start > who.start and t.tag[0] in "VN"), "")
-    if is_recipient and len(nouns) > 1 and verb in ("하", "드리"):
-        nouns.pop()
+    if is_recipient and len(own) > 1 and verb in ("하", "드리"):
+        own.pop()
+    has_role = any(PEOPLE_LABEL.fullmatch(token.form) for token in tokens)
+    # In "결제 모듈 전문가가 누구예요", the last noun is the person.
+    is_head = len(own) > 1 and not question[own[-1].end : who.start].strip("은는이가 ")
+    if is_head and _is_marked(who, tokens, "VCP") and not has_role:
+        own.pop()
+    topic = (own or earlier or later) if is_recipient else (own + later or earlier)
     wants_contact = is_recipient or has_role or who.form in _PERSON_NOUNS
-    return ExpertQuestion(_join(question, nouns), wants_contact)
+    return ExpertQuestion(_join(question, topic), wants_contact, topic is earlier)
+
+
+def _topic_nouns(question: str, tokens: list[Any]) -> list[Any]:
+    """Return the nouns, except names of roles and those that make a verb with 하다."""
+    return [
+        token
+        for token, following in zip(tokens, [*tokens[1:], None], strict=True)
+        if token.tag in _NOUN_TAGS
+        and not PEOPLE_LABEL.fullmatch(token.form)
+        and not (following and following.tag in ("XSV", "XSA"))
+        # Kiwi can take the verb of "아는 사람" for a noun.
+        and not question.startswith("아는 ", token.start)
+    ]
 
 
 def _is_wanted_person(tokens: list[Any], position: int) -> bool:

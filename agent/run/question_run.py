@@ -111,7 +111,8 @@ class QuestionRun:
         hits = [e.hit for e in self.context.evidence_set.best_first() if e.searched]
         is_offered = any(tool.name == "query_database" for tool in self.offered)
         args = query_for(self.context, self.question, hits) if is_offered else None
-        if args is None:
+        # A profile lists all of a person's rows, so a query helps only if it narrows them.
+        if args is None or (self.person and len(args["filters"]) < 2):
             return None
         result = self.earlier_result("query_database", args) or self.call("query_database", args)
         return (result, args) if isinstance(result, QueryObservation) else None

@@ -43,10 +43,11 @@ def find_answers(messages: Sequence[Section], topic: set[str], analyzer: Analyze
     asker = messages[0].author if asks(messages[0], analyzer) else None
     known, best = set(topic), dict[Person, tuple[int, Section]]()
     for message in messages:
-        added = len(_stated_words(message, analyzer) - known)
+        stated = _stated_words(message, analyzer)
+        added = len(stated - known)
         known.update(analyzer.terms(message_body(message)).words)
         # One word, such as "thanks", states nothing.
-        if message.author and message.author != asker and added > 1:
+        if message.author and message.author != asker and len(stated) > 1:
             earlier = best.get(message.author, (0, message))
             best[message.author] = max(earlier, (added, message), key=lambda pair: pair[0])
     most = max((added for added, _ in best.values()), default=0)

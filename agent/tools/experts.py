@@ -71,7 +71,7 @@ def find_experts(context: ToolContext) -> Tool:
 def experts_on(context: ToolContext, topic: str) -> list[Expert]:
     """Return those who know a topic, the best first."""
     found = [hit for hit in context.view.search(topic, k=_MAX_DOCUMENTS) if hit.score >= RELEVANT]
-    return rank_experts(context, topic, [*_titled(context, topic), *found])
+    return rank_experts(context, topic, [*titled_hits(context, topic), *found])
 
 
 def rank_experts(context: ToolContext, topic: str, hits: Iterable[Hit]) -> list[Expert]:
@@ -98,7 +98,7 @@ def rank_experts(context: ToolContext, topic: str, hits: Iterable[Hit]) -> list[
     return sorted(experts, key=lambda expert: -sum(reason.weight for reason in expert.reasons))
 
 
-def _titled(context: ToolContext, topic: str) -> Iterator[Hit]:
+def titled_hits(context: ToolContext, topic: str) -> Iterator[Hit]:
     """Yield the pages and rows that give someone a role and have the topic in their title."""
     words, terms = plain_words(topic).split(), context.view.analyzer.terms
     ids = context.people.documents_titled(words)[:_MAX_DOCUMENTS] if words else []

@@ -18,6 +18,8 @@ _HONORIFIC_AFTER = re.compile(r" ?[님씨]|[- ](?:nim|ssi)\b", re.IGNORECASE)
 _TITLE_TAGS = ("NNG", "SL", "XPN", "XSN")
 # The most words that a name has, as in Hong Gil Dong.
 _MAX_NAME_WORDS = 3
+# How much of a text is read. A pasted log after a question would only cost time.
+_MAX_CHARACTERS = 500
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,7 +36,8 @@ class Mention:
 
 
 def find_mentions(text: str, directory: Directory, analyzer: Analyzer) -> list[Mention]:
-    """Return the names of colleagues in a text, in order."""
+    """Return the names of colleagues in the start of a text, in order."""
+    text = text[:_MAX_CHARACTERS]
     tokens, words = analyzer.tokens(text), list(_WORD.finditer(text))
     mentions: list[Mention] = []
     for number, word in enumerate(words):
@@ -85,15 +88,16 @@ def _mention_at(
     title_start, title_end = (end, end) if after else _title_after(text, end, tokens)
     after = _HONORIFIC_AFTER.match(text, title_end)
     title = fold(text[title_start:title_end])
-    is_proper_noun = any(t.tag == "NNP" and (t.start, t.end) == (start, end) for t in tokens)
+    tag = next((t.tag for t in tokens if (t.start, t.end) == (start, end)), "")
+    is_proper_noun = tag == "NNP"
 
     by_name = directory.find(name)
     fits = by_name or (directory.by_family_name(name) if title or before else [])
     with_title = [c for c in fits if title and c.profile and title in fold(c.profile.title)]
     is_addressed = bool(before or after or with_title)
     # One syllable is too often another word: 이 is a family name, and also "this".
-    is_bare_syllable = len(name) == 1 and not (is_addressed or (title and is_proper_noun))
-    if not fits or is_bare_syllable:
+    is_family_name = title and (is_proper_noun or (title_start > end and tag != "MM"))
+    if not fits or (len(name) == 1 and not (is_addressed or is_family_name)):
         return None
     titled_end = after.end() if after else title_end
     return Mention(

@@ -45,9 +45,11 @@ def spells(latin: str, hangul: str) -> bool:
     if not (latin and hangul):
         return latin == hangul
     forms = _spellings(hangul[0])
-    return latin.startswith(forms) and any(
-        latin.startswith(form) and spells(latin[len(form) :], hangul[1:]) for form in forms
-    )
+    # Nearly every wrong pair differs at one end, which is quick to see.
+    if not (latin.startswith(forms) and latin.endswith(_spellings(hangul[-1]))):
+        return False
+    rests = [latin[len(form) :] for form in forms if latin.startswith(form)]
+    return any(spells(rest, hangul[1:]) for rest in rests)
 
 
 @cache

@@ -99,6 +99,8 @@ def looked_up(answer):
         "who's hong kil-dong",
         "Who is Mr. Hong?",
         "What is Gildong working on?",
+        "what is gildong working on",
+        "길동 님한테 배정된 일 보여줘",
         "Can you tell me about Gil Dong Hong?",
     ],
 )
@@ -118,6 +120,8 @@ def test_any_form_of_a_name_gives_the_profile_with_rows_and_pages(team, question
         "길동 님 생일이 언제예요?",
         "길동 님이 인증서에 대해 뭐라고 했어요?",
         "길동 님 오늘 휴가예요?",
+        "길동 님한테 노트북 반납하려면 뭐가 필요해요?",
+        "Gildong told me to set up the VPN. What do I do?",
         "Who is Gildong Kim?",
         "What is Gildong Kim working on?",
         "Who is Gildong's manager?",
@@ -210,6 +214,8 @@ def test_a_page_counts_for_its_owner(sample, topic, owner):
         "결제 모듈 관련 문의는 누구에게 하나요?",
         "결제 모듈 문의는 어느 분께 드리면 될까요?",
         "결제 모듈 잘 아는 사람 있나요?",
+        "결제 모듈 아는 사람 누구야",
+        "안녕하세요! 오늘 입사했는데 결제 모듈은 누구한테 여쭤봐야 할까요?",
     ],
 )
 def test_whom_to_ask_is_answered_with_a_name_and_the_reasons(team, question):
@@ -232,6 +238,23 @@ def test_whom_to_ask_in_english(sample, question):
 def test_a_miss_suggests_nobody_for_unrelated_near_hits(sample, question):
     # Dana Ruiz owns the page about on-call.
     assert {person.name for person in ask(sample, question).people} <= {"Dana Ruiz"}
+
+
+@pytest.mark.parametrize(
+    ("question", "name"),
+    [("결제 모듈 전문가가 누구예요?", "홍길동"), ("로고는 누가 맡고 있어요?", "성춘향")],
+)
+def test_another_who_names_the_assignee_of_a_row_with_that_title(team, question, name):
+    assert f"문의는 **{name}** 님에게" in ask(team, question).answer
+
+
+def test_a_who_that_a_passage_answers_names_no_page_owner(sample):
+    assert "Ask **" not in ask(sample, "Who leads the Platform team?").answer
+
+
+def test_a_persons_rows_are_narrowed_by_another_value(team):
+    answer = ask(team, "길동 님 할 일 중에 진행 중인 건 뭐예요?").answer
+    assert "**1개**" in answer and "결제 모듈 교체" in answer
 
 
 def test_namesakes_are_both_listed_and_nothing_is_merged(namesakes):

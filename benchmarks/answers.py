@@ -15,9 +15,6 @@ from pathlib import Path
 from statistics import fmean, median
 from typing import Any
 
-import tomlkit
-
-import sunbae
 from agent.answer import Answer
 from agent.answering.agent import Agent, AskOptions
 from agent.journal.journal import Journal
@@ -26,8 +23,7 @@ from agent.llm.providers import choose_models
 from agent.settings import AgentSettings, LlmSettings
 from agent.trace import Span
 from benchmarks import datasets
-from benchmarks.harness import open_index, print_table
-from benchmarks.search_quality import filled
+from benchmarks.harness import filled_index, print_table
 from benchmarks.stock_agent import ask_stock
 from index.store.index import Index
 from index.viewer import Viewer
@@ -53,24 +49,6 @@ def korean_cases() -> list[EvalCase]:
     # Mixed, so that the first few are a fair sample.
     trios = zip(chosen[:10], chosen[10:], unanswerable, strict=True)
     return [case for trio in trios for case in trio]
-
-
-def korean_index(folder: Path) -> Index:
-    """The handbooks and the Slack export that the Korean questions are about."""
-    folder.mkdir(parents=True, exist_ok=True)
-    sources = {
-        name: {"kind": "folder", "path": str(datasets.DATA / "handbooks" / name)}
-        for name in ("ko-skt", "ko-mesh", "ko-parti", "clef")
-    }
-    sources["slack"] = {
-        "kind": "slack-export",
-        "path": str(datasets.DATA / "slack" / "houston-datavis"),
-        "workspace_url": "https://houstondatavis.slack.com",
-    }
-    (folder / "sunbae.toml").write_text(tomlkit.dumps({"sources": sources}))
-    with sunbae.open(folder) as app:
-        app.sync()
-    return open_index(folder)
 
 
 def judged(case: EvalCase, answer: Answer, index: Index) -> dict[str, Any]:
@@ -141,14 +119,14 @@ def cells(run: str, lines: list[dict[str, Any]]) -> Iterator[tuple[str, str, flo
 
 def prepare(run: str, scratch: Path) -> tuple[list[EvalCase], Index]:
     if run == "korean":
-        return korean_cases(), korean_index(scratch / "index" / "korean")
+        return korean_cases(), filled_index(scratch, datasets.workplace())
     if run.startswith("clef"):
         questions = datasets.handbook("clef", "en")
         name = "clef-answers-unseen" if run == "clef-unseen" else "clef-answers"
         cases = read_cases(datasets.QUESTIONS / f"{name}.jsonl")
     else:
         questions, cases = datasets.beir("en-hotpotqa", scratch / "files"), hotpot_cases()
-    return cases, filled(open_index(scratch / "index" / questions.folder.name), questions)
+    return cases, filled_index(scratch, questions)
 
 
 def measure(run: str, scratch: Path, llm: LlmSettings, count: int | None) -> list[dict[str, Any]]:

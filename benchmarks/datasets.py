@@ -1,10 +1,12 @@
 """The question sets that search is measured on, as folders of Markdown with their right answers."""
 
 import json
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from ingest.folder.kind import FolderSettings
 from ingest.notion.settings import NotionExportSettings
 from ingest.slack.settings import SlackExportSettings
 
@@ -29,8 +31,21 @@ class Query:
 @dataclass(frozen=True, slots=True)
 class QuestionSet:
     name: str
-    folder: Path
+    # The name of its documents' index. Sets that ask about the same documents share it.
+    corpus: str
+    sources: Mapping[str, Any]
     queries: list[Query]
+
+    @property
+    def folder(self) -> Path:
+        """The folder of a set that has only one."""
+        return Path(self.sources["files"].path)
+
+    def key(self, id: str, title: str) -> str:
+        """Return the name by which the queries know a document."""
+        if self.corpus == "workplace":
+            return id
+        return Path(id.split(":", 2)[2]).stem if id.startswith("file:") else title
 
 
 def read_lines(file: Path) -> list[Any]:
@@ -56,7 +71,7 @@ def beir(name: str, scratch: Path) -> QuestionSet:
     queries = [Query(q["text"], grades[q["_id"]]) for q in read_lines(source / "queries.jsonl")]
     if (unanswerable := source / "unanswerable.jsonl").exists():
         queries += [Query(query["text"], {}) for query in read_lines(unanswerable)]
-    return QuestionSet(name, folder, queries)
+    return QuestionSet(name, name, {"files": FolderSettings(path=folder)}, queries)
 
 
 def follow_ups() -> list[Query]:
@@ -80,4 +95,34 @@ def labelled(name: str, language: str) -> list[Query]:
 
 
 def handbook(name: str, language: str) -> QuestionSet:
-    return QuestionSet(f"{name}-{language}", DATA / "handbooks" / name, labelled(name, language))
+    sources = {"files": FolderSettings(path=DATA / "handbooks" / name)}
+    return QuestionSet(f"{name}-{language}", name, sources, labelled(name, language))
+
+
+def sample(language: str) -> QuestionSet:
+    return QuestionSet(f"sample-{language}", "sample", SAMPLE_SOURCES, labelled("sample", language))
+
+
+def workplace(name: str = "korean-workplace") -> QuestionSet:
+    """Questions as Korean colleagues type them, on four handbooks and a Slack export."""
+    sources: dict[str, Any] = {
+        handbook: FolderSettings(path=DATA / "handbooks" / handbook)
+        for handbook in ("ko-skt", "ko-mesh", "ko-parti", "clef")
+    }
+    sources["slack"] = SlackExportSettings(
+        path=DATA / "slack" / "houston-datavis", workspace_url="https://houstondatavis.slack.com"
+    )
+    lines = read_lines(DATA / "questions" / f"{name}.jsonl")
+    queries = [Query(line["question"], dict.fromkeys(line["sources"], 1)) for line in lines]
+    return QuestionSet(name, "workplace", sources, queries)
+
+
+def development_sets(scratch: Path) -> list[QuestionSet]:
+    """Every set that the weights may be fitted on. The workplace test file is not among them."""
+    public = ("ko-autorag", "en-mtrag", "en-hotpotqa", "ko-nomiracl")
+    return [
+        workplace(),
+        *(sample(language) for language in ("en", "ko")),
+        *(handbook(name, language) for name in ("clef", "tts") for language in ("en", "ko")),
+        *(beir(name, scratch / "files") for name in public),
+    ]

@@ -8,12 +8,13 @@ from pathlib import Path
 
 import numpy as np
 
-from index.embedding.embedder import SentenceEmbedder
+from benchmarks.datasets import QuestionSet
 from index.embedding.engines import Vectors
 from index.settings import EmbeddingSettings
 from index.store.index import Index
 from ingest.source import Source
 from ingest.sync.engine import Sync
+from ingest.sync.kinds import open_source
 from ingest.sync.report import SourceReport
 
 
@@ -38,14 +39,25 @@ class CheapEmbedder:
         vector = latent @ self._basis
         return np.asarray(vector / np.linalg.norm(vector), np.float32)
 
+    def mean_question(self, language: str) -> Vectors:
+        return self.embed_query(language)
+
 
 def open_index(folder: Path, cheap: bool = False) -> Index:
     folder.mkdir(parents=True, exist_ok=True)
-    return Index(folder, CheapEmbedder() if cheap else SentenceEmbedder(EmbeddingSettings().model))
+    return Index(folder, CheapEmbedder() if cheap else EmbeddingSettings())
 
 
 def sync_once(index: Index, name: str, source: Source) -> SourceReport:
     return Sync(index=index, sources={name: lambda: source}).run().sources[0]
+
+
+def filled_index(scratch: Path, questions: QuestionSet) -> Index:
+    """Open the index of a set's documents in `scratch`, after bringing it up to date."""
+    index = open_index(scratch / "index" / questions.corpus)
+    for name, settings in questions.sources.items():
+        sync_once(index, name, open_source(name, settings, {}))
+    return index
 
 
 def peak_megabytes() -> float:

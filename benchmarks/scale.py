@@ -100,7 +100,7 @@ def searching(folder: Path) -> Figures:
     with closing(Index(folder, embedder)) as index:
 
         def within(filters: Filters) -> Callable[[str], object]:
-            return lambda text: view(index, Viewer("U1")).search(text, k=10, filters=filters)
+            return lambda text: view(index, Viewer("U1")).search(text, filters=filters)
 
         index.analyzer.terms("한국어")
         embedder.embed_query("Loaded before the clock starts.")

@@ -1,6 +1,6 @@
 """Search's quality and speed, as Markdown tables: `python -m benchmarks.search`.
 
-It reads the public sets in ../shared/data, and takes most of an hour on two cores.
+It reads the public sets in ../shared/data, and takes some hours on two cores.
 """
 
 import argparse
@@ -11,8 +11,8 @@ from benchmarks import scale, search_quality, search_speed
 from benchmarks.datasets import DATA
 from benchmarks.harness import print_table
 
-PARTS = ("quality", "languages", "follow-ups", "speed", "scale")
-BASELINES = ("stock", "float32", "reranker")
+PARTS = ("quality", "quotes", "languages", "follow-ups", "speed", "scale")
+BASELINES = ("model", "stock")
 
 
 def main() -> None:
@@ -22,7 +22,7 @@ def main() -> None:
     parser.add_argument("--chunks", type=int, nargs="+", default=[100_000])
     parser.add_argument("--keep", type=Path, help="a folder that keeps the indexes for another run")
     options = parser.parse_args()
-    if not DATA.is_dir() and {"quality", "follow-ups", "speed"} & set(options.parts):
+    if not DATA.is_dir() and {"quality", "quotes", "follow-ups", "speed"} & set(options.parts):
         parser.error(f"{DATA} is missing; docs/benchmarks.md says what it holds.")
     with tempfile.TemporaryDirectory() as temporary:
         scratch = options.keep or Path(temporary)
@@ -34,8 +34,10 @@ def main() -> None:
             print_table(search_quality.mixed_languages(scratch), 3)
         if "follow-ups" in options.parts:
             print_table(search_quality.follow_ups(scratch), 3)
+        if "quotes" in options.parts:
+            print_table(search_quality.quoted_answers(scratch), 3)
         if "quality" in options.parts:
-            print_table(search_quality.public_sets(scratch, options.baselines), 3)
+            print_table(search_quality.all_sets(scratch, options.baselines), 3)
 
 
 if __name__ == "__main__":

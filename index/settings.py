@@ -1,12 +1,14 @@
 """The index's settings, and the strict base class for every package's settings."""
 
 from collections.abc import Mapping
+from typing import Any
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from index.errors import UsageError
 
 HTTP_URL = r"^https?://[^/\s]"
+DEFAULT_RERANKER = "cross-encoder/mmarco-mMiniLMv2-L12-H384-v1"
 
 
 class StrictSettings(BaseModel):
@@ -18,7 +20,9 @@ class StrictSettings(BaseModel):
 class EmbeddingSettings(StrictSettings):
     """The `[embedding]` table: which model makes the vectors, and where it runs."""
 
-    model: str = "ibm-granite/granite-embedding-107m-multilingual"
+    model: str = "ibm-granite/granite-embedding-311m-multilingual-r2"
+    # How many of a vector's first numbers are kept, for a model that is trained for that.
+    dimensions: int | None = Field(default=None, ge=16)
     # An OpenAI-compatible endpoint that serves the model. The fields below apply only with one.
     base_url: str | None = Field(default=None, pattern=HTTP_URL)
     api_key_env: str | None = None
@@ -26,11 +30,18 @@ class EmbeddingSettings(StrictSettings):
     query_prompt: str = ""
     passage_prompt: str = ""
 
+    @model_validator(mode="before")
+    @classmethod
+    def _shorten_the_default(cls, given: Any) -> Any:
+        """Keep half of the default model's 768 numbers, which ranks as well in half the room."""
+        is_default = isinstance(given, dict) and not given.keys() & {"model", "base_url"}
+        return {"dimensions": 384} | given if is_default else given
+
     @property
     def identity(self) -> str:
         """A model name that is equal for any settings that give the same passage vectors."""
         served = f" (served, {self.max_tokens}, {self.passage_prompt!r})" if self.base_url else ""
-        return self.model + served
+        return self.model + served + (f" ({self.dimensions} dimensions)" if self.dimensions else "")
 
 
 class ChromaSettings(StrictSettings):
@@ -49,8 +60,12 @@ class SearchSettings(StrictSettings):
 
     # The company's own terms, each with its synonyms.
     glossary: dict[str, str | tuple[str, ...]] = Field(default={})
-    # A sentence-transformers cross-encoder that reorders the best hits.
-    reranker: str | None = None
+    # A sentence-transformers cross-encoder that reads the best hits, or "none".
+    reranker: str = DEFAULT_RERANKER
+
+    @property
+    def has_reranker(self) -> bool:
+        return self.reranker not in ("", "none")
 
 
 def read_api_key(variable: str | None, environ: Mapping[str, str]) -> str | None:

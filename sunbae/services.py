@@ -35,11 +35,11 @@ class Services:
         self.journal.check_version()
         self.index = Index(home.folder, settings.embedding, settings.chroma, environ=config.environ)
         apply_rules(self.index.catalog, settings.sources)
-        self._searcher = Searcher(self.index, settings.search)
+        self.searcher = Searcher(self.index, settings.search)
         self._names = NameIndex(self.index.catalog)
         self._telemetry = _make_telemetry(config.environ)
         self.agent = Agent(
-            self._searcher,
+            self.searcher,
             self.journal,
             settings.agent,
             clean=lambda text: config.masker()(text),
@@ -56,7 +56,7 @@ class Services:
 
     def view(self, viewer: Viewer) -> IndexView:
         """Return the part of the index that this viewer may read."""
-        return IndexView(self._searcher, viewer, self.config.settings.timezone, self._names)
+        return IndexView(self.searcher, viewer, self.config.settings.timezone, self._names)
 
     def ask(
         self,

@@ -1,3 +1,4 @@
+from functools import cache
 from pathlib import Path
 from threading import Event
 
@@ -5,6 +6,7 @@ import numpy as np
 import pytest
 from hypothesis import settings
 
+from index.embedding.cross_encoder import open_cross_encoder
 from index.embedding.embedder import SentenceEmbedder
 from index.settings import EmbeddingSettings
 from index.store.index import Index
@@ -28,8 +30,8 @@ def shared():
 class RememberingEmbedder(SentenceEmbedder):
     """The real model, which embeds a passage only once however many tests index it."""
 
-    def __init__(self, name):
-        super().__init__(name)
+    def __init__(self, settings):
+        super().__init__(settings.model, settings.dimensions)
         self._vectors = {}
 
     def embed_passages(self, texts):
@@ -40,7 +42,15 @@ class RememberingEmbedder(SentenceEmbedder):
 
 @pytest.fixture(scope="session")
 def embedder():
-    return RememberingEmbedder(EmbeddingSettings().model)
+    return RememberingEmbedder(EmbeddingSettings())
+
+
+@pytest.fixture(scope="session", autouse=True)
+def loaded_rerankers():
+    """Every searcher uses the real reranker that is already loaded."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("index.search.reranking.open_cross_encoder", cache(open_cross_encoder))
+        yield
 
 
 @pytest.fixture(scope="session")

@@ -10,7 +10,7 @@ from typing import get_args
 
 from agent.answer import Answer, Stage, Step, Usage
 from agent.answering.drafts import AnswerWriter
-from agent.answering.quotes import cancelled, quote
+from agent.answering.quotes import cancelled, quote, with_corrections
 from agent.journal.journal import Journal
 from agent.journal.record import Origin, QuestionRecord
 from agent.llm.chat import ModelError, ModelMessage, RoleModels
@@ -100,7 +100,7 @@ class Agent:
             return answer
 
         try:
-            answer = self._answer(run, budget, options)
+            answer = with_corrections(run, self._answer(run, budget, options))
         except QuestionCancelled:
             answer = cancelled(run, "react" if options.plan is False else "plan")
         except Exception as error:

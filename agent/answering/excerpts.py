@@ -8,7 +8,7 @@ from textwrap import dedent
 from agent.check.claims import is_lead_in, markdown_parser
 from agent.check.keys import INLINE_CODE
 from index.search.hit import Hit
-from index.text.markup import prose, without_links_or_tags, without_table_tags
+from index.text.markup import after_property_lines, prose, without_links_or_tags, without_table_tags
 
 # Blocks are added to a quote until it has this many characters.
 _QUOTE_CHARACTERS = 600
@@ -45,6 +45,7 @@ def excerpt(hit: Hit, body: str) -> str:
         return ""
     focus = offset + hit.focus
     start = offset if len(hit.passage) <= _QUOTE_CHARACTERS else focus
+    start = max(start, min(focus, after_property_lines(body)))
     ending_later = (n for n, b in enumerate(blocks) if b.start + len(b.text) > start)
     first = next(ending_later, len(blocks) - 1)
     if first and blocks[first - 1].leads_on:

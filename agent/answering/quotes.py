@@ -1,5 +1,6 @@
 """Answers that need no model: the best passages, quoted, or "not found"."""
 
+import math
 from dataclasses import replace
 from typing import Any
 
@@ -17,8 +18,8 @@ from index.text.language import Language, Translations
 
 # The most passages that are quoted, and the most documents that "not found" suggests.
 _MAX_QUOTES = 3
-# A further hit is quoted only if it has this share of the best one's strength: a tie, not padding.
-_TIE = 0.9
+# A further hit is quoted only if its odds are at least half the best one's: a rival, not padding.
+_TIE = math.log(2)
 _NO_TEXT = Translations(en="_This page has no text._", ko="_이 페이지에는 본문이 없습니다._")
 _ROW_COUNT = Translations(
     en="**{count}** of the {total} rows in {database} have {conditions}.",
@@ -32,6 +33,8 @@ _QUOTES_FOLLOW = Translations(
 _NOT_FOUND = Translations(
     en="Not found. Searched for {}.", ko="답을 찾지 못했습니다. 검색한 내용: {}"
 )
+_SEARCHED_AS = Translations(en="_Searched for {}._", ko="_이렇게 고쳐 검색했습니다: {}_")
+_CORRECTION = Translations(en="“{indexed}” in place of “{typed}”", ko="“{typed}” → “{indexed}”")
 STOPPED = Translations(en="Stopped.", ko="중단했습니다.")
 
 
@@ -67,6 +70,16 @@ def not_found(run: QuestionRun, mode: Mode) -> Answer:
     return Answer(answer=text, status="not_found", mode=mode, nearest=nearest, people=people)
 
 
+def with_corrections(run: QuestionRun, answer: Answer) -> Answer:
+    """End an answer by saying which of the question's words were searched in another spelling."""
+    corrections = [
+        _CORRECTION[run.language].format(typed=plain(typed), indexed=plain(indexed))
+        for typed, indexed in run.corrections
+    ]
+    line = _SEARCHED_AS[run.language].format(", ".join(corrections))
+    return replace(answer, answer=f"{answer.answer}\n\n{line}") if corrections else answer
+
+
 def cancelled(run: QuestionRun, mode: Mode) -> Answer:
     text = STOPPED[run.language]
     return Answer(answer=text, status="cancelled", mode=mode)
@@ -75,8 +88,6 @@ def cancelled(run: QuestionRun, mode: Mode) -> Answer:
 def _choose_quotes(run: QuestionRun, min_score: float) -> list[tuple[Hit, str]]:
     """Return the hits to quote, each with its excerpt, which is "" for a page with no text."""
     evidence = run.context.evidence_set.best_first()
-    if run.person:
-        return [(e.hit, excerpt(e.hit, e.hit.passage)) for e in run.person.profiles]
     quotes: dict[str, tuple[Hit, str]] = {}
     # A page with no text answers nothing, so the first one with text sets the bar for the others.
     bar = None
@@ -88,7 +99,7 @@ def _choose_quotes(run: QuestionRun, min_score: float) -> list[tuple[Hit, str]]:
         if text or not quotes:
             quotes.setdefault(hit.id, (hit, text))
         if text and bar is None:
-            bar = hit.strength * _TIE
+            bar = hit.strength - _TIE
     if run.plans and not quotes:
         looked_up = [e.hit for e in evidence if not e.searched][:_MAX_QUOTES]
         return [(hit, excerpt(hit, hit.passage)) for hit in looked_up]

@@ -21,7 +21,7 @@ from agent.settings import AgentSettings
 from agent.tools.observations import Observation, SearchObservation
 from index.links import person_id
 from index.search.hit import Hit
-from index.search.scoring import NEAR, SHARE_OF_BEST
+from index.search.scoring import FAR_BEHIND, NEAR
 from index.text.language import Translations
 
 # The most tokens of evidence in one message, however large the window: they are paid for again
@@ -89,9 +89,7 @@ class PromptBuilder:
         size = min(_SMALL_PASSAGE_TOKENS, window // 8)
         if not self._run.plans:
             found = sorted((e for e in ordered if e.searched), key=lambda e: -e.hit.strength)
-            floor = (
-                min(found[0].hit.strength * SHARE_OF_BEST, found[0].hit.strength) if found else 0
-            )
+            floor = found[0].hit.strength - FAR_BEHIND if found else 0
             best = [e for e in found[:_SMALL_PASSAGES] if e.hit.strength >= floor]
             ordered = [*(e for e in ordered if not e.searched), *best]
         chosen: list[Evidence] = []
@@ -217,7 +215,7 @@ class PromptBuilder:
             text = search.render_result(run.context.evidence_set.current(result))
             if rank and estimate_tokens(text) > tokens:
                 text = search.render_preview(result)
-            is_weaker = result.hit.strength < results[0][1].hit.strength * SHARE_OF_BEST
+            is_weaker = result.hit.strength < results[0][1].hit.strength - FAR_BEHIND
             if rank and (estimate_tokens(text) > tokens or (is_weaker and result.hit.score < NEAR)):
                 break
             shown[search.tool].append(clip(text, max(tokens, self._window("step") // 8)))

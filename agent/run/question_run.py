@@ -21,6 +21,7 @@ from agent.tools.tool import Tool, ToolContext
 from agent.trace import Span, Trace
 from index.errors import SunbaeError
 from index.text.language import Language, question_language
+from index.understand.keyboard import typed_in_korean
 
 _REPEATED_CALL = "You have already made this very call. Answer now from what you have."
 _FIRST_SEARCHES = ("search_document", "search_slack", "search_code")
@@ -80,6 +81,11 @@ class QuestionRun:
         queries = (step.args.get("query") for step in self.steps)
         return list(dict.fromkeys(query for query in queries if isinstance(query, str)))
 
+    @property
+    def corrections(self) -> list[tuple[str, str]]:
+        """Each word of the question that was searched in another spelling, with that spelling."""
+        return list(dict.fromkeys(c for search in self.first_searches for c in search.corrections))
+
     def untried_language(self) -> Language | None:
         """Return the other language, if the index has text in it and no search has used it."""
         other = self.language.other
@@ -98,6 +104,10 @@ class QuestionRun:
                 raise SunbaeError(observation.message)
             assert isinstance(observation, SearchObservation)
             self.first_searches.append(observation)
+        # Korean that was typed on the English layout is answered in Korean.
+        meant = [spelt for typed, spelt in self.corrections if typed_in_korean(typed) == spelt]
+        if meant:
+            self.language = Language.KOREAN
         # Search leaves profiles out, so look the person up here. Quoting calls no further tools,
         # and a small model would not call this one.
         self.person_question = read_person_question(self.context, self.question)

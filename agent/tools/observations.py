@@ -77,8 +77,14 @@ class SearchObservation(Observation):
         return all(result.hit.score < NEAR for result in self.results)
 
     @property
+    def corrections(self) -> tuple[tuple[str, str], ...]:
+        """Each word of the query that was searched in another spelling, with that spelling."""
+        return self.results[0].hit.corrections if self.results else ()
+
+    @property
     def heading(self) -> str:
-        return f"{self.label}: Found {len(self.results)} results."
+        notes = (f' "{typed}" was searched as "{spelt}".' for typed, spelt in self.corrections)
+        return f"{self.label}: Found {len(self.results)} results.{''.join(notes)}"
 
     def render(self) -> str:
         return "\n".join((self.heading, *map(self.render_result, self.results)))

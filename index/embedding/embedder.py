@@ -5,10 +5,20 @@ from functools import cached_property
 from threading import RLock
 from typing import Protocol
 
-from index.embedding.engines import EmbeddingEngine, OnnxEngine, TorchEngine, Vectors, has_gpu
+import numpy as np
+
+from index.embedding.engines import (
+    EmbeddingEngine,
+    OnnxEngine,
+    TorchEngine,
+    Vectors,
+    has_gpu,
+    shorten,
+)
 from index.embedding.prepared import PreparedModel, load_prepared
 from index.embedding.remote import RemoteEmbedder
 from index.settings import EmbeddingSettings, read_api_key
+from index.text.language import Language
 
 
 class Embedder(Protocol):
@@ -33,19 +43,23 @@ class Embedder(Protocol):
 
     def embed_query(self, text: str) -> Vectors: ...
 
+    def mean_question(self, language: Language) -> Vectors:
+        """Return the mean vector of everyday questions that have nothing to do with a company."""
+
 
 def open_embedder(settings: EmbeddingSettings, environ: Mapping[str, str]) -> Embedder:
     """Return a remote embedder if the settings have a `base_url`, else a local one."""
     if settings.base_url is None:
-        return SentenceEmbedder(settings.model)
+        return SentenceEmbedder(settings.model, settings.dimensions)
     return RemoteEmbedder(settings, read_api_key(settings.api_key_env, environ))
 
 
 class SentenceEmbedder:
     """An `Embedder` that runs a sentence-transformers model locally, loaded at first use."""
 
-    def __init__(self, name: str) -> None:
-        self.name = name
+    def __init__(self, model: str, dimensions: int | None = None) -> None:
+        self.settings = EmbeddingSettings(model=model, dimensions=dimensions)
+        self.name = self.settings.identity
         self._load_lock = RLock()
 
     @property
@@ -63,13 +77,21 @@ class SentenceEmbedder:
     def embed_passages(self, texts: Sequence[str]) -> Vectors:
         with self._load_lock:
             engine = self._bulk_engine
-        return engine.embed(texts, self._model().card.passage_prompt)
+        return shorten(
+            engine.embed(texts, self._model().card.passage_prompt), self.settings.dimensions
+        )
 
     def embed_query(self, text: str) -> Vectors:
         with self._load_lock:
             engine = self._engine
-        vector: Vectors = engine.embed([text], self._model().card.query_prompt)[0]
+        vectors = engine.embed([text], self._model().card.query_prompt)
+        vector: Vectors = shorten(vectors, self.settings.dimensions)[0]
         return vector
+
+    def mean_question(self, language: Language) -> Vectors:
+        vectors = np.load(self._model().everyday_file(language))
+        mean: Vectors = shorten(vectors, self.settings.dimensions).mean(axis=0)
+        return mean
 
     def _model(self) -> PreparedModel:
         with self._load_lock:
@@ -77,7 +99,7 @@ class SentenceEmbedder:
 
     @cached_property
     def _prepared(self) -> PreparedModel:
-        return load_prepared(self.name)
+        return load_prepared(self.settings.model)
 
     @cached_property
     def _engine(self) -> EmbeddingEngine:

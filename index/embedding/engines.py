@@ -2,11 +2,11 @@
 
 import os
 import shutil
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from importlib.metadata import version
 from threading import Lock
-from typing import Protocol
+from typing import Any, Protocol, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from index.embedding.prepared import PreparedModel
 
 Vectors = NDArray[np.float32]
+_Result = TypeVar("_Result")
 
 
 class EmbeddingEngine(Protocol):
@@ -30,29 +31,16 @@ class OnnxEngine:
     """
 
     def __init__(self, prepared: PreparedModel) -> None:
-        import onnxruntime
-
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = 1
-        options.log_severity_level = 3
-        self._session = onnxruntime.InferenceSession(
-            prepared.graph, options, providers=["CPUExecutionProvider"]
-        )
+        self._session = open_session(prepared)
         self._prepared = prepared
 
     def embed(self, texts: Sequence[str], prompt: str) -> Vectors:
-        if len(texts) == 1:
-            return self._embed_one(prompt + texts[0])[None]
-        longest_first = sorted(set(texts), key=len, reverse=True)
-        with ThreadPoolExecutor(_count_cores()) as pool:
-            made = pool.map(self._embed_one, (prompt + text for text in longest_first))
-            vectors = dict(zip(longest_first, made, strict=True))
-        return np.stack([vectors[text] for text in texts])
+        return np.stack(map_on_cores(self._embed_one, [prompt + text for text in texts]))
 
     def _embed_one(self, text: str) -> Vectors:
         ids = np.array([self._prepared.token_ids(text)], np.int64)
-        vector = self._session.run(None, {"ids": ids})[0][0]
-        return np.asarray(vector / (np.linalg.norm(vector) or 1), np.float32)
+        vector: Vectors = shorten(self._session.run(None, {"ids": ids})[0], None)[0]
+        return vector
 
 
 class TorchEngine:
@@ -76,6 +64,33 @@ class TorchEngine:
                 show_progress_bar=False,
             )
         return np.asarray(vectors, np.float32)
+
+
+def open_session(prepared: PreparedModel) -> Any:
+    """Load a model's graph into ONNX Runtime, to run on one core for each caller."""
+    import onnxruntime
+
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = 1
+    options.log_severity_level = 3
+    return onnxruntime.InferenceSession(prepared.graph, options, providers=["CPUExecutionProvider"])
+
+
+def map_on_cores(run: Callable[[str], _Result], texts: Sequence[str]) -> list[_Result]:
+    """Return `run`'s result for each text, running one text at a time on each core."""
+    if len(texts) < 2:
+        return list(map(run, texts))
+    longest_first = sorted(set(texts), key=len, reverse=True)
+    with ThreadPoolExecutor(_count_cores()) as pool:
+        results = dict(zip(longest_first, pool.map(run, longest_first), strict=True))
+    return [results[text] for text in texts]
+
+
+def shorten(vectors: Vectors, dimensions: int | None) -> Vectors:
+    """Return unit vectors of each row's first `dimensions` numbers, or with None of all of them."""
+    kept = vectors[:, :dimensions]
+    lengths = np.linalg.norm(kept, axis=1, keepdims=True)
+    return np.asarray(kept / np.where(lengths, lengths, 1), np.float32)
 
 
 def has_gpu() -> bool:

@@ -10,15 +10,24 @@ import sys
 from dataclasses import asdict, dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from filelock import FileLock
 from platformdirs import user_cache_path
 
+from index.embedding.quick_tokenizer import Tokens, encode_quickly
 from index.errors import SunbaeError
 
 # Part of the cache key. Increase it when the export changes, so that models are prepared again.
-_EXPORT_VERSION = 4
+_EXPORT_VERSION = 5
+# The whole tokenizer is loaded once a process has encoded this much, which a few searches do not.
+_QUICK_CHARACTERS = 100_000
+
+Role = Literal["embedding model", "reranker"]
+_SETTINGS: dict[Role, str] = {
+    "embedding model": "[embedding] model",
+    "reranker": "[search] reranker",
+}
 
 log = logging.getLogger(__name__)
 
@@ -45,6 +54,7 @@ class PreparedModel:
         self.folder = folder
         self.graph = folder / "model.onnx"
         self.card = ModelCard(**json.loads((folder / "card.json").read_text()))
+        self._encoded = 0
 
     @cached_property
     def tokenizer(self) -> Any:
@@ -55,18 +65,30 @@ class PreparedModel:
         tokenizer.no_padding()
         return tokenizer
 
-    def count_tokens(self, text: str) -> int:
+    def everyday_file(self, language: str) -> Path:
+        """Return the file with an embedding model's vectors of the everyday questions."""
+        return self.folder / f"everyday-{language}.npy"
+
+    def encode(self, *texts: str) -> Tokens:
+        """Return the tokens of a text or of a pair, however many they are."""
+        self._encoded += sum(map(len, texts))
+        is_quick = "tokenizer" not in vars(self) and self._encoded < _QUICK_CHARACTERS
+        if is_quick and (tokens := encode_quickly(self.folder, texts)):
+            return tokens
         # The batch call releases the GIL, and the single-text call does not.
+        encoded = self.tokenizer.encode_batch([texts if len(texts) > 1 else texts[0]])[0]
+        return Tokens(encoded.ids, encoded.type_ids, encoded.offsets)
+
+    def count_tokens(self, text: str) -> int:
         return len(self.tokenizer.encode_batch_fast([text])[0])
 
     def token_ids(self, text: str) -> list[int]:
-        """Return a text's token ids, truncated to the model's limit but keeping the last token.
+        return self.clip(self.encode(text).ids)
 
-        Only a query can be over the limit, because chunks are cut to fit.
-        """
-        ids: list[int] = self.tokenizer.encode_batch_fast([text])[0].ids
+    def clip(self, tokens: list[int]) -> list[int]:
+        """Truncate tokens to the model's limit, keeping the last one, which ends the text."""
         limit = self.card.max_tokens
-        return ids if len(ids) <= limit else [*ids[: limit - 1], ids[-1]]
+        return tokens if len(tokens) <= limit else [*tokens[: limit - 1], tokens[-1]]
 
 
 def has_vnni() -> bool:
@@ -75,19 +97,19 @@ def has_vnni() -> bool:
     return cpu.exists() and "vnni" in cpu.read_text()
 
 
-def load_prepared(name: str) -> PreparedModel:
+def load_prepared(name: str, role: Role = "embedding model") -> PreparedModel:
     """Return a model from the cache, after downloading and preparing it on its first use."""
-    key = hashlib.sha256(f"{name} {_EXPORT_VERSION} {has_vnni()}".encode()).hexdigest()[:12]
+    key = hashlib.sha256(f"{role} {name} {_EXPORT_VERSION} {has_vnni()}".encode()).hexdigest()[:12]
     folder = user_cache_path("sunbae") / "models" / f"{Path(name).name}-{key}"
     if not (folder / "card.json").exists():
         folder.parent.mkdir(parents=True, exist_ok=True)
         with FileLock(f"{folder}.lock"):
             if not (folder / "card.json").exists():
-                _prepare(name, folder)
+                _prepare(name, role, folder)
     return PreparedModel(name, folder)
 
 
-def _prepare(name: str, folder: Path) -> None:
+def _prepare(name: str, role: Role, folder: Path) -> None:
     """Run the export in a subprocess. `folder` appears only once it is complete."""
     log.info("Downloading and preparing %s. This happens once and takes a minute or two.", name)
     partial = Path(f"{folder}.partial")
@@ -96,7 +118,7 @@ def _prepare(name: str, folder: Path) -> None:
     partial.mkdir()
     packages = str(Path(__file__).parents[2])
     done = subprocess.run(
-        [sys.executable, "-P", "-m", "index.embedding.export", name, str(partial)],
+        [sys.executable, "-P", "-m", "index.embedding.export", role, name, str(partial)],
         env=os.environ | {"PYTHONPATH": packages},
         capture_output=True,
         text=True,
@@ -108,7 +130,7 @@ def _prepare(name: str, folder: Path) -> None:
         errors = [line for line in done.stderr.splitlines() if "Error: " in line]
         cause = errors[-1].partition("Error: ")[2][:160] if errors else "its preparation was killed"
         raise SunbaeError(
-            f"The embedding model {name} cannot be loaded ({cause.rstrip('.')}); check "
-            "[embedding] model and the connection to huggingface.co."
+            f"The {role} {name} cannot be loaded ({cause.rstrip('.')}); check "
+            f"{_SETTINGS[role]} and the connection to huggingface.co."
         )
     partial.rename(folder)

@@ -7,10 +7,11 @@ from urllib.parse import urlsplit
 
 import numpy as np
 
-from index.embedding.engines import Vectors
-from index.embedding.probes import PROBES, UNRELATED_QUESTIONS
+from index.embedding.engines import Vectors, shorten
+from index.embedding.probes import EVERYDAY_QUESTIONS, PROBES, UNRELATED_QUESTIONS
 from index.errors import SunbaeError
 from index.settings import EmbeddingSettings
+from index.text.language import Language
 
 # How long to wait for the reply to one request.
 _TIMEOUT_SECONDS = 60
@@ -43,6 +44,11 @@ class RemoteEmbedder:
         vector: Vectors = self._embed([truncated], self._settings.query_prompt)[0]
         return vector
 
+    def mean_question(self, language: Language) -> Vectors:
+        vectors = self._embed(EVERYDAY_QUESTIONS[language], self._settings.query_prompt)
+        mean: Vectors = vectors.mean(axis=0)
+        return mean
+
     @cached_property
     def _client(self) -> Any:
         import openai
@@ -74,4 +80,4 @@ class RemoteEmbedder:
                 f"The embedding endpoint at {host} gave no vectors ({cause}); check that it is "
                 "running, and [embedding]'s base_url, model and key."
             ) from None
-        return np.asarray(vectors / lengths, np.float32)
+        return shorten(vectors, self._settings.dimensions)

@@ -8,12 +8,11 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import NamedTuple
 
-import numpy as np
-
 from index.document import Kind
 from index.embedding.engines import Vectors
 from index.store.catalog import Catalog
 from index.store.chroma import Chroma, ChromaError
+from index.store.vectors import unpack_vectors
 
 _CHUNKS = """json_each(?) AS wanted CROSS JOIN chunks ON chunks.id = wanted.value
     CROSS JOIN documents ON documents.id = chunks.document"""
@@ -24,6 +23,8 @@ _VECTOR_OVERFETCH = (2, 20)
 _KEYWORD_OVERFETCH = 4
 # How many vectors are held in memory at once when the catalog's own are scanned.
 _SCAN_BATCH = 4096
+# Scanning this many vectors takes less time than importing Chroma's package does.
+_QUICKER_THAN_OPENING = 20_000
 # Returns a row while Chroma is incomplete: during a change of model, or until a rebuild is done.
 _IS_REBUILDING = """SELECT 1 FROM meta WHERE key = 'rechunk'
     OR (key = 'rebuilding' AND (SELECT min(turn) FROM outbox) <= CAST(value AS INTEGER))"""
@@ -56,8 +57,6 @@ class Candidate(NamedTuple):
     grams: str
     # None until the chunk is embedded.
     vector: bytes | None
-    # How many chunks its document has.
-    siblings: int
 
 
 @dataclass(frozen=True, slots=True)
@@ -76,7 +75,7 @@ class CandidateFinder:
         vectors are scanned instead if Chroma fails, is being rebuilt or finds too few in scope.
         """
         # Chroma's own filters are slow when broad, so ask for more and filter in the catalog.
-        for factor in () if self.catalog.one(_IS_REBUILDING) else _VECTOR_OVERFETCH:
+        for factor in _VECTOR_OVERFETCH if self._is_chroma_worth_asking() else ():
             try:
                 nearest = self.chroma.nearest(vector, factor * count)
             except (ChromaError, OSError) as error:
@@ -120,8 +119,7 @@ class CandidateFinder:
         condition, parameters = self.scope
         rows = self.catalog.all(
             "SELECT chunks.id, documents.id, position, source, kind, title, url, last_edited_time, "
-            "header, text, anchors, keywords.words, keywords.grams, vector, "
-            "(SELECT max(position) + 1 FROM chunks AS own WHERE own.document = documents.id) "
+            "header, text, anchors, keywords.words, keywords.grams, vector "
             f"FROM {_CHUNKS} "
             f"CROSS JOIN keywords ON keywords.rowid = chunks.id LEFT JOIN {_VECTORS} "
             f"WHERE {condition}",
@@ -139,6 +137,11 @@ class CandidateFinder:
             "CROSS JOIN keywords ON keywords.rowid = near.id",
             json.dumps([candidate.chunk for candidate in candidates]),
         )
+
+    def _is_chroma_worth_asking(self) -> bool:
+        (chunks,) = self.catalog.one("SELECT sum(chunks) FROM totals")
+        is_slower = self.chroma.is_slow_to_open and chunks <= _QUICKER_THAN_OPENING
+        return not (is_slower or self.catalog.one(_IS_REBUILDING))
 
     def _in_scope(self, chunks: Sequence[int]) -> list[tuple[int, str]]:
         """Return (chunk id, document id) for the chunks that are in scope, in the same order."""
@@ -168,6 +171,5 @@ class CandidateFinder:
 
 def cosines(stored: Sequence[bytes], vector: Vectors) -> list[float]:
     """Return the cosine between `vector` and each stored vector. All must be of unit length."""
-    matrix = np.frombuffer(b"".join(stored), np.float32).reshape(-1, len(vector))
     # Avoid a matrix product: its rounding depends on a row's position, and equal chunks must tie.
-    return list((matrix * vector).sum(axis=1).tolist())
+    return list((unpack_vectors(stored) * vector).sum(axis=1).tolist()) if stored else []

@@ -11,6 +11,10 @@ from index.text.markup import without_link_targets, without_table_tags
 
 _SENTENCE_GAP = re.compile(r"(?<=[.!?。])\s+|\n\s*")
 
+# The signals that scripts may rely on finding in the JSON. One that is not measured is 0.
+_PROMISED_SIGNALS = """meaning keywords context pairs lookup phrases definition code distinct length
+    conversation language named unmatched""".split()
+
 # The time after a message's author, as the index stores it.
 _MESSAGE_TIME = re.compile(r"\(([12]\d{3}-\d\d-\d\d \d\d:\d\d) UTC\)(?=:)")
 
@@ -34,10 +38,12 @@ class Hit:
     passage: str
     # The offset in `passage` at which the best-matching sentence starts.
     focus: int = 0
-    # The raw ranking value. It can be compared across separate searches for the same query.
+    # What hits are ordered by: the score as log-odds, plus a bonus for fitting the conversation.
     strength: float = 0.0
     # The value of each ranking signal, by name.
     signals: tuple[tuple[str, float], ...] = ()
+    # Each word of the query that was searched under another spelling, with that spelling.
+    corrections: tuple[tuple[str, str], ...] = ()
     # The name of the time zone that times are shown in, or "" for this machine's. The fields
     # themselves stay in UTC.
     timezone: str = "UTC"
@@ -112,7 +118,11 @@ class Hit:
     def to_json(self, explain: bool = False) -> dict[str, object]:
         """Return the fields that users see, and with `explain` the signals too."""
         fields = ("id", "source", "title", "url", "score", "last_edited_time", "preview", "kind")
-        signals = {"signals": dict(self.signals)} if explain else {}
+        signals = (
+            {"signals": dict.fromkeys(_PROMISED_SIGNALS, 0.0) | dict(self.signals)}
+            if explain
+            else {}
+        )
         in_utc = self.in_timezone(UTC)
         return {name: getattr(in_utc, name) for name in fields} | signals
 

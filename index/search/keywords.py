@@ -3,7 +3,7 @@
 import json
 import math
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -20,8 +20,6 @@ _B = 0.75
 _MAX_POSTINGS = 10_000
 # The most terms in one FTS5 query.
 _MAX_TERMS = 64
-# How steeply the `lookup` signal falls when a chunk lacks part of the query.
-_LOOKUP_EXPONENT = 6
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,16 +43,15 @@ class KeywordColumn:
     # The inverse document frequency of each of the query's terms.
     weights: dict[str, float]
     mean_length: float
+    # Other spellings, each with the term of the query that it counts as.
+    aliases: Mapping[str, str]
 
     def count_terms(self, stored: str) -> TermCounts:
         """Count the query's terms in a chunk's stored, space-separated terms."""
         terms = stored.split() if self.frequencies else []
-        return TermCounts(Counter(filter(self.weights.__contains__, terms)), len(terms))
-
-    def matched_share(self, counted: TermCounts) -> float:
-        """Return the share of the query's total weight that the text matches."""
-        whole = sum(self.weights.values())
-        return sum(self.weights[term] for term in counted.counts) / whole if whole else 1.0
+        counts = Counter(filter(self.weights.__contains__, terms))
+        counts.update(self.aliases[term] for term in filter(self.aliases.__contains__, terms))
+        return TermCounts(counts, len(terms))
 
     def score(self, counted: TermCounts, chunks: float = 1) -> float:
         """Return the scaled BM25 score of a text whose expected length is `chunks` chunks."""
@@ -75,29 +72,21 @@ class KeywordColumn:
 class KeywordScorer:
     """Scores chunks by one query's keywords, with the statistics of either code or prose."""
 
-    def __init__(self, catalog: Catalog, terms: Terms, code: bool = False) -> None:
+    def __init__(
+        self,
+        catalog: Catalog,
+        terms: Terms,
+        code: bool = False,
+        aliases: Mapping[str, str] | None = None,
+    ) -> None:
+        """`aliases` maps other spellings to the words of `terms` that they count as."""
         sql = "SELECT documents, chunks, words, grams FROM totals WHERE code = ?"
         documents, chunks, words, grams = catalog.one(sql, code)
-        self.words = _read_column(catalog, "words", terms.words, chunks, words)
-        self.grams = _read_column(catalog, "grams", terms.grams, chunks, grams)
+        self.words = _read_column(catalog, "words", terms.words, chunks, words, aliases or {})
+        self.grams = _read_column(catalog, "grams", terms.grams, chunks, grams, {})
         # The average size, in chunks, of a chunk together with its neighbours in the document.
         self.window = 3 - 2 * documents / chunks if chunks else 1.0
-        self.chunks = chunks
         self._pairs = set(pairwise(terms.words))
-
-    def lookup_score(self, words: TermCounts, grams: TermCounts) -> float:
-        """Return 1 for a chunk that contains all of a one-word query, and much less otherwise.
-
-        Someone who types a name or an id wants an exact match, but embeddings capture those poorly.
-        """
-        fields = ((self.words, words), (self.grams, grams))
-        found = sum(field.weights[term] for field, counted in fields for term in counted.counts)
-        whole = sum(sum(field.weights.values()) for field, _ in fields)
-        return (
-            float((found / whole) ** _LOOKUP_EXPONENT / max(len(self.words.weights), 1))
-            if found
-            else 0.0
-        )
 
     def pair_score(self, words: Sequence[str]) -> float:
         """Score the pairs of words that are adjacent both in the query and in `words`."""
@@ -136,14 +125,23 @@ def phrase_query(terms: Terms) -> str:
 
 
 def _read_column(
-    catalog: Catalog, name: str, terms: Sequence[str], chunks: int, total: int
+    catalog: Catalog,
+    name: str,
+    terms: Sequence[str],
+    chunks: int,
+    total: int,
+    aliases: Mapping[str, str],
 ) -> KeywordColumn:
     """Read the terms' frequencies in one column, which holds `total` terms in `chunks` chunks."""
     unique = list(dict.fromkeys(terms))
     sql = "SELECT term, doc FROM json_each(?) CROSS JOIN vocabulary WHERE term = value AND col = ?"
-    frequencies = dict(catalog.all(sql, json.dumps(unique), name))
-    # Cap each frequency at `chunks`: a sync may have run since the totals were read.
-    weights = {
-        t: math.log((chunks + 1) / (min(frequencies.get(t, 0), chunks) + 0.5)) for t in unique
+    aliases = {
+        other: term for other, term in aliases.items() if term in unique and other not in unique
     }
-    return KeywordColumn(name, frequencies, weights, max(total, 1) / max(chunks, 1))
+    frequencies = dict(catalog.all(sql, json.dumps([*unique, *aliases]), name))
+    holding = Counter({term: frequencies.get(term, 0) for term in unique})
+    for other, term in aliases.items():
+        holding[term] += frequencies.get(other, 0)
+    # Cap each count at `chunks`: a sync may have run since the totals were read.
+    weights = {t: math.log((chunks + 1) / (min(holding[t], chunks) + 0.5)) for t in unique}
+    return KeywordColumn(name, frequencies, weights, max(total, 1) / max(chunks, 1), aliases)

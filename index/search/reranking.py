@@ -1,54 +1,50 @@
-"""Optional reordering of the best hits by a cross-encoder."""
+"""The reranker: a cross-encoder that reads the question together with each of the best chunks."""
 
-from dataclasses import replace
+from collections.abc import Sequence
 from threading import Lock
-from typing import Any
 
-from index.errors import SunbaeError
-from index.search.hit import Hit
-from index.text.markup import without_link_targets
+from index.embedding.cross_encoder import CrossEncoder, OnnxCrossEncoder, open_cross_encoder
+from index.search.candidates import Candidate
+from index.search.focus import FocusFinder
+from index.settings import DEFAULT_RERANKER
+from index.text.markup import prose
+from index.understand.query import ParsedQuery
 
-# Each one costs a pass of the model.
-RERANKED = 8
-# Its logit is added to a hit's strength. Alone it ranks worse than the signals do.
-_WEIGHT = 0.05
+# The fewest and the most hits that are read. Between them, a search reads as many as it returns.
+MIN_READ, MAX_READ = 6, 10
+# How much of a chunk and of its header is read, in bytes of UTF-8: about 150 and 25 tokens in
+# either language. Reading twice as much costs twice the time, and ranks no better.
+_TEXT_BYTES, _HEADER_BYTES = 700, 120
+# The most of a question that is read, so that a long one leaves room for the chunk.
+_QUESTION_CHARACTERS = 400
 
 
 class Reranker:
-    """Reorders hits with a cross-encoder, loaded at first use. Safe to share between threads."""
+    """Loads the configured cross-encoder at first use. Safe to share between threads."""
 
     def __init__(self, name: str) -> None:
         self._name = name
         self._lock = Lock()
-        self._model: Any = None
+        self._models: dict[str, CrossEncoder] = {}
 
-    def reorder(self, query: str, hits: list[Hit]) -> list[Hit]:
-        """Return the hits with the first `RERANKED` of them reordered.
+    def read(
+        self, question: ParsedQuery, focus: FocusFinder, candidates: Sequence[Candidate]
+    ) -> list[float]:
+        """Return the model's logit for the part of each chunk that matches the question best."""
+        passages = [
+            f"{prose(c.header).encode()[-_HEADER_BYTES:].decode(errors='ignore')}\n"
+            + focus.window(prose(c.text), _TEXT_BYTES)
+            for c in candidates
+        ]
+        return self._model(self._name).logits(question.text[:_QUESTION_CHARACTERS], passages)
 
-        Each position keeps its score, so the scores still descend and keep their scale.
-        """
-        best, rest = hits[:RERANKED], hits[RERANKED:]
-        if len(best) < 2:
-            return hits
-        pairs = [(query, without_link_targets(f"{hit.title}\n{hit.passage}")) for hit in best]
+    def courtesy_tagger(self) -> OnnxCrossEncoder | None:
+        """Return the model that courtesies are told with: the default, whichever one reranks."""
+        model = self._model(DEFAULT_RERANKER)
+        return model if isinstance(model, OnnxCrossEncoder) else None
+
+    def _model(self, name: str) -> CrossEncoder:
         with self._lock:
-            self._model = self._model or self._load()
-            logits = self._model.predict(pairs, batch_size=1, show_progress_bar=False).tolist()
-        judged = zip(logits, best, strict=True)
-        ordered = sorted(judged, key=lambda pair: -_WEIGHT * pair[0] - pair[1].strength)
-        return [
-            replace(hit, score=place.score, signals=(*hit.signals, ("reranker", round(logit, 4))))
-            for place, (logit, hit) in zip(best, ordered, strict=True)
-        ] + rest
-
-    def _load(self) -> Any:
-        from sentence_transformers import CrossEncoder
-        from torch.nn import Identity
-
-        try:
-            return CrossEncoder(self._name, activation_fn=Identity()).float()
-        except (OSError, ValueError) as error:
-            raise SunbaeError(
-                f"The reranker {self._name} cannot be loaded; check [search] reranker and the "
-                "connection to huggingface.co."
-            ) from error
+            if name not in self._models:
+                self._models[name] = open_cross_encoder(name)
+            return self._models[name]

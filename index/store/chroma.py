@@ -6,10 +6,12 @@ file beside the lock, and any process that finds the id changed reopens Chroma b
 """
 
 import shutil
+import sys
 import uuid
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from threading import RLock
 from typing import Any
@@ -19,6 +21,7 @@ from filelock import FileLock
 from index.embedding.engines import Vectors
 from index.errors import SunbaeError
 from index.settings import ChromaSettings
+from index.store.chroma_layout import create_compact
 from index.store.zero_memory import zeroed_allocations
 
 # `ef_search` is how many neighbours a query explores. More gives better recall but is slower.
@@ -64,6 +67,11 @@ class Chroma:
     def embedded(self) -> bool:
         """Whether Chroma runs inside this process rather than on a server."""
         return self._settings.url is None
+
+    @property
+    def is_slow_to_open(self) -> bool:
+        """Whether Chroma is embedded, and this process has yet to spend a second importing it."""
+        return self.embedded and "chromadb" not in sys.modules
 
     def nearest(self, vector: Vectors, count: int) -> list[int]:
         """Return the ids of the `count` nearest chunks, or from a server `_MAX_RESULTS` at most."""
@@ -162,7 +170,9 @@ class Chroma:
 
             no_telemetry = chromadb.config.Settings(anonymized_telemetry=False)
             if self._settings.url is None:
-                self._client = chromadb.PersistentClient(self._folder, no_telemetry)
+                connect: Any = partial(chromadb.PersistentClient, self._folder, no_telemetry)
+                create_compact(self._folder, lambda: connect().close())
+                self._client = connect()
             else:
                 url = self._settings.url
                 self._client = chromadb.HttpClient(

@@ -4,7 +4,7 @@ import json
 from collections.abc import Mapping
 from pathlib import Path
 
-from index.embedding.embedder import Embedder, open_embedder
+from index.embedding.embedder import Embedder, SentenceEmbedder, open_embedder
 from index.settings import ChromaSettings, EmbeddingSettings, read_api_key
 from index.store.catalog import Catalog
 from index.store.chroma import Chroma
@@ -37,6 +37,8 @@ class Index:
         """Set the model that the next sync will switch the index to, if it is not in use yet."""
         if isinstance(embedder, EmbeddingSettings):
             settings, embedder = embedder, open_embedder(embedder, self._environ)
+        elif isinstance(embedder, SentenceEmbedder):
+            settings = embedder.settings
         else:
             settings = EmbeddingSettings(model=embedder.name)
         self.target_embedder = self._embedders.setdefault(embedder.name, embedder)

@@ -167,4 +167,21 @@ MIGRATIONS = (
     ) SELECT * FROM line;
     CREATE TABLE forgotten (id TEXT PRIMARY KEY) WITHOUT ROWID;
     """,
+    # The words in Latin letters as they are spelt, and vectors in 16 bits.
+    """
+    CREATE VIRTUAL TABLE latin_words USING fts5 (
+        words, content = '', detail = none, columnsize = 0
+    );
+    CREATE VIRTUAL TABLE latin_vocabulary USING fts5vocab (latin_words, 'row');
+    INSERT INTO latin_words (rowid, words) SELECT id, only_latin(header || ' ' || text) FROM chunks;
+    CREATE TRIGGER latin_words_added AFTER INSERT ON chunks BEGIN
+        INSERT INTO latin_words (rowid, words)
+        VALUES (new.id, only_latin(new.header || ' ' || new.text));
+    END;
+    CREATE TRIGGER latin_words_removed AFTER DELETE ON chunks BEGIN
+        INSERT INTO latin_words (latin_words, rowid, words)
+        VALUES ('delete', old.id, only_latin(old.header || ' ' || old.text));
+    END;
+    UPDATE vectors SET vector = halve_floats(vector);
+    """,
 )

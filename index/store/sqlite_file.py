@@ -1,7 +1,7 @@
 """A versioned SQLite file: its connections, transactions and migrations."""
 
 import sqlite3
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from pathlib import Path
 from threading import Lock
@@ -13,6 +13,8 @@ from index.errors import SunbaeError
 
 # Sorts after every other character, so `BETWEEN p AND p + LAST_CHARACTER` matches a prefix.
 LAST_CHARACTER = "\U0010ffff"
+# A chunk is a kilobyte or two, so SQLite's usual 4 KB pages would be left a quarter empty.
+PAGE_BYTES = 16384
 # How long to wait for another connection's lock before failing.
 _BUSY_SECONDS = 120
 _DISK_FULL_ERRORS = ("SQLITE_FULL", "SQLITE_IOERR_SHMSIZE", "SQLITE_IOERR_SHMOPEN")
@@ -22,15 +24,20 @@ class SqliteFile:
     """A SQLite database that threads can share, and that several processes can open at once."""
 
     def __init__(
-        self, path: Path, migrations: Sequence[str], if_moved: str, migrate: bool = True
+        self,
+        path: Path,
+        migrations: Sequence[str],
+        if_moved: str,
+        migrate: bool = True,
+        functions: Sequence[Callable[[Any], Any]] = (),
     ) -> None:
         """Open the file and migrate it, or with `migrate=False` only check its version.
 
         `if_moved` is shown in the error for a damaged file. It tells the user what follows from
-        moving the file away.
+        moving the file away. SQL can call `functions` by their names.
         """
         self.path = path
-        self._if_moved = if_moved
+        self._if_moved, self._functions = if_moved, functions
         self._idle: list[sqlite3.Connection] = []
         # SQLite makes a second writer poll; a lock lets this process's threads queue instead.
         self._write_lock = Lock()
@@ -138,6 +145,8 @@ class SqliteFile:
             )
             db.execute("PRAGMA locking_mode = EXCLUSIVE")
             db.execute("PRAGMA query_only = ON")
+        for function in self._functions:
+            db.create_function(function.__name__, 1, function, deterministic=True)
         return db
 
     def _checked_version(self, migrations: Sequence[str]) -> int:
@@ -155,6 +164,8 @@ class SqliteFile:
         if self._checked_version(migrations) == len(migrations):
             return
         with FileLock(f"{self.path}.lock"), self._connection() as db:
+            # This changes only a file that is still empty.
+            db.execute(f"PRAGMA page_size = {PAGE_BYTES}")
             db.execute("PRAGMA journal_mode = WAL")
             # Another process may have migrated while this one waited for the lock.
             version = db.execute("PRAGMA user_version").fetchone()[0]

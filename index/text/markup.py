@@ -23,6 +23,15 @@ _TABLE_TAG = re.compile(r"</?(?:table|thead|tbody|tr|td|th)(?:\s[^<>]{0,500})?>"
 # Bold, backticks and the brackets of links and images. The brackets of a checkbox stay.
 _INLINE_MARKUP = re.compile(r"\*\*|`|!?\[(?![ xX]\])|(?<!\[[ xX])\]")
 
+# The `Name: value` lines that a page may open with, such as its owner, if more text follows.
+_PROPERTY_LINES = re.compile(r"(?:[^\W\d][\w ]{0,40}: [^\n]{1,100}\n)+\n(?=\S)")
+
+
+def after_property_lines(markdown: str) -> int:
+    """Return the offset at which a page's own text starts."""
+    found = _PROPERTY_LINES.match(markdown)
+    return found.end() if found else 0
+
 
 def without_link_targets(markdown: str) -> str:
     """Remove the `(url)` part of each Markdown link, and keep its label."""

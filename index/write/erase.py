@@ -49,6 +49,7 @@ def overwrite_deleted(index: Index) -> None:
     outbox = Outbox(index)
     outbox.prune()
     with index.catalog.transaction() as db:
-        db.execute("INSERT INTO keywords (keywords) VALUES ('optimize')")
+        for table in ("keywords", "latin_words"):
+            db.execute(f"INSERT INTO {table} ({table}) VALUES ('optimize')")
     index.catalog.compact()
     outbox.refill(Event())

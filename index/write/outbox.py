@@ -7,12 +7,11 @@ from collections.abc import Callable, Mapping, Sequence
 from threading import Event
 from typing import NamedTuple
 
-import numpy as np
-
 from index.embedding.embedder import Embedder
 from index.store.chroma import ChromaError, ChromaPoint, ChromaUnreachable
 from index.store.index import Index
 from index.store.locks import FairLock
+from index.store.vectors import pack_vector, unpack_vectors
 from index.text.chunking import Chunk
 
 # Queue entries per write. Distributed Chroma accepts at most 300 records in one.
@@ -62,7 +61,7 @@ class QueuedChunk(NamedTuple):
             "title": self.title[:500],
         }
         text = f"{self.header}\n{self.text}".strip().encode()[:_MAX_BYTES].decode(errors="ignore")
-        return ChromaPoint(self.chunk, np.frombuffer(vector, np.float32), text, metadata)
+        return ChromaPoint(self.chunk, unpack_vectors([vector])[0], text, metadata)
 
 
 class Outbox:
@@ -191,7 +190,7 @@ class Outbox:
         `texts` maps each chunk's hash to its source and passage.
         """
         made = embedder.embed_passages([passage for _, passage in texts.values()])
-        vectors = {hash: vector.tobytes() for hash, vector in zip(texts, made, strict=True)}
+        vectors = {hash: pack_vector(vector) for hash, vector in zip(texts, made, strict=True)}
         with self._catalog.transaction() as db:
             db.executemany(
                 "INSERT OR REPLACE INTO vectors VALUES (?, ?, ?)",
@@ -215,5 +214,5 @@ class Outbox:
         sql = "SELECT max(id) FROM chunks WHERE id NOT IN (SELECT chunk FROM outbox)"
         for row in self.rows([self._catalog.one(sql)[0] or 0]):
             if row.vector:
-                return bool(self._index.chroma.nearest(np.frombuffer(row.vector, np.float32), 1))
+                return bool(self._index.chroma.nearest(unpack_vectors([row.vector])[0], 1))
         return True

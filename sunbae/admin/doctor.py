@@ -11,8 +11,10 @@ from agent.llm.chat import ModelMessage, ModelRequest
 from agent.llm.local.granite import GraniteModel
 from agent.llm.local.huggingface import HuggingFaceModel
 from agent.llm.retry import model_retries
+from index.embedding.cross_encoder import open_cross_encoder
 from index.errors import SunbaeError
 from index.reports.access import read_access
+from index.settings import SearchSettings
 from index.store.catalog import Catalog
 from index.store.documents import source_names
 from index.store.index import Index
@@ -52,6 +54,7 @@ def diagnose(config: Configuration, index: Index, journal: Journal) -> Iterator[
         "bot": partial(_check_bot, config),
         "chat model": partial(_check_chat_models, config),
         "embedding model": partial(_check_embedding, index),
+        "reranker": partial(_check_reranker, settings.search),
         "disk": partial(_check_disk, index.catalog),
         "index": partial(_check_index, index, journal, settings),
         "access": partial(_check_access, index.catalog),
@@ -102,6 +105,14 @@ def _check_embedding(index: Index) -> Iterator[Finding]:
     yield "ok", f"{wanted.name} gives {len(wanted.embed_query('Hello'))} dimensions."
     if active is not wanted:
         yield "warning", f"The index still has {active.name}'s vectors; run `sunbae sync`."
+
+
+def _check_reranker(settings: SearchSettings) -> Iterator[Finding]:
+    if not settings.has_reranker:
+        yield "ok", "There is none, so hits are ranked by meaning and keywords alone."
+    else:
+        open_cross_encoder(settings.reranker).logits("Hello", ["Hello"])
+        yield "ok", f"{settings.reranker} reads the best hits."
 
 
 def _check_disk(catalog: Catalog) -> Iterator[Finding]:

@@ -51,6 +51,8 @@ def search(
                 continue
             if not hits:
                 note("Nothing matches.")
+            for typed, indexed in hits[0].corrections if hits else ():
+                note(f"Searched for “{indexed}” in place of “{typed}”.")
             for number, hit in enumerate(hits, start=1):
                 place = " > ".join((hit.source, *hit.path))
                 show(f"{number}. {hit.title}  ({hit.score:.2f}, {place})")

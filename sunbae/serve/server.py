@@ -9,7 +9,7 @@ from threading import Event, Thread
 import uvicorn
 
 from index.errors import SunbaeError
-from index.store.index import Index
+from index.search.searcher import Searcher
 from ingest.slack.settings import APP_TOKEN
 from ingest.sync.report import SyncReport
 from sunbae.bot.listening import running_bot
@@ -76,15 +76,13 @@ def serve(
     """Run the web server, the Slack bot and the schedule until `stop` is set."""
     with running_servers(services, host, port, stop) as (address, queue):
         log.info("The web page is at %s", address)
-        Thread(target=_warm_up, args=(services.index,), daemon=True).start()
+        Thread(target=_warm_up, args=(services.searcher,), daemon=True).start()
         ScheduledSync(services, stop, on_report, queue).run()
 
 
-def _warm_up(index: Index) -> None:
-    """Load the embedding model and the analyzer, so that the first question does not wait."""
+def _warm_up(searcher: Searcher) -> None:
     try:
-        index.embedder.embed_query("안녕하세요")
-        index.analyzer.terms("안녕하세요")
+        searcher.warm_up()
     except SunbaeError as error:
         log.warning("%s", error)
 

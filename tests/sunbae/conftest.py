@@ -49,13 +49,15 @@ def home(tmp_path, monkeypatch, loaded_models):
 @pytest.fixture(scope="module")
 def loaded_models(embedder, analyzer):
     """Every home that is opened uses the models that are already loaded, and no real token."""
+
+    def loaded(model, dimensions):
+        wanted = SentenceEmbedder(model, dimensions)
+        return embedder if wanted.name == embedder.name else wanted
+
     with pytest.MonkeyPatch.context() as patch:
         for name in _VARIABLES:
             patch.delenv(name, raising=False)
-        patch.setattr(
-            "index.embedding.embedder.SentenceEmbedder",
-            lambda name: embedder if name == embedder.name else SentenceEmbedder(name),
-        )
+        patch.setattr("index.embedding.embedder.SentenceEmbedder", loaded)
         patch.setattr("index.store.index.Analyzer", lambda: analyzer)
         yield
 

@@ -1,13 +1,17 @@
 from threading import Event
 
 import numpy as np
+import onnx
 import pytest
+from hypothesis import example, given
+from hypothesis import strategies as st
 
 from index.embedding.embedder import SentenceEmbedder
-from index.embedding.engines import TorchEngine
+from index.embedding.engines import TorchEngine, shorten
 from index.embedding.prepared import load_prepared
+from index.embedding.quick_tokenizer import encode_quickly
 from index.errors import SunbaeError
-from index.settings import EmbeddingSettings
+from index.settings import DEFAULT_RERANKER, EmbeddingSettings
 from index.store.index import Index
 from index.viewer import Viewer
 from ingest.sync.engine import Sync
@@ -16,14 +20,48 @@ from tests.standins.server import Loopback, Response
 from tests.views import view
 
 SMALL = "sentence-transformers/all-MiniLM-L6-v2"
+DEFAULT_MODELS = [(EmbeddingSettings().model, "embedding model"), (DEFAULT_RERANKER, "reranker")]
 TEXTS = ["주차는 지하 3층에 하세요.", "Expenses are repaid monthly. " * 60, "x"]
 
 
 def test_the_export_gives_the_models_own_vectors(embedder):
-    prepared = load_prepared(embedder.name)
-    assert prepared.graph.exists()
-    exact = TorchEngine(prepared).embed(TEXTS, "")
-    assert (embedder.embed_passages(TEXTS) * exact).sum(axis=1).min() > 0.97
+    prepared = load_prepared(embedder.settings.model)
+    exact = shorten(TorchEngine(prepared).embed(TEXTS, ""), 384)
+    assert (embedder.embed_passages(TEXTS) * exact).sum(axis=1).min() > 0.98
+
+
+@pytest.mark.parametrize(("name", "role"), DEFAULT_MODELS)
+def test_the_default_models_run_in_eight_bits(name, role):
+    graph = onnx.load(load_prepared(name, role).graph, load_external_data=False).graph
+    matrices = {weight.name: weight.data_type for weight in graph.initializer}
+    used = [
+        matrices[node.input[1]]
+        for node in graph.node
+        if node.op_type.startswith("MatMul") and node.input[1] in matrices
+    ]
+    assert set(used) == {onnx.TensorProto.INT8}
+
+
+@pytest.mark.parametrize(("name", "role"), DEFAULT_MODELS)
+def test_a_tokenizer_of_the_texts_own_pieces_gives_the_same_tokens(name, role):
+    prepared = load_prepared(name, role)
+
+    @given(st.lists(st.text() | st.text("주차장은 Docker ㅠ😀\n"), min_size=1, max_size=2))
+    @example(["법카 영수증 언제까지 올림?", "Upload  receipts\twithin 30 days."])
+    def check(texts):
+        whole, quick = prepared.tokenizer.encode(*texts), encode_quickly(prepared.folder, (*texts,))
+        assert quick in (None, (whole.ids, whole.type_ids, whole.offsets))
+
+    check()
+    assert encode_quickly(prepared.folder, ("주차는 어떻게 해?",)) is not None
+
+
+@pytest.mark.parametrize(
+    ("table", "dimensions"),
+    [({}, 384), ({"model": SMALL}, None), ({"model": SMALL, "dimensions": 64}, 64)],
+)
+def test_only_the_default_model_is_shortened_unasked(table, dimensions):
+    assert EmbeddingSettings(**table).dimensions == dimensions
 
 
 def test_a_models_prompts_are_honoured_even_if_it_cannot_be_exported(tmp_path, monkeypatch):

@@ -6,12 +6,12 @@ from hypothesis import strategies as st
 
 from index.errors import SunbaeError, UsageError
 from index.filters import Filters
-from index.search.query import ParsedQuery
 from index.search.scoring import RELEVANT
 from index.search.searcher import Searcher
 from index.search.view import IndexView
 from index.settings import SearchSettings
 from index.store.index import Index
+from index.understand.query import ParsedQuery
 from index.viewer import Viewer
 from ingest.source import Audience, Removed
 from ingest.sync.engine import Sync
@@ -108,12 +108,6 @@ def test_a_code_does_not_match_a_longer_one():
     assert [question.phrase_score(text) for text in ("pay104는", "PAY-1042")] == [1, 0]
 
 
-def test_a_page_in_the_other_language_does_not_lose_for_matching_no_words(filled):
-    hits = view(filled).search("lunch receipts for parking a car", k=200)
-    granted = {hit.title: dict(hit.signals)["language"] for hit in hits}
-    assert granted["주차장 이용 안내"] > 0 == granted["Expenses"]
-
-
 def test_an_unrelated_question_scores_below_relevant(filled):
     assert view(filled).search("Who painted the Sistine Chapel?")[0].score < RELEVANT
 
@@ -132,12 +126,6 @@ def test_preview_and_link_are_those_of_the_part_that_matched(filled):
     assert len(hit.preview) <= 200
     assert hit.url.endswith("#" + "1".zfill(32))
     assert view(filled).search("charger")[0].url == CHARGER.sections[1].url
-
-
-def test_a_page_that_the_best_hit_names_is_drawn_up(filled):
-    hits = view(filled).search("When do the office doors open?", k=20)
-    assert hits[0].title == "Offices"
-    assert [hit.title for hit in hits if dict(hit.signals)["named"] > 0] == ["Key holders"]
 
 
 @pytest.mark.parametrize(
@@ -180,14 +168,21 @@ def test_a_private_channel_reaches_only_its_members_in_private(filled, viewer, a
     assert ("leads" in view(filled, viewer).channels(Filters())) is allowed
 
 
-def test_a_reranker_reorders_without_changing_the_scale(filled):
-    settings = SearchSettings(reranker="cross-encoder/ms-marco-MiniLM-L6-v2")
-    reranking = IndexView(Searcher(filled, settings), ALL)
-    hits = reranking.search("When do I get my money back?", k=3)
-    plain = view(filled).search("When do I get my money back?", k=3)
+@pytest.mark.parametrize("reranker", ["cross-encoder/ms-marco-MiniLM-L6-v2", "none"])
+def test_another_reranker_or_none_can_be_set(filled, reranker):
+    searcher = Searcher(filled, SearchSettings(reranker=reranker))
+    hits = IndexView(searcher, ALL).search("When are my receipts paid back?", k=3)
     assert hits[0].title == "Expenses"
-    assert [hit.score for hit in hits] == [hit.score for hit in plain]
-    assert all("reranker" in dict(hit.signals) for hit in hits)
+    assert hits[0].score >= RELEVANT > hits[1].score
+    assert ["reranker" in dict(hit.signals) for hit in hits] == [reranker != "none"] * 3
+
+
+@pytest.mark.parametrize("query", ["charger", "When do the office doors open?", "점심 메뉴"])
+def test_a_hit_has_one_score_whatever_else_is_searched(filled, query):
+    best = view(filled).search(query)[0]
+    for options in ({"k": 1}, {"k": 30}, {"filters": Filters(kinds=(best.kind,))}):
+        hits = view(filled).search(query, **options)
+        assert {hit.id: hit.score for hit in hits}[best.id] == best.score
 
 
 def test_copies_collapse_into_the_newest_but_another_figure_stays(index, sync):
@@ -225,9 +220,9 @@ def test_an_empty_index_and_an_overlong_query_are_refused(index, filled):
         view(filled).search("x" * 10_001)
 
 
-def test_bland_chunks_and_long_documents_are_marked_down(index, sync):
-    menus = DOCUMENTS[-12:]
-    sync(Given(*menus, DOCUMENTS[3], page("Long", *(f"{n}. {FILLER}" for n in range(20)))))
-    signals = {hit.title: dict(hit.signals) for hit in view(index).search("food", k=20)}
-    assert signals["Expenses"]["distinct"] > 0 > signals[menus[0].title]["distinct"]
-    assert signals["Expenses"]["length"] == 0 > signals["Long"]["length"]
+def test_everyday_talk_is_marked_down(index, sync):
+    chat = page("Hello", "How is everyone today? What are your plans for the weekend?")
+    sync(Given(chat, DOCUMENTS[3]))
+    signals = {hit.title: dict(hit.signals) for hit in view(index).search("food")}
+    assert signals["Hello"]["generic"] > signals["Expenses"]["generic"]
+    assert searcher_of(index).weights.order["generic"] < 0

@@ -4,6 +4,7 @@ import subprocess
 import sys
 import time
 from contextlib import closing
+from dataclasses import replace
 from threading import Event
 
 import chromadb
@@ -226,3 +227,30 @@ def test_memory_that_chroma_allocates_holds_nothing_old():
     # In a process of its own: which block malloc reuses depends on all that ran before.
     found = subprocess.check_output([sys.executable, "-c", REUSE_MEMORY], text=True)
     assert found.split() == ["True", "False"]
+
+
+def test_a_plain_client_reads_and_filters_the_compact_files(tmp_path):
+    import chromadb
+
+    chroma = Chroma(tmp_path / "chroma", ChromaSettings())
+    rng = np.random.default_rng(0)
+    texts = {n: f"text {n} " + rng.bytes(600).hex() for n in range(600)}
+    points = [ChromaPoint(n, rng.random(4, np.float32), t, {"a": "b"}) for n, t in texts.items()]
+    chroma.write(points, [])
+    chroma.write([replace(points[1], text="주차는 지하 3층")], [2])
+    chroma.close()
+    with chromadb.PersistentClient(tmp_path / "chroma") as client:
+        plain = client.get_collection("sunbae")
+        assert plain.get(["0"])["documents"] == [texts[0]]
+        assert plain.get(["0"], where={"a": "b"})["metadatas"] == [{"a": "b"}]
+        for text, ids in {
+            "지하 3층": ["1"],
+            "text 1 ": [],
+            "text 2 ": [],
+            "text 3 ": ["3"],
+        }.items():
+            assert plain.get(where_document={"$contains": text})["ids"] == ids
+        assert plain.get(where_document={"$regex": "지하 ."})["ids"] == ["1"]
+    # Chroma's own layout takes over ten times the texts' size.
+    size = (tmp_path / "chroma" / "chroma.sqlite3").stat().st_size
+    assert size < 6 * sum(map(len, texts.values()))

@@ -263,3 +263,34 @@ def test_a_home_of_each_format_opens_whole(cli, home, kept):
     assert "def refund" in cli("ask", "refund()").out
     assert cli("feedback").lines[0]["question"] == "Where do staff park?"
     assert "forgotten" in cli("inspect", (kept / "forgotten.txt").read_text().strip()).out
+
+
+@pytest.mark.parametrize("names_its_model", [False, True])
+def test_a_released_home_answers_throughout_a_change_of_model(
+    cli, home, notes, embedder, monkeypatch, names_its_model
+):
+    shutil.copytree(ROOT / "tests" / "homes" / "format-3-1", home, dirs_exist_ok=True)
+    released = "ibm-granite/granite-embedding-107m-multilingual"
+    settings = f'[embedding]\nmodel = "{released}"\n' if names_its_model else ""
+    with (home / "sunbae.toml").open("a") as file:
+        file.write(f"\n{settings}")
+    answered_by = []
+
+    def ask():
+        with sunbae.open(home) as app:
+            assert "level B3" in app.ask("Where do staff park?", model="none").answer
+            answered_by.append(app._services.index.embedder.name)
+
+    def embed_passages(texts, embed=embedder.embed_passages):
+        ask()
+        return embed(texts)
+
+    monkeypatch.setattr(embedder, "embed_passages", embed_passages)
+    ask()
+    assert cli("add", notes, "--name", "notes").status == 0
+    ask()
+    if names_its_model:
+        assert answered_by == [released, released]
+    else:
+        assert answered_by[:2] == [released, released]
+        assert answered_by[-1] == embedder.name

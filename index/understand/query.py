@@ -1,4 +1,4 @@
-"""Parsing a query: its glossary synonyms, its exact phrases and the code names that it holds."""
+"""A query as it is searched: its words, glossary synonyms, exact phrases, ids and code names."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -8,10 +8,17 @@ from functools import cached_property
 from index.text.code_terms import names_in_query
 from index.text.language import Language, question_language
 from index.text.terms import fold, plain_words
+from index.understand.spelling import SpelledQuery, Spelling
 
 _QUOTED = re.compile(r'["“]([^"“”]+)["”]')
-# A ticket id or an error code. It is matched as an exact phrase even without quotation marks.
-_EXACT_ID = re.compile(r"\b(?:[A-Za-z]{1,12}[-_]?\d{3,12}|[A-Z][A-Z\d]*(?:_[A-Z\d]+)+)\b", re.ASCII)
+# A ticket id such as APP-AUTH-7 or pp2334, or an error code such as ERR_TIMEOUT.
+_ID = re.compile(
+    r"(?<![\w-])(?:[A-Za-z][A-Za-z\d]{0,11}(?:[-_][A-Za-z\d]{1,12}){0,4}[-_]\d{1,12}(?:\.\d+)*"
+    r"|[A-Za-z]{1,12}\d{3,12}|[A-Z][A-Z\d]*(?:_[A-Z\d]+)+)\b",
+    re.ASCII,
+)
+# The end of a file's name, from its last space on.
+_FILE_NAME = re.compile(r"(?<![\w.-])[\w.-]{1,100}\.[A-Za-z][A-Za-z\d]{1,4}(?![A-Za-z\d])")
 # The most exact phrases that are taken from one query.
 _MAX_PHRASES = 8
 # The score for defining a name from the query in another case. The exact case scores 1.
@@ -33,34 +40,55 @@ class ParsedQuery:
     """A query, with the parts of it that are matched in special ways."""
 
     # The query as it was typed.
+    typed: str
+    # What it asks: the query with its spelling corrected, and without its courtesies.
     asked: str
-    # The text to search for: the query, with its glossary synonyms appended.
+    # The text to search for: `asked`, with its glossary synonyms appended.
     text: str
-    # Quoted phrases, ticket ids and error codes, which are matched exactly.
+    # Quoted phrases and ids, which are matched exactly.
     phrases: tuple[str, ...]
+    # The words that were replaced in `asked`, and further spellings of those that were not.
+    corrections: tuple[Spelling, ...] = ()
+    aliases: tuple[Spelling, ...] = ()
     # For a search of code: the names in the query, as `names_in_query` returns them.
     names: Mapping[str, str] = field(default_factory=dict)
     # For a search of code: the whole query, to match verbatim. Empty if it is a single word.
     literal: str = ""
 
     @classmethod
-    def of(cls, query: str, glossary: Mapping[str, str | Sequence[str]]) -> "ParsedQuery":
+    def of(
+        cls,
+        typed: str,
+        glossary: Mapping[str, str | Sequence[str]],
+        spelled: SpelledQuery | None = None,
+    ) -> "ParsedQuery":
         """Parse a query, and append the synonyms of each glossary term that it mentions."""
-        folded = fold(query)
+        spelled = spelled or SpelledQuery(typed)
+        query = spelled.text
+        folded = fold(" ".join((query, *(word for word, _ in spelled.corrections))))
         synonyms: list[str] = []
         for term, names in glossary.items():
             group = [term, *([names] if isinstance(names, str) else names)]
             used = [name for name in group if _mentions(folded, fold(name))]
             synonyms += [name for name in group if used and name not in used]
         text = f"{query} ({', '.join(dict.fromkeys(synonyms))})" if synonyms else query
-        phrases = list(filter(plain_words, (*_QUOTED.findall(query), *_EXACT_ID.findall(query))))
-        return cls(query, text, tuple(phrases[:_MAX_PHRASES]))
+        phrases = list(filter(plain_words, (*_QUOTED.findall(typed), *ids_in(typed))))
+        exact = tuple(dict.fromkeys(phrases))[:_MAX_PHRASES]
+        return cls(typed, query, text, exact, spelled.corrections, spelled.aliases)
+
+    @property
+    def ids(self) -> list[str]:
+        return ids_in(self.typed)[:_MAX_PHRASES]
+
+    @property
+    def file_names(self) -> list[str]:
+        return _FILE_NAME.findall(self.typed)[:_MAX_PHRASES]
 
     def for_code(self) -> "ParsedQuery":
         """Return a copy with `names` and `literal` filled in, for a search of code."""
-        is_word = self.asked.replace("_", "").isalnum()
-        literal = "" if is_word else " ".join(self.asked.strip("`").split())
-        return replace(self, names=names_in_query(self.asked), literal=literal)
+        is_word = self.typed.replace("_", "").isalnum()
+        literal = "" if is_word else " ".join(self.typed.strip("`").split())
+        return replace(self, names=names_in_query(self.typed), literal=literal)
 
     def definition_score(self, words: str, text: str) -> float:
         """Return 1 if a chunk defines a name in the query, less if the case differs, else 0.
@@ -90,10 +118,20 @@ class ParsedQuery:
         if not self.phrases:
             return 0.0
         words = plain_words(text)
-        return sum(_contains_phrase(words, phrase) for phrase in self.phrases) / len(self.phrases)
+        return sum(contains_phrase(words, phrase) for phrase in self.phrases) / len(self.phrases)
 
 
-def _contains_phrase(words: str, phrase: str) -> bool:
+def ids_in(text: str) -> list[str]:
+    """Return the ticket ids and error codes in a text."""
+    return _ID.findall(text)
+
+
+def is_exact(word: str) -> bool:
+    """Whether a word holds an id or a file's name."""
+    return bool(_ID.search(word) or _FILE_NAME.search(word))
+
+
+def contains_phrase(words: str, phrase: str) -> bool:
     """Whether `words` contains a phrase, however spaced, and not inside a longer ASCII word."""
     letters = plain_words(phrase).replace(" ", "")
     before = "(?<![a-z0-9])" if letters[0].isascii() else ""

@@ -1,4 +1,4 @@
-"""A fictional team, written as a Notion export and a Slack export."""
+"""Writes small Notion and Slack exports, by default those of a fictional team."""
 
 import json
 import zlib
@@ -18,17 +18,21 @@ PAYMENT_THREAD = (
 )
 
 
-def write_notion(folder, tasks=TASKS, pages=()):
-    """Write the database 할 일, and `pages`, which are pairs of a title and a body."""
+def write_notion(folder, rows=TASKS, pages=(), database="할 일", columns=("담당자", "상태")):
+    """Write a database, unless it has no rows, and `pages`, each a title and a body."""
 
     def named(title):
         return f"{title} {zlib.crc32(title.encode()):032x}"
 
-    (folder / "할 일").mkdir(parents=True)
-    lines = ("이름,담당자,상태", *map(",".join, tasks))
-    (folder / f"{named('할 일')}.csv").write_text("\n".join(lines), encoding="utf-8")
-    rows = [(f"할 일/{named(t)}", t, f"담당자: {who}\n상태: {state}") for t, who, state in tasks]
-    for path, title, body in (*rows, *((named(title), title, body) for title, body in pages)):
+    files = [(named(title), title, body) for title, body in pages]
+    (folder / database if rows else folder).mkdir(parents=True)
+    if rows:
+        lines = map(",".join, (("이름", *columns), *rows))
+        (folder / f"{named(database)}.csv").write_text("\n".join(lines), encoding="utf-8")
+    for title, *cells in rows:
+        body = "\n".join(map(": ".join, zip(columns, cells, strict=True)))
+        files.append((f"{database}/{named(title)}", title, body))
+    for path, title, body in files:
         (folder / f"{path}.md").write_text(f"# {title}\n\n{body}\n", encoding="utf-8")
     return folder
 

@@ -1,52 +1,21 @@
 """People, as colleagues really ask about them."""
 
 import re
-from pathlib import Path
 
 import pytest
 
-import sunbae
 from agent.tools.registry import make_tools
 from agent.tools.tool import ToolContext
 from index.viewer import Viewer
-from tests.agent.team import PAYMENT_PAGE, TASKS, USERS, write_notion, write_slack
-from tests.sunbae.conftest import loaded_models  # noqa: F401
+from tests.agent.cases.exports import PAYMENT_PAGE, TASKS, USERS, write_notion, write_slack
 
-SAMPLE = Path(__file__).parents[2] / "data" / "sample"
 HIS_TASKS = {"결제 모듈 교체", "검색 속도 개선"}
-
-
-@pytest.fixture(scope="module")
-def open_home(tmp_path_factory, loaded_models):  # noqa: F811
-    homes = []
-
-    def run(notion, slack=None):
-        """Each argument is an export's folder, or a function that writes one."""
-        home, settings = tmp_path_factory.mktemp("people"), ""
-        for name, export in (("notion", notion), ("slack", slack)):
-            if export:
-                path = export(home / name) if callable(export) else export
-                settings += f'[sources.{name}]\nkind = "{name}-export"\npath = "{path}"\n'
-        settings += 'workspace_url = "https://fiction.slack.com"' if slack else ""
-        (home / "sunbae.toml").write_text(settings)
-        homes.append(sunbae.open(home))
-        homes[-1].sync()
-        return homes[-1]
-
-    yield run
-    for home in homes:
-        home.close()
 
 
 @pytest.fixture(scope="module")
 def team(open_home):
     pages = [("결제 모듈 안내", PAYMENT_PAGE)]
     return open_home(lambda folder: write_notion(folder, pages=pages), write_slack)
-
-
-@pytest.fixture(scope="module")
-def sample(open_home):
-    return open_home(SAMPLE / "notion", SAMPLE / "slack")
 
 
 @pytest.fixture(scope="module")

@@ -1,0 +1,126 @@
+"""What an id or a file's name in a query says exactly: whose it is, and who cannot be meant."""
+
+import json
+import re
+from collections import defaultdict
+from dataclasses import dataclass
+
+from index.search.candidates import SearchScope
+from index.store.catalog import Catalog
+from index.text.terms import fold, plain_words
+from index.understand.query import ParsedQuery, contains_phrase, ids_in
+from index.viewer import Viewer
+
+# The most chunks that are read for one id, and the most rows that are read for a database.
+_MAX_MENTIONS, _MAX_ROWS = 2000, 50
+_LETTERS_OR_DIGITS = re.compile(r"[a-z]+|\d+")
+
+
+@dataclass(frozen=True, slots=True)
+class ExactMatches:
+    """The documents that a query names, and the ids without which a chunk is no answer."""
+
+    # Each named document, with the id of its first chunk.
+    named: dict[str, int]
+    required_ids: list[str]
+
+
+def find_exact(
+    catalog: Catalog, question: ParsedQuery, scope: SearchScope, viewer: Viewer
+) -> ExactMatches:
+    """Look up a query's ids and file names."""
+    named: dict[str, int] = {}
+    for id in question.ids:
+        named |= _owners(catalog, id, scope)
+    for name in question.file_names:
+        named |= _files_named(catalog, name, question.typed, scope)
+    return ExactMatches(named, [id for id in question.ids if _is_an_id_here(catalog, id, viewer)])
+
+
+def id_query(id: str) -> str:
+    """Return an FTS5 query for the prose that may hold an id, however it is punctuated."""
+    parts = plain_words(id).split()
+    split = " AND ".join(f'"{part}"*' if part.isalpha() else f'"{part}"' for part in _stems(id))
+    return f'words: ("{"".join(parts)}" OR ({split}))'
+
+
+def _stems(id: str) -> list[str]:
+    """Return an id's numbers, and the starts of its words, whose ends a stemmer may have cut."""
+    parts = _LETTERS_OR_DIGITS.findall(fold(id))
+    return [part if part.isdigit() else part[:3] for part in parts]
+
+
+def _owners(catalog: Catalog, id: str, scope: SearchScope) -> dict[str, int]:
+    """Return the rows whose own id this is, or else the documents with it in their titles."""
+    rows = catalog.all(
+        "SELECT documents.id, chunks.id, title, kind, parent, text FROM keywords "
+        "CROSS JOIN chunks ON chunks.id = keywords.rowid "
+        "CROSS JOIN documents ON documents.id = chunks.document "
+        f"WHERE keywords MATCH ? AND position = 0 AND {scope.condition} LIMIT ?",
+        *(id_query(id), *scope.parameters, _MAX_MENTIONS),
+    )
+    columns = {row[4]: "" for row in rows if row[3] == "row"}
+    columns = {database: _id_column(catalog, database) for database in columns}
+    owners, titled = {}, {}
+    for document, chunk, title, kind, parent, text in rows:
+        cell = kind == "row" and re.search(rf"(?m)^{re.escape(columns[parent])}: (.+)", text)
+        if cell and _LETTERS_OR_DIGITS.findall(fold(cell[1])) == _LETTERS_OR_DIGITS.findall(
+            fold(id)
+        ):
+            owners[document] = chunk
+        # A thread's title is only the start of its first message.
+        elif kind not in ("thread", "conversation") and contains_phrase(plain_words(title), id):
+            titled[document] = chunk
+    return owners or titled
+
+
+def _id_column(catalog: Catalog, database: str) -> str:
+    """Return the column that holds the rows' own ids: the one with the most distinct ids."""
+    rows = catalog.all(
+        "SELECT json_extract(json, '$.properties') FROM documents "
+        "JOIN contents ON document = id WHERE parent = ? AND kind = 'row' LIMIT ?",
+        *(database, _MAX_ROWS),
+    )
+    ids: defaultdict[str, set[str]] = defaultdict(set)
+    for cell in (cell for (cells,) in rows for cell in json.loads(cells or "[]")):
+        if isinstance(value := cell.get("value"), str) and ids_in(value) == [value]:
+            ids[cell["name"]].add(value)
+    return max(ids, key=lambda name: len(ids[name]), default="")
+
+
+def _files_named(catalog: Catalog, end: str, query: str, scope: SearchScope) -> dict[str, int]:
+    """Return the files whose whole name is in the query. `end` is that name from its last space."""
+    rows = catalog.all(
+        "SELECT documents.id, chunks.id, title FROM documents "
+        "CROSS JOIN chunks ON chunks.document = documents.id AND position = 0 "
+        "WHERE kind = 'file' AND (documents.id LIKE '%' || ? OR title LIKE '%' || ?) "
+        f"AND {scope.condition} LIMIT ?",
+        *(end, end, *scope.parameters, _MAX_ROWS),
+    )
+    asked = fold(query)
+    return {
+        document: chunk
+        for document, chunk, title in rows
+        for name in map(fold, (re.split("[/:]", document)[-1], title))
+        if name.endswith(fold(end)) and re.search(rf"(?<![\w.-]){re.escape(name)}", asked)
+    }
+
+
+def _is_an_id_here(catalog: Catalog, id: str, viewer: Viewer) -> bool:
+    """Whether the viewer's documents use ids of this family, as PAY-7 is of PAY-109's.
+
+    Elsewhere it may be a mere word, such as COVID-19, for which a page can have another.
+    """
+    family = re.search(r"([a-z]+)[-_]?[\d.]+$", fold(id))
+    if not family:
+        return False
+    visible, parameters = viewer.condition()
+    rows = catalog.all(
+        "SELECT chunks.header || ' ' || chunks.text FROM latin_words "
+        "CROSS JOIN chunks ON chunks.id = latin_words.rowid "
+        "CROSS JOIN documents ON documents.id = chunks.document "
+        f"WHERE latin_words MATCH ? AND {visible} LIMIT ?",
+        *(f'"{family[1]}"', *parameters, _MAX_MENTIONS),
+    )
+    pattern = re.compile(rf"(?<![A-Z]){family[1].upper()}[-_]?\d")
+    return any(pattern.search(text) for (text,) in rows)

@@ -1,9 +1,10 @@
 """Cutting a document into chunks that fit the embedding model's token limit.
 
-Text that does not fit is cut in two at its strongest boundary (a heading, a section, a block, a
-line, a sentence, a word), and so on until it fits. Among equally strong boundaries, the choice
-depends on a hash of the link or text at each and not on lengths, so an edit leaves the other chunks
-as they were.
+Every heading starts a chunk, because the vector of a text on several subjects is near none of them.
+Text that still does not fit is cut in two at its strongest boundary (a section, a block, a line, a
+sentence, a word), and so on until it fits. Among equally strong boundaries, the choice depends on a
+hash of the link or text at each and not on lengths, so an edit leaves the other chunks as they
+were.
 """
 
 import hashlib
@@ -17,7 +18,7 @@ from typing import Protocol
 
 from index.document import Document, Section
 from index.text.markup import prose
-from index.text.outline import AFTER_HEADING, code_outline, outline
+from index.text.outline import AFTER_HEADING, SECTION, code_outline, outline
 
 # Where to cut inside a block, best first: before an unindented line, any line, a sentence, a word.
 _FINER_CUTS = (
@@ -90,7 +91,7 @@ class _Chunker:
             yield Chunk(self._clip(" > ".join(self._header_start)), "", defines=self._defined)
             return
         # In code every block starts a new chunk, so that two definitions never share one.
-        starts = self._starts if self._is_code else [0]
+        starts = [0, *(b.start for b in self._blocks[1:] if self._is_code or b.rank < SECTION)]
         spans = list(pairwise((*starts, len(self._text))))[::-1]
         while spans:
             start, end = spans.pop()

@@ -54,6 +54,15 @@ def test_title_and_heading_path_go_with_every_chunk(embedder):
     assert chunks[0].text.startswith("# Travel\n\n## Hotels\n\n")
 
 
+def test_each_heading_of_a_short_page_starts_a_chunk(embedder):
+    text = "Intro.\n\n## Cars\n\n### Visitors\n\nLevel B3.\n\n## Bicycles\n\nBack door."
+    assert [chunk.text for chunk in chunk_document(page("Parking", text), embedder)] == [
+        "Intro.",
+        "## Cars\n\n### Visitors\n\nLevel B3.",
+        "## Bicycles\n\nBack door.",
+    ]
+
+
 def test_a_comment_in_code_is_not_a_heading(embedder):
     text = "## Setup\n\n```\n# install\n" + "make all\n" * 400 + "```"
     assert {c.header for c in chunk_document(page("Guide", text), embedder)} == {"Guide > Setup"}

@@ -46,7 +46,7 @@ class Answer:
     people: tuple[Person, ...] = ()
     steps: tuple[Step, ...] = ()
     usage: Usage = field(default_factory=Usage)
-    # Why the answer consists of quotes instead of a model's text.
+    # What the answer had to do without, and why: a model, the vectors, or both.
     notice: str | None = None
     # Each plan that was run, or was rejected.
     plans: tuple[Plan, ...] = ()
@@ -55,6 +55,13 @@ class Answer:
     checked: CheckMethod = "exact"
     # How many of the model's claims were left out.
     dropped: int = 0
+    # The end of `notice` that is about search.
+    search_notice: str | None = None
+
+    @property
+    def model_notice(self) -> str:
+        """Why the answer consists of quotes instead of a model's text, or ""."""
+        return (self.notice or "").removesuffix(self.search_notice or "").strip()
 
     @property
     def is_unjudged(self) -> bool:

@@ -1,7 +1,8 @@
 """Fits the ranking's weights and writes them: `python -m benchmarks.fit_ranking`.
 
 It first leaves each corpus out in turn, fits on the others, and prints the left-out figures. With
-`--ablate` it does the same without each signal.
+`--ablate` it does the same without each signal. `--keywords` fits the weights for a search that has
+no vectors.
 """
 
 import argparse
@@ -31,7 +32,14 @@ from index.search.reranking import MIN_READ
 from index.search.scoring import score_of
 from index.search.searcher import Retrieval, Searcher
 from index.search.signals import MeasuredChunk
-from index.search.weights import RankingWeights, Signals, exactness, weigh
+from index.search.weights import (
+    KEYWORD_WEIGHTS_FILE,
+    WEIGHTS_FILE,
+    RankingWeights,
+    Signals,
+    exactness,
+    weigh,
+)
 from index.viewer import Viewer
 
 _PROSE = Filters(kinds=tuple(kind for kind in KINDS if kind not in ("code", "person")))
@@ -41,6 +49,7 @@ _UNRANKED = "ko-nomiracl"
 _L2 = 1e-4
 # The signals that order the candidates.
 SIGNALS = ("meaning", "generic", "context", "pairs")
+KEYWORD_SIGNALS = ("context", "pairs")
 # How much worse it is to decline a question with an answer than to answer one without. A reader
 # can see that a quote is beside the point, but cannot see a page that was withheld.
 _DECLINING_COST = 1.5
@@ -77,13 +86,15 @@ class Example:
         return rerank(best, reads, self.read, weights) if reads else best
 
 
-def measure(scratch: Path) -> list[Example]:
+def measure(scratch: Path, keywords_alone: bool) -> list[Example]:
     examples = []
     for questions in datasets.development_sets(scratch):
         searcher = Searcher(filled_index(scratch, questions))
         for query in questions.queries:
             question = searcher.understander.parse(query.text, Viewer())
             retrieval = searcher.retrieval(question, Viewer(), _PROSE)
+            if keywords_alone:
+                retrieval = replace(retrieval, meter=replace(retrieval.meter, vectors=None))
             examples.append(Example(questions, query, searcher, retrieval, retrieval.measure(10)))
     return examples
 
@@ -146,6 +157,7 @@ def fit_answer(name: str, best: Sequence[tuple[Example, Signals]]) -> dict[str, 
 
 def fit(examples: Sequence[Example], names: Sequence[str] = SIGNALS) -> RankingWeights:
     """Fit the four models, each on what the ones before it choose."""
+    examples = [example for example in examples if example.measured]
     order = fit_order(
         names,
         [(e, [m.candidate for m in e.measured], [m.signals for m in e.measured]) for e in examples],
@@ -179,7 +191,7 @@ def left_out(
             for example in (e for e in own if e.questions.name == name):
                 hits = example.ranked(weights, reads)
                 keys = [example.key(hit.candidate) for hit in hits]
-                results.append((example.query, keys, score_of(hits[0].log_odds)))
+                results.append((example.query, keys, score_of(hits[0].log_odds) if hits else 0.0))
             yield from quality_rows(name, results)
 
 
@@ -200,12 +212,14 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--keep", type=Path, help="a folder that keeps the indexes for another run")
     parser.add_argument("--ablate", action="store_true", help="also leave out each signal")
+    parser.add_argument("--keywords", action="store_true", help="fit a search with no vectors")
     options = parser.parse_args()
+    names = KEYWORD_SIGNALS if options.keywords else SIGNALS
     with tempfile.TemporaryDirectory() as temporary:
-        examples = measure(options.keep or Path(temporary))
-        print_table(left_out(examples, SIGNALS), 3)
-        fit(examples).write()
-        if options.ablate:
+        examples = measure(options.keep or Path(temporary), options.keywords)
+        print_table(left_out(examples, names), 3)
+        fit(examples, names).write(KEYWORD_WEIGHTS_FILE if options.keywords else WEIGHTS_FILE)
+        if options.ablate and not options.keywords:
             print_table(ablations(examples), 4)
 
 

@@ -5,6 +5,8 @@ from dataclasses import dataclass, replace
 from datetime import UTC, datetime, tzinfo
 from typing import Literal, get_args
 
+from index.links import parse_id
+
 Kind = Literal["page", "row", "database", "file", "code", "thread", "conversation", "person"]
 KINDS: tuple[Kind, ...] = get_args(Kind)
 PropertyType = Literal[
@@ -98,7 +100,7 @@ class Document:
     path: tuple[str, ...] = ()
     # The id of its container: a row's database, a page's parent, a thread's channel.
     parent: str | None = None
-    # The ids of all the Notion pages above it, indexed or not.
+    # The ids of all the Notion pages above it, indexed or not, with `unknown_parent` for a gap.
     above: tuple[str, ...] = ()
     authors: tuple[Person, ...] = ()
     created_time: datetime | None = None
@@ -108,6 +110,17 @@ class Document:
     audience: str | None = None
     properties: tuple[Property, ...] = ()
     revision: Revision | None = None
+
+    @property
+    def part(self) -> str:
+        """What coverage counts it under: its database, channel, top-level page or folder."""
+        if self.kind == "person":
+            return "(people)"
+        if parse_id(self.id).service == "file":
+            return f"{self.path[0]}/" if self.path else "./"
+        if self.kind == "database" or not self.path:
+            return self.title
+        return self.path[-1 if self.kind == "row" else 0]
 
     @property
     def content(self) -> tuple[Section, ...]:

@@ -8,6 +8,9 @@ from urllib.parse import parse_qs, unquote, urlsplit
 Service = Literal["notion", "slack", "file"]
 _SERVICES: tuple[Service, ...] = get_args(Service)
 
+# Starts the entry of `Document.above` that marks where a line of parents breaks off.
+UNKNOWN_PARENT = "unknown:"
+
 _NOTION_ID = re.compile(r"([0-9a-f]{8}(?:-?[0-9a-f]{4}){3}-?[0-9a-f]{12})/?$", re.IGNORECASE)
 _SLACK_MESSAGE = re.compile(r"/archives/(\w+)/p(\d+)(\d{6})/?$")
 _SLACK_CLIENT = re.compile(r"/client/\w+/\w+/thread/(\w+)-(\d+\.\d{6})/?$")
@@ -68,6 +71,11 @@ def id_prefix(service: Service) -> str:
 def notion_id(uuid: str) -> str:
     """Return the document id of a Notion page, row, database or data source."""
     return f"notion:{uuid.replace('-', '').lower()}"
+
+
+def unknown_parent(uuid: str) -> str:
+    """Return the entry of `Document.above` which says that this page's parent is not known."""
+    return UNKNOWN_PARENT + uuid
 
 
 def notion_url(uuid: str) -> str:

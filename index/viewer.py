@@ -2,12 +2,36 @@
 
 from dataclasses import dataclass
 
-from index.links import slack_id
+from index.links import UNKNOWN_PARENT, id_prefix, slack_id
 
-# SQL for whether a row of `rules` applies to a row of `documents`. A rule with no root applies to
-# its whole source. One with a root applies to that page and all below it, in every source.
-RULE_APPLIES = """CASE rules.root WHEN '' THEN rules.source = documents.source ELSE EXISTS
-    (SELECT 1 FROM ancestors WHERE ancestors.document = documents.id AND ancestor = rules.root)
+# The SQL below is about one row of `rules` and one row of `documents`.
+BELOW_ROOT = """EXISTS (SELECT 1 FROM ancestors
+    WHERE ancestors.document = documents.id AND ancestor = rules.root)"""
+ROOT_MATCHES_NOTHING = """(NOT EXISTS (SELECT 1 FROM ancestors WHERE ancestor = rules.root)
+    AND rules.root NOT IN (SELECT id FROM forgotten))"""
+# The rule's source and the document's are different ones that read the same workspace or files.
+_OVERLAPS = """EXISTS (SELECT 1 FROM overlaps
+    WHERE overlaps.source = rules.source AND other = documents.source)"""
+# The rule's source has given the document, or any message in it.
+_WAS_GIVEN = """(EXISTS (SELECT 1 FROM holdings
+        WHERE holdings.link = documents.id AND holdings.source = rules.source)
+    OR EXISTS (SELECT 1 FROM links CROSS JOIN holdings ON holdings.link = links.link
+        WHERE links.document = documents.id AND holdings.source = rules.source))"""
+# The document's line of parents breaks off. If the root's own line breaks off at the same place,
+# the root is not beyond it.
+_LINE_BREAKS_OFF = f"""EXISTS (SELECT 1 FROM ancestors AS gap WHERE gap.document = documents.id
+    AND gap.ancestor BETWEEN '{UNKNOWN_PARENT}' AND '{UNKNOWN_PARENT}~' AND NOT EXISTS (SELECT 1
+        FROM ancestors AS own WHERE own.document = rules.root AND own.ancestor = gap.ancestor))"""
+# An export does not show what lies above its top pages.
+_EXPORT_LACKS_ROOT = """(NOT documents.live AND NOT EXISTS (SELECT 1 FROM exported_pages
+    WHERE exported_pages.source = documents.source AND page = rules.root))"""
+# A rule with no root applies to all that its source has given, whoever holds that now. One with a
+# root applies to that page and all below it, in every source, and to all that may be below it.
+RULE_APPLIES = f"""CASE rules.root
+    WHEN '' THEN rules.source = documents.source OR ({_OVERLAPS} AND {_WAS_GIVEN})
+    ELSE documents.id LIKE '{id_prefix("notion")}%' AND ({BELOW_ROOT} OR (
+        (rules.source = documents.source OR {_OVERLAPS})
+        AND ({ROOT_MATCHES_NOTHING} OR {_LINE_BREAKS_OFF} OR {_EXPORT_LACKS_ROOT})))
     END"""
 
 

@@ -13,6 +13,7 @@ from typing import TypeVar
 
 from tenacity import RetryCallState, Retrying, retry_if_exception_type, wait_exponential
 
+from index.deadline import CallStopped, DeadlineExceeded, call_within
 from ingest.pacing import Pacer
 from ingest.source import SyncStopped
 
@@ -25,6 +26,8 @@ _MAX_THROTTLES = 30
 _MAX_RETRY_AFTER = 3600
 # The wait doubles after each attempt, up to this many times the first wait.
 _MAX_BACKOFF = 32
+# The deadline of one attempt, which may be a download. The clients give up sooner on silence.
+_ATTEMPT_SECONDS = 300
 
 
 class TransientError(Exception):
@@ -71,7 +74,12 @@ class RetryPolicy:
         def paced() -> T:
             if pacer:
                 pacer.wait()
-            return attempt()
+            try:
+                return call_within(_ATTEMPT_SECONDS, attempt, self.stop)
+            except DeadlineExceeded as error:
+                raise TransientError(str(error), answered=False) from None
+            except CallStopped:
+                raise SyncStopped from None
 
         def wait(state: RetryCallState) -> float:
             # tenacity calls this after every failed attempt, the last one included.

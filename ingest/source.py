@@ -84,6 +84,16 @@ class Audience:
 
 
 @dataclass(frozen=True, slots=True)
+class ExportedPages:
+    """The ids of all the Notion pages that an export has or names.
+
+    A limited page that is not among them may lie above any of them.
+    """
+
+    ids: frozenset[str]
+
+
+@dataclass(frozen=True, slots=True)
 class ListingComplete:
     """The source has yielded all that it holds, so any document that it left out is deleted."""
 
@@ -106,6 +116,7 @@ Event = (
     | ProblemsCleared
     | Checkpoint
     | Audience
+    | ExportedPages
     | ListingComplete
     | Progress
 )

@@ -43,6 +43,6 @@ class SourceSettings(StrictSettings):
         return self.model_copy(update={"path": folder / path.expanduser()}) if path else self
 
     def restrictions(self) -> Iterator[tuple[str, tuple[str, ...]]]:
-        """Yield each restricted page's id with its readers. An empty id is the whole source."""
+        """Yield each restricted page's link with its readers. An empty link is the whole source."""
         if self.readers is not None:
             yield "", self.readers

@@ -1,7 +1,7 @@
 """What a source may look up in the catalog, and the records that it keeps between syncs."""
 
 import re
-from collections.abc import Container, Iterator, Mapping, Sequence
+from collections.abc import Collection, Container, Iterator, Mapping, Sequence
 from typing import Any
 
 from index.document import Document
@@ -9,14 +9,16 @@ from index.links import parse_id
 from index.store.catalog import Catalog
 from index.store.documents import (
     IndexedDocument,
-    forgotten_ids,
     list_by_prefix,
     list_children,
     read_document,
+    read_forgotten,
     source_of,
 )
 from index.viewer import Viewer
 from index.write.access_rules import read_rules
+from index.write.erase import bar_ids
+from index.write.holdings import add_holdings
 from index.write.source_tables import Cursors, Records
 from ingest.masking import SecretMasker
 from ingest.record_policy import RecordPolicy
@@ -71,13 +73,32 @@ class SourceState:
         masked = {key: self.masked(value) for key, value in records.items()}
         self.records.write(scope, self._source, masked, self._redact)
 
-    def forgotten(self) -> set[str]:
-        """Return the ids that `forget` keeps out of the index."""
-        return forgotten_ids(self._catalog)
+    def keep_ids(self, scope: str, records: Mapping[str, Any]) -> None:
+        """Like `keep`, for values that hold only ids, which a masking pattern must not change."""
+        self.records.write(scope, self._source, records, self._redact)
+
+    def hold(self, ids: Collection[str]) -> None:
+        """Record that this source gives these documents or messages, so that its limit covers them.
+
+        Call it before storing a record from which another source could publish a document.
+        """
+        if ids:
+            with self._catalog.transaction() as db:
+                add_holdings(db, self._source, ids, "")
+
+    def forgotten(self) -> dict[str, bool]:
+        """Return each id that `forget` keeps out of the index, and whether its subpages go too."""
+        return read_forgotten(self._catalog)
+
+    def forget(self, ids: Collection[str]) -> None:
+        """Keep these out of the index and the records, as parts of something that was forgotten."""
+        if ids:
+            with self._catalog.transaction() as db:
+                bar_ids(db, ids)
 
     def readers(self) -> set[str]:
         """Return every entry of any source's `readers`: its id once resolved, else its name."""
-        return {reader.id or key.name for key, reader in read_rules(self._catalog).items()}
+        return {rule.reader or key.name for key, rule in read_rules(self._catalog).items()}
 
     def document(self, id: str) -> Document | None:
         """Return the indexed document with this id, whichever source holds it."""

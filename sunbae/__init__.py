@@ -13,8 +13,10 @@ __all__ = ["SunbaeError", "UsageError", "open"]
 
 def open(home: str | os.PathLike[str] | None = None) -> "Sunbae":
     """Open a home: by default `SUNBAE_HOME`, or else the one in the user's data directory."""
+    from index.embedding.model_cache import turn_off_telemetry
     from sunbae.app import Sunbae
     from sunbae.home import Home
     from sunbae.services import Services
 
+    turn_off_telemetry()
     return Sunbae(Services(Home.at(home)))

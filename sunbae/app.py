@@ -11,7 +11,7 @@ from agent.plan import Approve, PlanInput
 from agent.settings import Effort
 from index.filters import parse_filters
 from index.reports.coverage import Coverage, read_coverage
-from index.search.hit import Hit
+from index.search.hit import Hits
 from index.viewer import Viewer
 from ingest.source import Progress
 from ingest.sync.report import SyncReport
@@ -67,7 +67,7 @@ class Sunbae:
         after: date | None = None,
         before: date | None = None,
         as_user: str | None = None,
-    ) -> list[Hit]:
+    ) -> Hits:
         """Return the best `k` documents, one hit each. `after` and `before` take days or times."""
         view = self._services.view(self._viewer(as_user))
         filters = parse_filters(

@@ -9,13 +9,15 @@ from pathlib import Path
 
 import tomlkit
 from dotenv import dotenv_values
-from filelock import FileLock
 from platformdirs import user_data_path
 
+from index.deadline import file_lock
 from index.errors import UsageError
 from ingest.files import UnreadableFile, decode
 from sunbae.settings import Settings, parse_settings
 
+# How long to wait for another command's edit of the settings.
+_EDIT_SECONDS = 30
 _TEMPLATE = """\
 # Sunbae's settings. Tokens belong in the environment, or in .env beside this file.
 
@@ -58,6 +60,18 @@ class Home:
     def env_file(self) -> Path:
         return self.folder / ".env"
 
+    @property
+    def restore_marker(self) -> Path:
+        """The file that exists while `restore` runs, and after it was killed."""
+        return self.folder / "restoring"
+
+    def require_whole(self) -> None:
+        """Raise if a restore has yet to put the catalog here, so that no empty one is made."""
+        if self.restore_marker.exists() and not (self.folder / "catalog.sqlite").exists():
+            raise UsageError(
+                f"The restore into {self.folder} has not finished; run `sunbae restore` again."
+            )
+
     def settings(self) -> Settings:
         """Read and validate the settings file. A missing file gives the defaults."""
         return parse_settings(read_text(self.settings_file), self.settings_file)
@@ -99,7 +113,7 @@ class Home:
     def _editing(self) -> Iterator[tomlkit.TOMLDocument]:
         """Yield the settings as TOML under a lock, then validate and save them atomically."""
         file = self.settings_file.resolve()
-        with FileLock(self.folder / "settings.lock"):
+        with file_lock(self.folder / "settings.lock", _EDIT_SECONDS):
             # Report a file that is already invalid, before trying to edit it.
             self.settings()
             document = tomlkit.parse(read_text(file) or _TEMPLATE)

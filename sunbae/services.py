@@ -1,5 +1,6 @@
 """Building the index, the journal and the agent once, for whichever interface is running."""
 
+import logging
 from collections.abc import Callable, Iterable, Mapping
 from threading import Event
 from typing import TYPE_CHECKING, Self
@@ -11,22 +12,27 @@ from agent.journal.record import Origin
 from agent.plan import Approve, PlanInput
 from agent.settings import Effort
 from index.people.name_index import NameIndex
+from index.reports.access_faults import AccessFault, unlisted_limits
 from index.search.searcher import Searcher
 from index.search.view import IndexView
 from index.store.index import Index
 from index.viewer import Viewer
-from ingest.sync.access_rules import apply_rules
 from sunbae.configuration import Configuration
+from sunbae.erasures import resume_erasures
 from sunbae.home import Home
+from sunbae.syncing import apply_limits
 
 if TYPE_CHECKING:
     from agent.journal.telemetry import Telemetry
+
+log = logging.getLogger(__name__)
 
 
 class Services:
     """The parts of an open home. Each interface holds this, and passes on only what is needed."""
 
     def __init__(self, home: Home) -> None:
+        home.require_whole()
         self.config = config = Configuration(home)
         settings = config.settings
         self.journal = Journal(home.folder / "journal.sqlite", settings.agent.keep_days)
@@ -34,7 +40,9 @@ class Services:
         # migrates the catalog.
         self.journal.check_version()
         self.index = Index(home.folder, settings.embedding, settings.chroma, environ=config.environ)
-        apply_rules(self.index.catalog, settings.sources)
+        self._warned_of: set[AccessFault] = set()
+        self.resumed_erasures = resume_erasures(self.index, self.journal, config)
+        self._apply_limits()
         self.searcher = Searcher(self.index, settings.search)
         self._names = NameIndex(self.index.catalog)
         self._telemetry = _make_telemetry(config.environ)
@@ -52,7 +60,8 @@ class Services:
         """Apply changes to the sources, tokens, readers and embedding model."""
         self.config.reload()
         self.index.set_target_embedder(self.config.settings.embedding)
-        apply_rules(self.index.catalog, self.config.settings.sources)
+        resume_erasures(self.index, self.journal, self.config)
+        self._apply_limits()
 
     def view(self, viewer: Viewer) -> IndexView:
         """Return the part of the index that this viewer may read."""
@@ -73,6 +82,7 @@ class Services:
         on_step: Callable[[Step], None] = lambda step: None,
         on_stage: Callable[[Stage], None] = lambda stage: None,
         stop: Event | None = None,
+        waited: float = 0,
     ) -> Answer:
         """Answer a question. The command line, Python, Slack, the web and MCP all call this."""
         options = AskOptions(
@@ -87,8 +97,17 @@ class Services:
             on_step=on_step,
             on_stage=on_stage,
             stop=stop or Event(),
+            waited=waited,
         )
         return self.agent.ask(question, options)
+
+    def _apply_limits(self) -> None:
+        """Store the settings' limits, and warn once of each that they have lost."""
+        apply_limits(self.index.catalog, self.config.home)
+        unlisted = set(unlisted_limits(self.index.catalog))
+        for detail in sorted(fault.detail for fault in unlisted - self._warned_of):
+            log.warning("%s", detail)
+        self._warned_of = unlisted
 
     def close(self) -> None:
         self.index.close()

@@ -1,5 +1,6 @@
 """From the settings to a sync: which sources it reads, and when each one is due."""
 
+import logging
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from datetime import datetime, timedelta
@@ -8,6 +9,7 @@ from threading import Event
 
 from index.errors import SunbaeError, UsageError, require_known
 from index.links import link_ids, parse_id
+from index.reports.access_faults import unresolved_limits
 from index.store.catalog import Catalog
 from index.store.documents import find_document, source_names
 from index.store.index import Index
@@ -22,6 +24,8 @@ from scheduler import Job
 from sunbae.configuration import Configuration
 from sunbae.home import Home
 from sunbae.settings import Settings
+
+log = logging.getLogger(__name__)
 
 
 def require_sources(settings: Settings) -> None:
@@ -62,18 +66,26 @@ def plan_sync(
 
 
 def run_sync(sync: Sync, home: Home) -> SyncReport:
-    """Run a sync, and then update the access rules even if it failed."""
+    """Run a sync, update the access rules even if it failed, and warn of unresolved limits."""
     try:
         return sync.run()
     finally:
         resolve_readers(sync.index.catalog, home)
+        for fault in unresolved_limits(sync.index.catalog):
+            # A failure is already in its source's report.
+            if fault.outcome == "warning" and fault.source in sync.sources:
+                log.warning("%s", fault.detail)
 
 
 def resolve_readers(catalog: Catalog, home: Home) -> None:
     """Resolve the names in `readers` again, since a sync may have indexed new people."""
-    # Read the settings from disk: the copy from before the sync may lack a restriction added since.
     with suppress(SunbaeError):
-        apply_rules(catalog, home.settings().sources)
+        apply_limits(catalog, home)
+
+
+def apply_limits(catalog: Catalog, home: Home) -> None:
+    """Store the limits that the settings file has now, which may be newer than any copy of it."""
+    apply_rules(catalog, lambda: home.settings().sources)
 
 
 def scheduled_jobs(catalog: Catalog, settings: Settings) -> list[Job]:

@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from datetime import tzinfo
+from functools import partial
 from threading import Event
 from typing import get_args
 
@@ -27,6 +28,7 @@ from index.errors import SunbaeError, UsageError
 from index.people.name_index import NameIndex
 from index.search.searcher import Searcher
 from index.search.view import IndexView
+from index.store.erasure_watch import ErasureWatch, is_forgotten
 from index.viewer import Viewer
 
 _PLAN_NEEDS_MODEL = "A plan needs a chat model; set [llm]."
@@ -53,6 +55,8 @@ class AskOptions:
     # Set it to cancel the question.
     stop: Event = field(default_factory=Event)
     origin: Origin = "python"
+    # The seconds that it has waited in a queue, which count towards its time.
+    waited: float = 0
 
 
 @dataclass(frozen=True, slots=True)
@@ -76,9 +80,11 @@ class Agent:
         effort = options.effort or self.settings.effort
         if effort not in get_args(Effort):
             raise UsageError(f"There is no effort {effort}; choose low, medium or high.")
+        erasures = ErasureWatch(self.searcher.index.catalog)
         run = self._new_run(question, options)
         limits = BudgetLimits.of(self.settings, effort)
-        budget = Budget(options.models, limits, run, self.journal) if options.models else None
+        models = options.models
+        budget = Budget(models, limits, run, self.journal, options.waited) if models else None
 
         def record_answer(answer: Answer, error: str | None = None) -> Answer:
             """Add the run's id, steps, plans and usage to the answer, record it and return it."""
@@ -86,6 +92,8 @@ class Agent:
             answer = replace(
                 answer,
                 id=run.trace.id,
+                notice=" ".join(filter(None, (answer.notice, run.context.view.notice))) or None,
+                search_notice=run.context.view.notice,
                 steps=tuple(run.steps),
                 plans=tuple(run.plans),
                 usage=replace(budget.usage if budget else Usage(), seconds=seconds),
@@ -93,7 +101,7 @@ class Agent:
             record = _build_record(run, answer, options, error)
             record = record.cleaned(self.clean)
             try:
-                self.journal.record(record)
+                self.journal.record(record, lambda: _may_hold_erased_text(run, erasures))
             except (SunbaeError, OSError) as failure:
                 log.warning("%s The question leaves no trace.", failure)
             self.on_record(record)
@@ -132,10 +140,12 @@ class Agent:
         given = [replace(t, content=self.clean(t.content)) for t in read_history(options.history)]
         if options.thread is None:
             return given
+        # A Slack thread's name is its document's id, and the history is that document's text.
+        is_erased = partial(is_forgotten, self.searcher.index.catalog, options.thread)
         try:
             thread_history = self.journal.thread_history(options.thread, options.viewer)
             if given and not thread_history.exists():
-                thread_history.add(given)
+                thread_history.add(given, is_erased)
             return thread_history.turns(view)
         except (SunbaeError, OSError) as failure:
             log.warning("%s The question is answered without the thread's memory.", failure)
@@ -149,9 +159,7 @@ class Agent:
             return quote(run, _PLAN_NEEDS_MODEL if planned else None)
         prompt = PromptBuilder(run, self.settings, budget.models)
         try:
-            with budget.paused():
-                for model in budget.models.distinct:
-                    model.load()
+            budget.load_models()
             if planned:
                 given = None if isinstance(options.plan, bool) else options.plan
                 execute_plan(run, prompt, budget, options.approve, given)
@@ -171,6 +179,15 @@ class Agent:
             if not run.steps:
                 run.run_first_searches()
             return quote(run, str(error))
+
+
+def _may_hold_erased_text(run: QuestionRun, erasures: ErasureWatch) -> bool:
+    """Whether a `forget` or `remove` during the question may cover something that it read."""
+    shown = [evidence.hit for evidence in run.context.evidence_set]
+    # Earlier turns and a database's totals hold text of documents that they do not name.
+    if run.turns or any(hit.kind == "database" for hit in shown):
+        return erasures.has_erasure()
+    return erasures.has_erased({hit.id for hit in shown})
 
 
 def _build_record(

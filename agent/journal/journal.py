@@ -1,7 +1,7 @@
 """The agent's own SQLite file: traces, conversations, feedback and the day's tokens."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from functools import cached_property
@@ -49,12 +49,18 @@ class Journal:
     def thread_history(self, thread: str, viewer: Viewer) -> ThreadHistory:
         return ThreadHistory(self.store, thread, viewer)
 
-    def record(self, record: QuestionRecord) -> None:
-        """Store a finished question. If it got an answer or "not found", add both to its thread."""
+    def record(self, record: QuestionRecord, is_erased: Callable[[], bool] = bool) -> None:
+        """Store a finished question. If it got an answer or "not found", add both to its thread.
+
+        Nothing is stored if `is_erased` says so. It is asked under the write lock, so that an
+        erasure either is seen by it or comes later and finds the record.
+        """
         viewer, when = record.viewer, timestamp(datetime.fromtimestamp(record.started, UTC))
         summary = (record.id, when, record.origin, viewer.user, viewer.channel, record.thread)
         texts = (json.dumps(v, ensure_ascii=False) for v in (record.answer, record.spans_json()))
         with self.store.transaction() as db:
+            if is_erased():
+                return
             db.execute(
                 "INSERT INTO questions VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
                 (*summary, record.question, record.status, *texts),
@@ -103,17 +109,23 @@ class Journal:
         with suppress(SunbaeError), self.store.transaction() as db:
             db.execute("DELETE FROM claims WHERE key = ?", (key,))
 
-    def forget(self, documents: Sequence[str]) -> None:
-        """Delete every question that was shown one of these documents.
+    def shown_documents(self) -> list[str]:
+        """Return the id of every document that any question was shown."""
+        return [id for (id,) in self.store.all("SELECT DISTINCT document FROM shown")]
+
+    def forget(self, documents: Collection[str]) -> None:
+        """Delete every question that was shown one of these documents, or asked in one in Slack.
 
         The question's whole thread goes too, because later prompts repeat the earlier turns.
         """
-        saw = "SELECT question FROM shown WHERE document IN (SELECT value FROM json_each(?1))"
-        threads = f"SELECT thread FROM questions WHERE id IN ({saw})"
+        ids, listed = "SELECT value FROM json_each(?1)", (json.dumps(list(documents)),)
+        saw = f"SELECT question FROM shown WHERE document IN ({ids})"
+        threads = f"SELECT thread FROM questions WHERE id IN ({saw}) UNION {ids}"
         with self.store.transaction() as db:
-            db.execute(f"DELETE FROM turns WHERE thread IN ({threads})", (json.dumps(documents),))
-            sql = f"DELETE FROM questions WHERE id IN ({saw}) OR thread IN ({threads})"
-            db.execute(sql, (json.dumps(documents),))
+            db.execute(f"DELETE FROM turns WHERE thread IN ({threads})", listed)
+            db.execute(
+                f"DELETE FROM questions WHERE id IN ({saw}) OR thread IN ({threads})", listed
+            )
         self.store.compact()
 
     def recent(self, count: int) -> list[QuestionSummary]:

@@ -2,7 +2,7 @@
 
 import re
 import sqlite3
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
@@ -48,10 +48,11 @@ class ThreadHistory:
             if role == "user" or sources_are_readable(question)
         ]
 
-    def add(self, turns: Iterable[ModelMessage]) -> None:
-        """Store turns that a caller supplied, which belong to no recorded question."""
+    def add(self, turns: Iterable[ModelMessage], is_erased: Callable[[], bool] = bool) -> None:
+        """Store turns that a caller supplied. `is_erased` is as for `Journal.record`."""
         with self.store.transaction() as db:
-            self.write(db, turns, None)
+            if not is_erased():
+                self.write(db, turns, None)
 
     def write(
         self, db: sqlite3.Connection, turns: Iterable[ModelMessage], question: str | None

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from threading import Event
 from typing import Any, Literal, Protocol
 
 from index.errors import SunbaeError
@@ -140,11 +141,15 @@ class ChatModel(Protocol):
     def is_small(self) -> bool:
         """Whether it needs the short prompt, and can judge only one claim at a time."""
 
+    @property
+    def is_local(self) -> bool:
+        """Whether it runs in this process, where loading it may take minutes."""
+
     def load(self) -> None:
         """Do any slow work that must come before the first reply. Raises `ModelError`."""
 
-    def reply(self, request: ModelRequest, seconds: float) -> ModelReply:
-        """Make one request, taking at most `seconds`. Raises `ModelError`."""
+    def reply(self, request: ModelRequest, seconds: float, stop: Event | None = None) -> ModelReply:
+        """Make one request, taking at most `seconds`, or until `stop`. Raises `ModelError`."""
 
 
 @dataclass(frozen=True, slots=True)

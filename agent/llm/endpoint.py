@@ -1,8 +1,12 @@
 """A chat model behind an OpenAI-compatible endpoint."""
 
+import asyncio
 import math
 import re
-from typing import Any
+import weakref
+from collections.abc import Coroutine
+from threading import Event, Thread
+from typing import Any, TypeVar
 from urllib.parse import urlsplit
 
 import openai
@@ -20,16 +24,22 @@ from agent.llm.chat import (
     ToolsRefused,
 )
 from agent.settings import ModelSize
+from index.deadline import CallStopped, DeadlineExceeded, call_within
+
+T = TypeVar("T")
 
 # A model with fewer parameters than this is small.
 _SMALL_PARAMETERS = 5e9
 # Billions of parameters in a model's name, as in "qwen3:1.7b". "a3b" counts only the active ones.
 _PARAMETERS_IN_NAME = re.compile(r"(?<![a-z\d.])(\d+(?:\.\d+)?)b(?![a-z\d])", re.IGNORECASE)
-_LISTING_SECONDS = 5
+_LISTING_SECONDS = 3
+_OUTAGES = (openai.APIConnectionError, openai.InternalServerError, DeadlineExceeded)
 
 
 class EndpointModel:
     """A `ChatModel` that calls an endpoint, and stops sending options that it rejects."""
+
+    is_local = False
 
     def __init__(
         self,
@@ -46,7 +56,14 @@ class EndpointModel:
         self._key, self._reasoning_effort, self._size = key, reasoning_effort, size
         self.host = urlsplit(base_url).netloc.rpartition("@")[2]
         # Without a key, the client would send OPENAI_API_KEY to this endpoint.
-        self._client = openai.OpenAI(base_url=base_url, api_key=key or "none", max_retries=0)
+        self._client = openai.AsyncOpenAI(
+            base_url=base_url, api_key=key or "none", max_retries=0, timeout=None
+        )
+        # Requests run on an event loop, because only there can one be cancelled. That closes its
+        # connection, so the endpoint stops writing a reply that nobody waits for.
+        self._loop = asyncio.new_event_loop()
+        Thread(target=_run_until_stopped, args=(self._loop,), daemon=True).start()
+        weakref.finalize(self, self._loop.call_soon_threadsafe, self._loop.stop)
         # Options that this endpoint has rejected, which later requests leave out.
         self._rejected_options: set[str] = set()
 
@@ -60,23 +77,22 @@ class EndpointModel:
             return
         try:
             parameters = self._count_parameters()
-        except (openai.APIConnectionError, openai.InternalServerError):
+        except _OUTAGES:
             return  # The server is down or still starting, so the next question asks again.
         self._size = "small" if 0 < parameters < _SMALL_PARAMETERS else "large"
 
-    def reply(self, request: ModelRequest, seconds: float) -> ModelReply:
+    def reply(self, request: ModelRequest, seconds: float, stop: Event | None = None) -> ModelReply:
         options = self._optional_parameters(request)
         sent = {name: options[name] for name in options if name not in self._rejected_options}
         if request.functions:
             sent["tools"] = [{"type": "function", "function": f} for f in request.functions]
         messages: Any = list(map(_to_json, request.messages))
         try:
-            return _read_completion(
-                self._client.chat.completions.create(
-                    model=self.name, messages=messages, timeout=seconds, **sent
-                )
+            asking = self._client.chat.completions.create(
+                model=self.name, messages=messages, **sent
             )
-        except openai.APITimeoutError as error:
+            return _read_completion(self._wait(asking, seconds, stop))
+        except (DeadlineExceeded, CallStopped) as error:
             raise ModelError(f"The model at {self.host} did not answer in time.") from error
         except openai.APIConnectionError as error:
             message = f"The model at {self.host} cannot be reached; check that it is running."
@@ -90,16 +106,27 @@ class EndpointModel:
             message = f"{self.host} did not answer as a chat endpoint; check [llm] base_url."
             raise ModelError(message) from error
 
+    def _wait(self, call: Coroutine[Any, Any, T], seconds: float, stop: Event | None = None) -> T:
+        """Return a request's result. It is cancelled after `seconds`, or on `stop`."""
+        running = asyncio.run_coroutine_threadsafe(call, self._loop)
+        try:
+            return call_within(seconds, running.result, stop)
+        finally:
+            running.cancel()
+
+    async def _list_models(self) -> list[Any]:
+        return list((await self._client.models.list()).data)
+
     def _count_parameters(self) -> float:
         """Return the count that the name gives, or else llama.cpp's list of models, or else 0."""
         if named := _PARAMETERS_IN_NAME.search(self.name):
             return float(named[1]) * 1e9
         try:
-            listed = self._client.models.list(timeout=_LISTING_SECONDS).data
+            listed = self._wait(self._list_models(), _LISTING_SECONDS)
             # llama.cpp serves its one model under any name.
             own = next((model for model in listed if model.id == self.name), listed[0])
             return float((own.model_extra or {})["meta"]["n_params"])
-        except (openai.APIConnectionError, openai.InternalServerError):
+        except _OUTAGES:
             raise
         except Exception:  # Other servers have no such list, or give it in another shape.
             return 0
@@ -142,6 +169,11 @@ class EndpointModel:
         return ModelError(
             f"The model at {self.host} answered {status} ({detail[:160]}); check [llm].", retry
         )
+
+
+def _run_until_stopped(loop: asyncio.AbstractEventLoop) -> None:
+    loop.run_forever()
+    loop.close()
 
 
 def _refuses_tools(error: openai.APIStatusError, request: ModelRequest) -> bool:

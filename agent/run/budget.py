@@ -57,11 +57,17 @@ class Budget:
     """Makes one question's model requests, and traces and counts each against the limits."""
 
     def __init__(
-        self, models: RoleModels, limits: BudgetLimits, run: QuestionRun, journal: Journal
+        self,
+        models: RoleModels,
+        limits: BudgetLimits,
+        run: QuestionRun,
+        journal: Journal,
+        waited: float = 0,
     ) -> None:
+        """`waited` is how many seconds ago the question was asked."""
         self.models, self.limits = models, limits
         self._run, self._journal = run, journal
-        self._started = monotonic()
+        self._started = monotonic() - waited
         self._calls = self._prompt_tokens = self._completion_tokens = 0
 
     @property
@@ -121,6 +127,15 @@ class Budget:
 
         yield ask
 
+    def load_models(self) -> None:
+        """Load the models. The time that a local one takes does not count."""
+        for model in self.models.distinct:
+            if model.is_local:
+                with self.paused():
+                    model.load()
+            elif self.can_ask:
+                model.load()
+
     @contextmanager
     def paused(self) -> Iterator[None]:
         """Stop the clock, so that waiting for a person or for a model to load does not count."""
@@ -148,7 +163,11 @@ class Budget:
         self._calls += 1
         with self._run.trace.span(Span("model", role, sent)) as span:
             span.details["model"] = model.name
-            reply = model.reply(request, self.limits.seconds - self._elapsed)
+            try:
+                reply = model.reply(request, self.limits.seconds - self._elapsed, self._run.stop)
+            except ModelError:
+                self._run.raise_if_stopped()
+                raise
             # Some endpoints report no usage. Estimate it, so that the budget applies to them too.
             prompt_tokens = reply.prompt_tokens or request.tokens
             completion_tokens = reply.completion_tokens or reply.message.tokens

@@ -69,13 +69,12 @@ def _split_into_pages(document: Document) -> list[tuple[str, str]]:
     """Return each page's link and text. Pages break between sections, or else between lines."""
     pages = [(document.url, "")]
     for section in document.content:
-        text = section.text
-        while text:
-            cut = len(text)
-            if cut > _PAGE_CHARACTERS:
-                cut = text.rfind("\n", _PAGE_CHARACTERS // 2, _PAGE_CHARACTERS) + 1
-                cut = cut or _PAGE_CHARACTERS
-            piece, text = text[:cut], text[cut:]
+        text, start = section.text, 0
+        while start < len(text):
+            end = start + _PAGE_CHARACTERS
+            if end < len(text):
+                end = text.rfind("\n", start + _PAGE_CHARACTERS // 2, end) + 1 or end
+            piece, start = text[start:end], end
             url, filled = pages[-1]
             if filled and len(filled) + len(piece) > _PAGE_CHARACTERS:
                 pages.append((section.url, piece))

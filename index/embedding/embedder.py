@@ -15,6 +15,7 @@ from index.embedding.engines import (
     has_gpu,
     shorten,
 )
+from index.embedding.model_cache import reading_model
 from index.embedding.prepared import PreparedModel, load_prepared
 from index.embedding.remote import RemoteEmbedder
 from index.settings import EmbeddingSettings, read_api_key
@@ -89,7 +90,9 @@ class SentenceEmbedder:
         return vector
 
     def mean_question(self, language: Language) -> Vectors:
-        vectors = np.load(self._model().everyday_file(language))
+        model = self._model()
+        with reading_model(model.folder):
+            vectors = np.load(model.everyday_file(language))
         mean: Vectors = shorten(vectors, self.settings.dimensions).mean(axis=0)
         return mean
 

@@ -11,6 +11,7 @@ from typing import Any, Protocol, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
+from index.embedding.model_cache import reading_model
 from index.embedding.prepared import PreparedModel
 
 Vectors = NDArray[np.float32]
@@ -73,7 +74,10 @@ def open_session(prepared: PreparedModel) -> Any:
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1
     options.log_severity_level = 3
-    return onnxruntime.InferenceSession(prepared.graph, options, providers=["CPUExecutionProvider"])
+    with reading_model(prepared.folder):
+        return onnxruntime.InferenceSession(
+            prepared.graph, options, providers=["CPUExecutionProvider"]
+        )
 
 
 def map_on_cores(run: Callable[[str], _Result], texts: Sequence[str]) -> list[_Result]:

@@ -4,17 +4,14 @@ import hashlib
 import json
 import logging
 import os
-import shutil
 import subprocess
 import sys
 from dataclasses import asdict, dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, Literal
 
-from filelock import FileLock
-from platformdirs import user_cache_path
-
+from index.embedding.model_cache import PREPARATION_SECONDS, cached_model, reading_model
 from index.embedding.quick_tokenizer import Tokens, encode_quickly
 from index.errors import SunbaeError
 
@@ -53,14 +50,16 @@ class PreparedModel:
         self.name = name
         self.folder = folder
         self.graph = folder / "model.onnx"
-        self.card = ModelCard(**json.loads((folder / "card.json").read_text()))
+        with reading_model(folder):
+            self.card = ModelCard(**json.loads((folder / "card.json").read_text()))
         self._encoded = 0
 
     @cached_property
     def tokenizer(self) -> Any:
         from tokenizers import Tokenizer
 
-        tokenizer = Tokenizer.from_file(str(self.folder / "tokenizer.json"))
+        with reading_model(self.folder):
+            tokenizer = Tokenizer.from_file(str(self.folder / "tokenizer.json"))
         tokenizer.no_truncation()
         tokenizer.no_padding()
         return tokenizer
@@ -73,8 +72,9 @@ class PreparedModel:
         """Return the tokens of a text or of a pair, however many they are."""
         self._encoded += sum(map(len, texts))
         is_quick = "tokenizer" not in vars(self) and self._encoded < _QUICK_CHARACTERS
-        if is_quick and (tokens := encode_quickly(self.folder, texts)):
-            return tokens
+        with reading_model(self.folder):
+            if is_quick and (tokens := encode_quickly(self.folder, texts)):
+                return tokens
         # The batch call releases the GIL, and the single-text call does not.
         encoded = self.tokenizer.encode_batch([texts if len(texts) > 1 else texts[0]])[0]
         return Tokens(encoded.ids, encoded.type_ids, encoded.offsets)
@@ -100,37 +100,31 @@ def has_vnni() -> bool:
 def load_prepared(name: str, role: Role = "embedding model") -> PreparedModel:
     """Return a model from the cache, after downloading and preparing it on its first use."""
     key = hashlib.sha256(f"{role} {name} {_EXPORT_VERSION} {has_vnni()}".encode()).hexdigest()[:12]
-    folder = user_cache_path("sunbae") / "models" / f"{Path(name).name}-{key}"
-    if not (folder / "card.json").exists():
-        folder.parent.mkdir(parents=True, exist_ok=True)
-        with FileLock(f"{folder}.lock"):
-            if not (folder / "card.json").exists():
-                _prepare(name, role, folder)
+    folder = cached_model(f"{Path(name).name}-{key}", partial(_prepare, name, role))
     return PreparedModel(name, folder)
 
 
 def _prepare(name: str, role: Role, folder: Path) -> None:
-    """Run the export in a subprocess. `folder` appears only once it is complete."""
+    """Fill an empty folder, by running the export in a subprocess."""
     log.info("Downloading and preparing %s. This happens once and takes a minute or two.", name)
-    partial = Path(f"{folder}.partial")
-    for old in (partial, folder):
-        shutil.rmtree(old, ignore_errors=True)
-    partial.mkdir()
-    packages = str(Path(__file__).parents[2])
-    done = subprocess.run(
-        [sys.executable, "-P", "-m", "index.embedding.export", role, name, str(partial)],
-        env=os.environ | {"PYTHONPATH": packages},
-        capture_output=True,
-        text=True,
-        errors="replace",
-    )
-    log.debug("%s", done.stderr)
-    if done.returncode:
-        shutil.rmtree(partial)
+    try:
+        done = subprocess.run(
+            [sys.executable, "-P", "-m", "index.embedding.export", role, name, str(folder)],
+            env=os.environ | {"PYTHONPATH": str(Path(__file__).parents[2])},
+            capture_output=True,
+            text=True,
+            errors="replace",
+            timeout=PREPARATION_SECONDS,
+        )
+    except subprocess.TimeoutExpired:
+        cause = "its preparation took too long"
+    else:
+        log.debug("%s", done.stderr)
+        if not done.returncode:
+            return
         errors = [line for line in done.stderr.splitlines() if "Error: " in line]
         cause = errors[-1].partition("Error: ")[2][:160] if errors else "its preparation was killed"
-        raise SunbaeError(
-            f"The {role} {name} cannot be loaded ({cause.rstrip('.')}); check "
-            f"{_SETTINGS[role]} and the connection to huggingface.co."
-        )
-    partial.rename(folder)
+    raise SunbaeError(
+        f"The {role} {name} cannot be loaded ({cause.rstrip('.')}); check "
+        f"{_SETTINGS[role]} and the connection to huggingface.co."
+    )

@@ -1,22 +1,22 @@
 """Vectors from an OpenAI-compatible endpoint."""
 
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 from urllib.parse import urlsplit
 
 import numpy as np
 
+from index.deadline import CircuitBreaker, DeadlineExceeded, call_within
 from index.embedding.engines import Vectors, shorten
 from index.embedding.probes import EVERYDAY_QUESTIONS, PROBES, UNRELATED_QUESTIONS
 from index.errors import SunbaeError
 from index.settings import EmbeddingSettings
 from index.text.language import Language
 
-# How long to wait for the reply to one request.
-_TIMEOUT_SECONDS = 60
-# How often the client repeats a failed request.
-_MAX_RETRIES = 4
+# The deadline and the retries of a request that a search waits for, and of one for a sync.
+_SEARCH_SECONDS, _SEARCH_RETRIES = 8, 1
+_SYNC_SECONDS, _SYNC_RETRIES = 120, 4
 
 
 class RemoteEmbedder:
@@ -25,19 +25,21 @@ class RemoteEmbedder:
     def __init__(self, settings: EmbeddingSettings, key: str | None) -> None:
         self.name, self.max_tokens = settings.identity, settings.max_tokens
         self._settings, self._key = settings, key
+        self._searches = CircuitBreaker(DeadlineExceeded)
 
     @cached_property
     def unrelated(self) -> float:
         """The cosine for unrelated texts, measured by embedding the probes at first use."""
         questions = self._embed(UNRELATED_QUESTIONS, self._settings.query_prompt)
-        return round(float(np.median(questions @ self.embed_passages(PROBES).T)), 2)
+        passages = self._embed(PROBES, self._settings.passage_prompt)
+        return round(float(np.median(questions @ passages.T)), 2)
 
     def count_tokens(self, text: str) -> int:
         """Estimate high, at 2.5 bytes a token, since the endpoint's tokenizer is unknown."""
         return len((self._settings.passage_prompt + text).encode()) * 2 // 5 + 2
 
     def embed_passages(self, texts: Sequence[str]) -> Vectors:
-        return self._embed(texts, self._settings.passage_prompt)
+        return self._embed(texts, self._settings.passage_prompt, for_search=False)
 
     def embed_query(self, text: str) -> Vectors:
         truncated = text.encode()[: 2 * self.max_tokens].decode(errors="ignore")
@@ -54,20 +56,21 @@ class RemoteEmbedder:
         import openai
 
         # Always pass a key, or the client would send OPENAI_API_KEY to this endpoint.
-        return openai.OpenAI(
-            base_url=self._settings.base_url,
-            api_key=self._key or "none",
-            timeout=_TIMEOUT_SECONDS,
-            max_retries=_MAX_RETRIES,
-        )
+        return openai.OpenAI(base_url=self._settings.base_url, api_key=self._key or "none")
 
-    def _embed(self, texts: Sequence[str], prompt: str) -> Vectors:
+    def _request(self, texts: list[str], seconds: float, retries: int) -> Any:
+        # The client's own timeout is the later one, and only ends a request that was abandoned.
+        client = self._client.with_options(timeout=seconds + 1, max_retries=retries)
+        create = partial(client.embeddings.create, model=self._settings.model, input=texts)
+        return call_within(seconds, partial(create, encoding_format="float"))
+
+    def _embed(self, texts: Sequence[str], prompt: str, for_search: bool = True) -> Vectors:
+        request = partial(self._request, [prompt + text or "." for text in texts])
         try:
-            reply = self._client.embeddings.create(
-                model=self._settings.model,
-                input=[prompt + text or "." for text in texts],
-                encoding_format="float",
-            )
+            if for_search:
+                reply = self._searches.call(partial(request, _SEARCH_SECONDS, _SEARCH_RETRIES))
+            else:
+                reply = request(_SYNC_SECONDS, _SYNC_RETRIES)
             by_index = {item.index: item.embedding for item in reply.data}
             vectors = np.array([by_index[position] for position in range(len(texts))], np.float32)
             lengths = np.linalg.norm(vectors, axis=1, keepdims=True)
@@ -75,7 +78,8 @@ class RemoteEmbedder:
                 raise ValueError
         except Exception as error:  # A malformed reply can raise almost any type of error.
             host = urlsplit(self._settings.base_url or "").netloc.rpartition("@")[2]
-            cause = getattr(error, "status_code", type(error).__name__)
+            is_late = isinstance(error, DeadlineExceeded)
+            cause = error if is_late else getattr(error, "status_code", type(error).__name__)
             raise SunbaeError(
                 f"The embedding endpoint at {host} gave no vectors ({cause}); check that it is "
                 "running, and [embedding]'s base_url, model and key."

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from index.links import parse_id, person_id
+from index.reports.access_faults import AccessFault, read_access_faults
 from index.store.catalog import Catalog
 from index.viewer import RULE_APPLIES, Viewer
 
@@ -31,13 +32,15 @@ class AccessReport:
     # How many documents of each source everyone may read.
     everyone: dict[str, int]
     limits: tuple[AccessRestriction, ...]
+    faults: tuple[AccessFault, ...]
 
 
 def read_access(catalog: Catalog) -> AccessReport:
     """Return the access report for the whole index."""
     visible, parameters = Viewer().condition()
     sql = f"SELECT source, sum({visible}) FROM documents GROUP BY source"
-    return AccessReport(dict(catalog.all(sql, *parameters)), read_restrictions(catalog))
+    everyone, faults = dict(catalog.all(sql, *parameters)), tuple(read_access_faults(catalog))
+    return AccessReport(everyone, read_restrictions(catalog), faults)
 
 
 def read_restrictions(

@@ -4,21 +4,12 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 from typing import Any
 
-from index.links import id_prefix, parse_id
+from index.links import parse_id
 from index.store.catalog import Catalog
 from index.store.runs import Problem, count_problems, read_problems
 from index.viewer import Viewer
 
 _ELSEWHERE = "(elsewhere)"
-# SQL for the name of a document's part: a row's database, a file's top folder, or else the first
-# element of its path.
-_PART = f"""CASE
-    WHEN kind = 'person' THEN '(people)'
-    WHEN kind = 'database' THEN title
-    WHEN kind = 'row' THEN coalesce(json_extract(json, '$.path[#-1]'), title)
-    WHEN id LIKE '{id_prefix("file")}%' THEN coalesce(json_extract(json, '$.path[0]') || '/', './')
-    ELSE coalesce(json_extract(json, '$.path[0]'), title) END"""
-_DOCUMENTS = "documents JOIN contents ON contents.document = documents.id"
 
 
 @dataclass(slots=True)
@@ -57,14 +48,9 @@ def read_parts(catalog: Catalog, source: str, viewer: Viewer) -> list[CoveragePa
     Only the operator gets the problems, since their titles and reasons may name restricted things.
     """
     visible, parameters = viewer.condition()
-    # Stored JSON omits defaults, so a null `edit_time_known` means that the time is known.
-    dated = "CASE WHEN json_extract(json, '$.edit_time_known') IS NULL THEN substr({}, 1, 10) END"
-    created = "coalesce(json_extract(json, '$.created_time'), last_edited_time)"
     rows = catalog.all(
-        f"SELECT {_PART} AS part, count(*), "
-        "sum((SELECT count(*) FROM chunks WHERE chunks.document = documents.id)), "
-        f"min({dated.format(created)}), max({dated.format('last_edited_time')}) "
-        f"FROM {_DOCUMENTS} WHERE source = ? AND {visible} GROUP BY part ORDER BY 2 DESC, part",
+        "SELECT part, count(*), sum(chunk_count), min(first_day), max(last_day) "
+        f"FROM documents WHERE source = ? AND {visible} GROUP BY part ORDER BY 2 DESC, part",
         *(source, *parameters),
     )
     parts = {row[0]: CoveragePart(*row) for row in rows}
@@ -95,5 +81,5 @@ def _part_of(catalog: Catalog, problem: Problem) -> str:
         return f"{top}/" if slash or problem.count > 1 else "./"
     # A channel has no document of its own, so any document in it stands for it.
     column, id = "parent" if subject.channel else "id", subject.container_id
-    row = catalog.one(f"SELECT {_PART} FROM {_DOCUMENTS} WHERE {column} = ? LIMIT 1", id)
+    row = catalog.one(f"SELECT part FROM documents WHERE {column} = ? LIMIT 1", id)
     return str(row[0]) if row else problem.title if problem.title.startswith("#") else _ELSEWHERE

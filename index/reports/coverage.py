@@ -29,15 +29,15 @@ class Coverage:
 
 def read_coverage(catalog: Catalog, name: str, kind: str) -> Coverage:
     """Return the coverage of the source `name`. `kind` is only copied into the result."""
-    chunks = (
-        "SELECT count(*) FROM documents JOIN chunks ON document = documents.id WHERE source = ?1"
-    )
+    sql = "SELECT count(*), coalesce(sum(chunk_count), 0) FROM documents WHERE source = ?"
+    documents, chunk_count = catalog.one(sql, name)
     problems = "SELECT coalesce(sum(count), 0) FROM problems WHERE source = ?1 AND outcome ="
-    documents, chunk_count, skipped, failed, unembedded = catalog.one(
-        f"""SELECT (SELECT count(*) FROM documents WHERE source = ?1), ({chunks}),
-                   ({problems} 'skipped'), ({problems} 'failed'),
-                   ({chunks} AND NOT EXISTS (SELECT 1 FROM vectors WHERE hash = chunks.hash))""",
-        name,
+    # A chunk stays in the outbox until it has a vector, so no other need be looked at.
+    waiting = """SELECT count(DISTINCT chunk) FROM outbox CROSS JOIN chunks ON chunks.id = chunk
+        CROSS JOIN documents ON documents.id = document
+        WHERE source = ?1 AND NOT EXISTS (SELECT 1 FROM vectors WHERE hash = chunks.hash)"""
+    skipped, failed, unembedded = catalog.one(
+        f"SELECT ({problems} 'skipped'), ({problems} 'failed'), ({waiting})", name
     )
     succeeded = last_success(catalog, name)
     return Coverage(name, kind, documents, chunk_count, skipped, failed, succeeded, unembedded)

@@ -2,8 +2,7 @@
 
 import heapq
 import json
-import logging
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from typing import NamedTuple
@@ -28,8 +27,6 @@ _QUICKER_THAN_OPENING = 20_000
 # Returns a row while Chroma is incomplete: during a change of model, or until a rebuild is done.
 _IS_REBUILDING = """SELECT 1 FROM meta WHERE key = 'rechunk'
     OR (key = 'rebuilding' AND (SELECT min(turn) FROM outbox) <= CAST(value AS INTEGER))"""
-
-log = logging.getLogger(__name__)
 
 
 class SearchScope(NamedTuple):
@@ -67,6 +64,8 @@ class CandidateFinder:
     chroma: Chroma
     model: str
     scope: SearchScope
+    # Is told, in a sentence or two, when Chroma cannot be used.
+    on_notice: Callable[[str], None]
 
     def find_by_meaning(self, vector: Vectors, count: int, documents: int) -> list[int]:
         """Return the ids of about `count` chunks near a vector, some of which may repeat.
@@ -78,8 +77,8 @@ class CandidateFinder:
         for factor in _VECTOR_OVERFETCH if self._is_chroma_worth_asking() else ():
             try:
                 nearest = self.chroma.nearest(vector, factor * count)
-            except (ChromaError, OSError) as error:
-                log.warning("%s Searching the catalog's own vectors, which is slower.", error)
+            except ChromaError as error:
+                self.on_notice(f"{error} Searching the catalog's own vectors, which is slower.")
                 break
             allowed = self._in_scope(nearest)
             best_by_document: dict[str, int] = {}

@@ -156,3 +156,10 @@ def _flatten_markdown(markdown: str) -> str:
 
 def _one_line(text: str) -> str:
     return " ".join(text.split())
+
+
+class Hits(list[Hit]):
+    """A search's hits, the best first."""
+
+    # Says why the search had to do without Chroma or the embedding model, if it did.
+    notice: str | None = None

@@ -26,7 +26,7 @@ class RankedChunk:
 
 def rank(measured: Iterable[MeasuredChunk], weights: RankingWeights) -> list[RankedChunk]:
     """Return each document's best chunk, the strongest first."""
-    slope = weights.answer_unread["order"] * weights.order["meaning"] * _CONVERSATION_WEIGHT
+    slope = weights.answer_unread["order"] * weights.order.get("meaning", 0) * _CONVERSATION_WEIGHT
 
     def ranked(chunk: MeasuredChunk) -> RankedChunk:
         odds = weights.log_odds(chunk.signals)

@@ -1,6 +1,8 @@
 """Search: understand the query, find candidates in Chroma and FTS5, rank them, and score them."""
 
 import json
+import logging
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cache, lru_cache, partial
 
@@ -8,18 +10,19 @@ import numpy as np
 
 from index.document import KINDS
 from index.embedding.embedder import Embedder
+from index.errors import SunbaeError
 from index.filters import Filters
 from index.search.candidates import CandidateFinder, SearchScope
 from index.search.duplicates import without_duplicates
 from index.search.exact import find_exact, id_query
 from index.search.focus import FocusFinder
-from index.search.hit import Hit
+from index.search.hit import Hit, Hits
 from index.search.keywords import KeywordScorer, phrase_query
 from index.search.ranking import RankedChunk, rank, rerank
 from index.search.reranking import MAX_READ, MIN_READ, Reranker
 from index.search.scoring import cap_code_scores, score_of
 from index.search.signals import MeasuredChunk, QueryVectors, SignalMeter
-from index.search.weights import RankingWeights
+from index.search.weights import KEYWORD_WEIGHTS_FILE, RankingWeights
 from index.settings import SearchSettings
 from index.store.index import Index
 from index.text.code_terms import code_terms
@@ -31,6 +34,8 @@ from index.viewer import Viewer
 _MIN_CANDIDATES = 50
 # The weight of the conversation's vector in a follow-up question's. The question's own is 1.
 _FOLLOW_UP_CONTEXT = 0.8
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,7 +51,8 @@ class Retrieval:
     def measure(self, hits: int, factor: int = 1) -> list[MeasuredChunk]:
         """Return `factor` times the candidates that are usually enough for this many hits."""
         count, vectors = factor * max(_MIN_CANDIDATES, 3 * hits), self.meter.vectors
-        chunks = self.finder.find_by_meaning(vectors.query, count, factor * 2 * hits)
+        documents = factor * 2 * hits
+        chunks = self.finder.find_by_meaning(vectors.query, count, documents) if vectors else []
         chunks += [c for match in self.matches for c in self.finder.find_by_keywords(match, count)]
         return self.meter.measure(self.finder, [*chunks, *self.meter.exact.named.values()])
 
@@ -63,27 +69,32 @@ class Searcher:
         settings = settings or SearchSettings()
         self.index = index
         self.weights = weights or RankingWeights.read()
+        self._keyword_weights = RankingWeights.read(KEYWORD_WEIGHTS_FILE)
         self.reranker = Reranker(settings.reranker) if settings.has_reranker else None
         tagger = self.reranker.courtesy_tagger if self.reranker else lambda: None
         self.understander = QueryUnderstander(index, settings, tagger)
         self._by_model: dict[str, _QueryEmbedder] = {}
 
-    def search(
-        self, query: str, viewer: Viewer, k: int, filters: Filters, context: str
-    ) -> list[Hit]:
+    def search(self, query: str, viewer: Viewer, k: int, filters: Filters, context: str) -> Hits:
         """Return the best `k` documents. `IndexView.search` checks the arguments first."""
         question = self.understander.parse(query, viewer)
         kinds = filters.kinds or tuple(kind for kind in KINDS if kind != "person")
         hits: list[Hit] = []
+        notices: list[str] = []
         # Code and prose are ranked separately, and then merged.
         for (code,) in self.index.catalog.all("SELECT code FROM totals WHERE chunks ORDER BY code"):
             if own_kinds := tuple(kind for kind in kinds if (kind == "code") == code):
                 own = replace(filters, kinds=own_kinds)
                 # The reranker was not trained on code, and cannot see what a follow-up refers to.
                 is_read = not code and not (context and question.is_follow_up)
-                found = self._best(self.retrieval(question, viewer, own, context), k, is_read)
+                retrieval = self.retrieval(question, viewer, own, context, notices.append)
+                found = self._best(retrieval, k, is_read)
                 hits += cap_code_scores(found, hits[0]) if hits else found
-        return sorted(hits, key=lambda hit: -hit.strength)[:k]
+        best = Hits(sorted(hits, key=lambda hit: -hit.strength)[:k])
+        if notices:
+            best.notice = notices[0]
+            log.warning("%s", best.notice)
+        return best
 
     def warm_up(self) -> None:
         """Load every model and Chroma now, so that the first search does not wait for them."""
@@ -91,9 +102,17 @@ class Searcher:
         self.index.chroma.count()
 
     def retrieval(
-        self, question: ParsedQuery, viewer: Viewer, filters: Filters, context: str = ""
+        self,
+        question: ParsedQuery,
+        viewer: Viewer,
+        filters: Filters,
+        context: str = "",
+        on_notice: Callable[[str], None] = log.warning,
     ) -> Retrieval:
-        """Prepare a search. `filters.kinds` must be only code, or else hold no code."""
+        """Prepare a search. `filters.kinds` must be only code, or else hold no code.
+
+        `on_notice` is told if the search has to do without Chroma or the embedding model.
+        """
         catalog, analyzer, embedder = self.index.catalog, self.index.analyzer, self._embedder()
         code = "code" in filters.kinds
         question = question.for_code() if code else question
@@ -115,9 +134,14 @@ class Searcher:
             matches.append(KeywordScorer(catalog, terms(question.typed), code).query())
         scope = SearchScope(*filters.condition(viewer))
         exact = find_exact(catalog, question, scope, viewer)
+        try:
+            vectors = embedder.vectors(question, context)
+        except SunbaeError as error:
+            vectors = None
+            on_notice(f"{error} Searching by keywords alone, which may miss things.")
         return Retrieval(
-            SignalMeter(question, embedder.vectors(question, context), keywords, exact),
-            CandidateFinder(catalog, self.index.chroma, embedder.name, scope),
+            SignalMeter(question, vectors, keywords, exact),
+            CandidateFinder(catalog, self.index.chroma, embedder.name, scope, on_notice),
             FocusFinder(question, keywords, analyzer),
             matches,
         )
@@ -125,15 +149,16 @@ class Searcher:
     def _best(self, retrieval: Retrieval, k: int, is_read: bool) -> list[Hit]:
         """Return the best `k` hits. `is_read` lets the reranker read the first of them."""
         wanted = max(k, MIN_READ)
+        weights = self.weights if retrieval.meter.vectors else self._keyword_weights
         # If removing duplicates leaves too few hits, try again with ten times the candidates.
         for factor in (1, 10):
-            ranked = rank(retrieval.measure(wanted, factor), self.weights)
+            ranked = rank(retrieval.measure(wanted, factor), weights)
             best = without_duplicates(ranked, wanted)
             if len(best) in (wanted, len(ranked)):
                 break
         if self.reranker and is_read:
             read = partial(self.reranker.read, retrieval.meter.question, retrieval.focus)
-            best = rerank(best, MAX_READ, read, self.weights)
+            best = rerank(best, MAX_READ, read, weights)
         return [self._build_hit(item, retrieval) for item in best[:k]]
 
     def _embedder(self) -> "_QueryEmbedder":

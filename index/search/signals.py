@@ -38,7 +38,12 @@ class QueryVectors:
     # The model's cosine for unrelated texts.
     unrelated: float
 
-    def nearness(self, candidates: Sequence[Candidate], vector: Vectors) -> list[float]:
+    def signals(self, candidates: Sequence[Candidate]) -> dict[str, list[float]]:
+        """Return each candidate's nearness to each of the vectors, by the signal's name."""
+        named = {"meaning": self.query, "generic": self.generic, "conversation": self.conversation}
+        return {name: self._nearness(candidates, v) for name, v in named.items() if v is not None}
+
+    def _nearness(self, candidates: Sequence[Candidate], vector: Vectors) -> list[float]:
         """Return each candidate's cosine with a vector, from 0 for unrelated texts to 1.
 
         A candidate that is still waiting for its own vector gets the median.
@@ -54,7 +59,8 @@ class SignalMeter:
     """Computes the signals of one query's candidates."""
 
     question: ParsedQuery
-    vectors: QueryVectors
+    # None if the query could not be embedded.
+    vectors: QueryVectors | None
     keywords: KeywordScorer
     exact: ExactMatches
 
@@ -64,12 +70,7 @@ class SignalMeter:
         neighbours = defaultdict(list)
         for chunk, words, grams in finder.neighbours(candidates):
             neighbours[chunk].append((words, grams))
-        columns = {
-            "meaning": vectors.nearness(candidates, vectors.query),
-            "generic": vectors.nearness(candidates, vectors.generic),
-        }
-        if vectors.conversation is not None:
-            columns["conversation"] = vectors.nearness(candidates, vectors.conversation)
+        columns = vectors.signals(candidates) if vectors else {}
         return [
             MeasuredChunk(
                 candidate,

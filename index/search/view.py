@@ -12,7 +12,7 @@ from index.filters import Filters
 from index.links import parse_id
 from index.people.name_index import NameIndex
 from index.people.view import PeopleView
-from index.search.hit import Hit
+from index.search.hit import Hits
 from index.search.searcher import Searcher
 from index.store.documents import (
     document_ids,
@@ -46,13 +46,15 @@ class IndexView:
         Pass the same `names` to every view of an index, so that its people are read only once.
         """
         self.viewer, self.timezone = viewer, timezone
+        # The latest notice of any search through this view.
+        self.notice: str | None = None
         self.analyzer = searcher.index.analyzer
         self._searcher, self._catalog = searcher, searcher.index.catalog
         self._names = names or NameIndex(self._catalog)
 
     def search(
         self, query: str, *, k: int = 5, filters: Filters | None = None, context: str = ""
-    ) -> list[Hit]:
+    ) -> Hits:
         """Return the best `k` documents, one hit each.
 
         People are found only if the filters ask for the kind `person`. `context` is the
@@ -61,9 +63,11 @@ class IndexView:
         if not 1 <= k <= MAX_HITS:
             raise UsageError(f"k is {k}; ask for 1 to {MAX_HITS:,} hits.")
         if not (query := self.check_query(query)):
-            return []
+            return Hits()
         hits = self._searcher.search(query, self.viewer, k, filters or Filters(), context)
-        return [hit.in_timezone(self.timezone) for hit in hits]
+        hits[:] = (hit.in_timezone(self.timezone) for hit in hits)
+        self.notice = hits.notice or self.notice
+        return hits
 
     def check_query(self, query: str) -> str:
         """Return the query normalised to NFC. Raises if it is too long or the index is empty."""

@@ -6,6 +6,8 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 
 WEIGHTS_FILE = Path(__file__).with_name("weights.json")
+# For a search whose query could not be embedded.
+KEYWORD_WEIGHTS_FILE = Path(__file__).with_name("keyword_weights.json")
 # Numbers by the name of their signal: a chunk's measures, or the weights for those.
 Signals = Mapping[str, float]
 # Exact matches follow a rule and are not fitted: each makes an answer 150 times as likely.
@@ -37,11 +39,11 @@ class RankingWeights:
         return min(odds, _WITHOUT_THE_ID) if signals["lacks_id"] else odds
 
     @classmethod
-    def read(cls) -> "RankingWeights":
-        return cls(**json.loads(WEIGHTS_FILE.read_text()))
+    def read(cls, file: Path = WEIGHTS_FILE) -> "RankingWeights":
+        return cls(**json.loads(file.read_text()))
 
-    def write(self) -> None:
-        WEIGHTS_FILE.write_text(json.dumps(asdict(self), indent=2) + "\n")
+    def write(self, file: Path) -> None:
+        file.write_text(json.dumps(asdict(self), indent=2) + "\n")
 
 
 def exactness(signals: Signals) -> float:

@@ -1,4 +1,4 @@
-"""Creating embedded Chroma's SQLite file so that it takes under half of its usual room.
+"""Embedded Chroma's SQLite file: making it half its usual size, and erasing deleted text from it.
 
 Chroma keeps each chunk's text three times, and a trigram index of it that is larger than all
 three. docs/benchmarks.md has the figures. This relies on the tables of Chroma 1.5.
@@ -24,11 +24,18 @@ _WITHOUT_TRIGRAMS = """
         BEGIN SELECT 1; END;
     COMMIT;
 """
+# Chroma's log keeps each write, with its text, long after the record has been deleted. The
+# deletions stay in the log, because the vector index may have yet to save them.
+_DROP_LOGGED_TEXT = """
+    DELETE FROM embeddings_queue
+    WHERE vector IS NOT NULL AND id NOT IN (SELECT embedding_id FROM embeddings);
+"""
+_FILE = "chroma.sqlite3"
 
 
 def create_compact(folder: Path, create_tables: Callable[[], None]) -> None:
     """Create Chroma's file in `folder`, unless it has one. `create_tables` opens and closes it."""
-    file = folder / "chroma.sqlite3"
+    file = folder / _FILE
     if file.exists():
         return
     folder.mkdir(parents=True, exist_ok=True)
@@ -39,3 +46,15 @@ def create_compact(folder: Path, create_tables: Callable[[], None]) -> None:
     create_tables()
     with closing(sqlite3.connect(file)) as db:
         db.executescript(_WITHOUT_TRIGRAMS)
+
+
+def overwrite_deleted(folder: Path) -> None:
+    """Rewrite Chroma's file without the text of deleted records. Chroma must be closed."""
+    if not (folder / _FILE).exists():
+        return
+    with closing(sqlite3.connect(folder / _FILE)) as db:
+        # A Chroma that catalog format 3 made still has the trigram index, with deleted words in it.
+        sql = "SELECT 1 FROM sqlite_schema WHERE name = ? AND type = 'table'"
+        if db.execute(sql, ("embedding_fulltext_search",)).fetchone():
+            db.executescript(_WITHOUT_TRIGRAMS)
+        db.executescript(f"{_DROP_LOGGED_TEXT} VACUUM;")

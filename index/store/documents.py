@@ -105,6 +105,17 @@ def source_of(catalog: Catalog, id: str) -> str | None:
     return str(row[0]) if row else None
 
 
+def kind_of_document(catalog: Catalog, id: str) -> Kind | None:
+    """Return a document's kind, if it is indexed."""
+    row = catalog.one("SELECT kind FROM documents WHERE id = ?", id)
+    return row[0] if row else None
+
+
+def ids_below(catalog: Catalog, id: str) -> set[str]:
+    """Return the ids of the documents anywhere below a Notion page."""
+    return {own for (own,) in catalog.all("SELECT document FROM ancestors WHERE ancestor = ?", id)}
+
+
 def list_by_prefix(catalog: Catalog, prefix: str) -> list[IndexedDocument]:
     """List the documents of every source whose ids start with `prefix`."""
     return _list_where(catalog, "id BETWEEN ? AND ?", prefix, prefix + LAST_CHARACTER)
@@ -121,9 +132,9 @@ def read_versions(catalog: Catalog) -> dict[str, DocumentVersion]:
     return {id: DocumentVersion(*version) for id, *version in rows}
 
 
-def forgotten_ids(catalog: Catalog) -> set[str]:
-    """Return the ids that `forget` keeps out of the index."""
-    return {id for (id,) in catalog.all("SELECT id FROM forgotten")}
+def read_forgotten(catalog: Catalog) -> dict[str, bool]:
+    """Return each id that `forget` keeps out of the index, and whether its subpages go with it."""
+    return {id: bool(whole) for id, whole in catalog.all("SELECT id, subpages FROM forgotten")}
 
 
 def _list_where(catalog: Catalog, condition: str, *parameters: str) -> list[IndexedDocument]:

@@ -4,6 +4,11 @@ from pathlib import Path
 
 from filelock import FileLock
 
+from index.deadline import acquire
+
+# The longest wait. A holder may be chunking the whole index again, for a change of model.
+_WAIT_SECONDS = 3600
+
 
 class FairLock:
     """A reentrant file lock that goes to a waiter before its last holder can take it again.
@@ -19,8 +24,11 @@ class FairLock:
         if self._lock.is_locked:
             self._lock.acquire()
             return
-        with self._turnstile:
-            self._lock.acquire()
+        acquire(self._turnstile, _WAIT_SECONDS)
+        try:
+            acquire(self._lock, _WAIT_SECONDS)
+        finally:
+            self._turnstile.release()
 
     def __exit__(self, *_: object) -> None:
         self._lock.release()

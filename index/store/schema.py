@@ -184,4 +184,98 @@ MIGRATIONS = (
     END;
     UPDATE vectors SET vector = halve_floats(vector);
     """,
+    # Limits that fail closed, erasures that survive a kill, and coverage without reading contents.
+    """
+    -- `link` is the root as the settings write it. `listed` is 0 once they lack the limit.
+    ALTER TABLE rules ADD link TEXT NOT NULL DEFAULT '';
+    ALTER TABLE rules ADD listed INTEGER NOT NULL DEFAULT 1;
+    UPDATE rules SET link = 'https://www.notion.so/' || substr(root, 8) WHERE root <> '';
+    CREATE INDEX ancestors_by_ancestor ON ancestors (ancestor);
+    -- Every id and link that a source has ever given, and the document that last held it.
+    CREATE TABLE holdings (
+        link TEXT NOT NULL,
+        source TEXT NOT NULL,
+        document TEXT NOT NULL,
+        PRIMARY KEY (link, source)
+    ) WITHOUT ROWID;
+    INSERT OR IGNORE INTO holdings
+        SELECT id, source, id FROM documents WHERE kind <> 'person'
+        UNION ALL SELECT link, source, id FROM links JOIN documents ON id = document
+            WHERE kind <> 'person'
+        UNION ALL SELECT id, source, id FROM tombstones
+        UNION ALL SELECT
+            printf('%s:%d.%06d', scope, ts / 1000000, ts % 1000000), export, ''
+        FROM (
+            SELECT scope, json_extract(value, '$.ts') AS ts,
+                json_extract(value, '$.export') AS export
+            FROM records WHERE scope LIKE 'slack:%' AND key LIKE 'm/%'
+        ) WHERE export <> '';
+    -- Pairs of sources that have given the same thing, in both orders.
+    CREATE TABLE overlaps (
+        source TEXT NOT NULL,
+        other TEXT NOT NULL,
+        PRIMARY KEY (source, other)
+    ) WITHOUT ROWID;
+    INSERT OR IGNORE INTO overlaps SELECT one.source, another.source
+        FROM holdings AS one JOIN holdings AS another USING (link)
+        WHERE one.source <> another.source;
+    -- The Notion pages that each export has, or names as a folder.
+    CREATE TABLE exported_pages (
+        source TEXT NOT NULL,
+        page TEXT NOT NULL,
+        PRIMARY KEY (source, page)
+    ) WITHOUT ROWID;
+    INSERT OR IGNORE INTO exported_pages
+        SELECT source, ancestor FROM ancestors JOIN documents ON id = document WHERE NOT live;
+    -- A Slack channel's members move from its record to one of their own.
+    INSERT INTO records SELECT 'slack:members', key, source, json_object(
+        'members', json_extract(value, '$.members'),
+        'is_private', json_extract(value, '$.private') IS 1,
+        'listed_at', (json_extract(value, '$.live') IS 1) * strftime('%s'),
+        'exported', json((
+            SELECT json_group_object(cursors.source, json_extract(channel.value, '$.members'))
+            FROM cursors WHERE cursors.key = 'channel:' || channel.key AND cursors.source IN
+                (SELECT source FROM cursors WHERE key = 'export')
+        ))
+    ) FROM records AS channel
+    WHERE scope = 'slack:channels' AND json_extract(value, '$.members') IS NOT NULL;
+
+    ALTER TABLE forgotten ADD subpages INTEGER NOT NULL DEFAULT 0;
+    -- Each `forget` or `remove` that has yet to erase the last copies. `ids` is a JSON list,
+    -- and null once the settings and the journal are done.
+    CREATE TABLE erasures (
+        id INTEGER PRIMARY KEY AUTOINCREMENT,
+        source TEXT,
+        ids TEXT,
+        count INTEGER NOT NULL
+    );
+    -- Sunbae's own answers in Slack quote documents, so their text is not kept.
+    UPDATE records SET value = json_remove(value, '$.text', '$.blocks', '$.attachments')
+    WHERE scope LIKE 'slack:%' AND key LIKE 'm/%' AND (
+        coalesce(json_extract(value, '$.user'), json_extract(value, '$.bot_id')) IN (
+            SELECT key FROM records WHERE scope = 'slack:own' OR (scope = 'slack:users'
+                AND json_extract(value, '$.is_bot') AND value LIKE '%"Sunbae"%')
+        ) OR (json_extract(value, '$.bot_id') <> '' AND json_extract(value, '$.name') LIKE 'Sunbae')
+    );
+
+    -- The channel, database, top page or folder that a document counts under, and its days.
+    ALTER TABLE documents ADD part TEXT NOT NULL DEFAULT '';
+    ALTER TABLE documents ADD chunk_count INTEGER NOT NULL DEFAULT 0;
+    ALTER TABLE documents ADD first_day TEXT;
+    ALTER TABLE documents ADD last_day TEXT;
+    UPDATE documents SET
+        part = CASE
+            WHEN kind = 'person' THEN '(people)'
+            WHEN kind = 'database' THEN title
+            WHEN kind = 'row' THEN coalesce(json_extract(json, '$.path[#-1]'), title)
+            WHEN id LIKE 'file:%' THEN coalesce(json_extract(json, '$.path[0]') || '/', './')
+            ELSE coalesce(json_extract(json, '$.path[0]'), title) END,
+        chunk_count = (SELECT count(*) FROM chunks WHERE chunks.document = documents.id),
+        first_day = CASE WHEN json_extract(json, '$.edit_time_known') IS NULL THEN
+            substr(coalesce(json_extract(json, '$.created_time'), last_edited_time), 1, 10) END,
+        last_day = CASE WHEN json_extract(json, '$.edit_time_known') IS NULL THEN
+            substr(last_edited_time, 1, 10) END
+    FROM contents WHERE contents.document = documents.id;
+    CREATE INDEX documents_by_part ON documents (source, part, chunk_count, first_day, last_day);
+    """,
 )

@@ -7,8 +7,7 @@ from pathlib import Path
 from threading import Lock
 from typing import Any
 
-from filelock import FileLock
-
+from index.deadline import file_lock
 from index.errors import SunbaeError
 
 # Sorts after every other character, so `BETWEEN p AND p + LAST_CHARACTER` matches a prefix.
@@ -17,6 +16,8 @@ LAST_CHARACTER = "\U0010ffff"
 PAGE_BYTES = 16384
 # How long to wait for another connection's lock before failing.
 _BUSY_SECONDS = 120
+# How long to wait for another process's migration.
+_MIGRATION_SECONDS = 3600
 _DISK_FULL_ERRORS = ("SQLITE_FULL", "SQLITE_IOERR_SHMSIZE", "SQLITE_IOERR_SHMOPEN")
 
 
@@ -90,7 +91,9 @@ class SqliteFile:
         """Rewrite the file, so that no deleted text stays in free pages or the write-ahead log."""
         with self._write_lock, self._connection() as db:
             db.execute("VACUUM")
-            db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+            is_busy, _, _ = db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
+        if is_busy:
+            raise SunbaeError(f"Another process is still reading {self.path}; let it finish.")
 
     def close(self) -> None:
         while self._idle:
@@ -163,7 +166,7 @@ class SqliteFile:
         """Apply the migrations that the file lacks, after backing it up if it is not new."""
         if self._checked_version(migrations) == len(migrations):
             return
-        with FileLock(f"{self.path}.lock"), self._connection() as db:
+        with file_lock(f"{self.path}.lock", _MIGRATION_SECONDS), self._connection() as db:
             # This changes only a file that is still empty.
             db.execute(f"PRAGMA page_size = {PAGE_BYTES}")
             db.execute("PRAGMA journal_mode = WAL")

@@ -1,9 +1,11 @@
 """The stored rules on who may read a source or a page, which `Viewer.condition` applies."""
 
+import sqlite3
 from collections.abc import Mapping
 from typing import NamedTuple
 
 from index.store.catalog import Catalog
+from index.viewer import ROOT_MATCHES_NOTHING
 
 
 class RuleKey(NamedTuple):
@@ -15,23 +17,42 @@ class RuleKey(NamedTuple):
     name: str
 
 
-class Reader(NamedTuple):
-    """The user or channel that a name in `readers` resolves to."""
+class Rule(NamedTuple):
+    """The user or channel that a name in `readers` resolves to, and where the name stands."""
 
     # A Slack user id or a channel's audience key. None while the name matches nobody.
-    id: str | None = None
+    reader: str | None = None
     is_private_channel: bool = False
+    # The root's link, as the settings write it.
+    link: str = ""
+    # False once the settings no longer have this limit. It holds until it is lifted.
+    is_listed: bool = True
 
 
-def read_rules(catalog: Catalog) -> dict[RuleKey, Reader]:
-    """Return every stored rule, with the reader that its name resolves to."""
-    rows = catalog.all("SELECT source, root, name, reader, private FROM rules")
-    return {RuleKey(*key): Reader(reader, bool(private)) for *key, reader, private in rows}
+def read_rules(catalog: Catalog) -> dict[RuleKey, Rule]:
+    """Return every stored rule."""
+    rows = catalog.all("SELECT source, root, name, reader, private, link, listed FROM rules")
+    return {
+        RuleKey(*key): Rule(reader, bool(private), link, bool(listed))
+        for *key, reader, private, link, listed in rows
+    }
 
 
-def replace_rules(catalog: Catalog, rules: Mapping[RuleKey, Reader]) -> None:
-    """Replace all rules in one transaction."""
+def unmatched_roots(catalog: Catalog) -> set[str]:
+    """Return the roots that no indexed document is or lies below."""
+    sql = f"SELECT root FROM rules WHERE root <> '' AND {ROOT_MATCHES_NOTHING}"
+    return {root for (root,) in catalog.all(sql)}
+
+
+def replace_rules(db: sqlite3.Connection, rules: Mapping[RuleKey, Rule]) -> None:
+    """Replace all rules, within the caller's transaction."""
+    db.execute("DELETE FROM rules")
+    rows = [(*key, *rule) for key, rule in rules.items()]
+    db.executemany("INSERT INTO rules VALUES (?, ?, ?, ?, ?, ?, ?)", rows)
+
+
+def delete_limit(catalog: Catalog, source: str, root: str) -> bool:
+    """Delete the rules on a source, or on one of its roots. Return whether there were any."""
     with catalog.transaction() as db:
-        db.execute("DELETE FROM rules")
-        rows = [(*key, *reader) for key, reader in rules.items()]
-        db.executemany("INSERT INTO rules VALUES (?, ?, ?, ?, ?)", rows)
+        sql = "DELETE FROM rules WHERE source = ? AND root = ?"
+        return db.execute(sql, (source, root)).rowcount > 0

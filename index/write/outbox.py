@@ -173,6 +173,17 @@ class Outbox:
             advance(len(batch) - len(missing))
             return True
 
+    def deliver_deletions(self) -> None:
+        """Delete from Chroma the queued chunks that no longer exist. Nothing is embedded."""
+        with self.lock:
+            self._clear_if_due()
+            sql = "SELECT DISTINCT chunk FROM outbox WHERE chunk NOT IN (SELECT id FROM chunks)"
+            gone = [id for (id,) in self._catalog.all(sql)]
+            self._index.chroma.write([], gone)
+            with self._catalog.transaction() as db:
+                sql = "DELETE FROM outbox WHERE chunk IN (SELECT value FROM json_each(?))"
+                db.execute(sql, (json.dumps(gone),))
+
     def prune(self) -> None:
         """Delete the vectors of text that no document holds any more, and those of old models."""
         model = self._index.embedder.name

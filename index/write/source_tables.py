@@ -76,6 +76,15 @@ class Records:
         )
         return [StoredRecord(scope, key, json.loads(value)) for scope, key, value in rows]
 
+    def find_range(self, scope_prefix: str, first: str, last: str) -> Iterator[StoredRecord]:
+        """Yield the records from key `first` to key `last`, in every scope that has the prefix."""
+        rows = self._catalog.each(
+            "SELECT scope, key, value FROM records WHERE scope BETWEEN ? AND ? "
+            "AND key BETWEEN ? AND ?",
+            *(scope_prefix, scope_prefix + LAST_CHARACTER, first, last),
+        )
+        return (StoredRecord(scope, key, json.loads(value)) for scope, key, value in rows)
+
     def write(self, scope: str, source: str, records: Mapping[str, Any], redact: Redact) -> None:
         """Store values by key in one transaction. A value of None deletes its record.
 

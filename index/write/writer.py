@@ -17,6 +17,7 @@ from index.store.index import Index
 from index.text.chunking import Chunk, chunk_document
 from index.text.code_terms import code_terms
 from index.viewer import Viewer
+from index.write.holdings import add_holdings
 
 # "outranked": another source holds a live or newer copy, or a live source saw it deleted.
 Outcome = Literal["added", "updated", "unchanged", "outranked", "forgotten"]
@@ -26,7 +27,8 @@ _NOTION_LINK = re.compile(r"\(https://(?:www\.notion\.so|app\.notion\.com)/[^\s)
 # Returns exactly one row: whether the id is forgotten, whether it has a tombstone, and four columns
 # of the stored copy, which are null if there is none.
 _STORED_STATE = """
-    SELECT EXISTS (SELECT 1 FROM forgotten WHERE id IN (?1, ?2)),
+    SELECT EXISTS (SELECT 1 FROM forgotten WHERE id IN (?1, ?2)
+               OR (id IN (SELECT value FROM json_each(?3)) AND subpages)),
            EXISTS (SELECT 1 FROM tombstones WHERE id = ?1),
            source, live, last_edited_time, fingerprint
     FROM (SELECT 1) LEFT JOIN documents ON documents.id = ?1
@@ -46,11 +48,15 @@ class DocumentWriter:
     def put(self, document: Document, live: bool) -> Outcome:
         """Store a document, unless it is unchanged, forgotten or outranked. Return the outcome."""
         fingerprint = _fingerprint(document)
-        # An attachment is forgotten with its page.
-        ids = (document.id, document.parent if document.kind == "file" else None)
+        # An attachment is forgotten with its page, and a row with its database.
+        owner = document.parent if document.kind in ("file", "row") else None
+        ids = (document.id, owner, json.dumps(document.above))
         outcome = _decide_outcome(
             self._catalog.one(_STORED_STATE, *ids), document, live, fingerprint
         )
+        if outcome == "outranked":
+            with self._catalog.transaction() as db:
+                _hold(db, document)
         if outcome not in ("added", "updated"):
             return outcome
         # Chunking is slow, so do it outside the transaction. Then decide again inside it, since
@@ -62,6 +68,8 @@ class DocumentWriter:
             if outcome in ("added", "updated"):
                 _store_document(db, document, live, fingerprint)
                 _store_chunks(db, document.id, rows)
+            if outcome != "forgotten":
+                _hold(db, document)
         return outcome
 
     def remove(self, id: str, source: str, live: bool) -> bool:
@@ -152,12 +160,26 @@ def _decide_outcome(stored: Any, document: Document, live: bool, fingerprint: st
     return "added" if wins else "outranked"
 
 
+def _links_of(document: Document) -> set[str]:
+    """Return the ids that the links to a document and its parts stand for, except its own."""
+    urls = {document.url, *(section.url for section in document.sections)} - {""}
+    return {link for url in urls for link in link_ids(url)} - {document.id}
+
+
+def _hold(db: sqlite3.Connection, document: Document) -> None:
+    """Record that a document's source has given it."""
+    # Every export lists every person, so a limited one would otherwise hide all profiles for good.
+    if document.kind != "person":
+        add_holdings(db, document.source, {document.id, *_links_of(document)}, document.id)
+
+
 def _store_document(
     db: sqlite3.Connection, document: Document, live: bool, fingerprint: str
 ) -> None:
     """Write a document's row, content, links, ancestors and authors, and clear its tombstone."""
     id = document.id
     in_channel = parse_id(id).channel and document.path
+    edited, is_dated = timestamp(document.last_edited_time), document.edit_time_known
     columns = {
         "id": id,
         "source": document.source,
@@ -168,7 +190,10 @@ def _store_document(
         "parent": document.parent,
         "channel": document.path[0].lstrip("#").lower() if in_channel else None,
         "audience": document.audience,
-        "last_edited_time": timestamp(document.last_edited_time),
+        "last_edited_time": edited,
+        "part": document.part,
+        "first_day": f"{document.created_time or edited}"[:10] if is_dated else None,
+        "last_day": edited[:10] if is_dated else None,
         "fingerprint": fingerprint,
         "indexed_at": timestamp(datetime.now(UTC)),
     }
@@ -179,10 +204,8 @@ def _store_document(
     )
     db.execute("INSERT OR REPLACE INTO contents VALUES (?, ?)", (id, to_json(document)))
     db.execute("DELETE FROM tombstones WHERE id = ?", (id,))
-    urls = {document.url, *(section.url for section in document.sections)} - {""}
-    links = {link for url in urls for link in link_ids(url)} - {id}
     db.execute("DELETE FROM links WHERE document = ?", (id,))
-    db.executemany("INSERT INTO links VALUES (?, ?)", [(link, id) for link in links])
+    db.executemany("INSERT INTO links VALUES (?, ?)", [(link, id) for link in _links_of(document)])
     is_in_tree = parse_id(id).service == "notion"
     ancestors = {id, document.parent or id, *document.above} if is_in_tree else set()
     db.execute("DELETE FROM ancestors WHERE document = ?", (id,))
@@ -201,6 +224,7 @@ def _store_chunks(db: sqlite3.Connection, id: str, rows: list[_Row]) -> None:
     (is_code,) = db.execute("SELECT kind = 'code' FROM documents WHERE id = ?", (id,)).fetchone()
     kept = [old[chunk.hash].pop() if old[chunk.hash] else None for chunk, _, _ in rows]
     db.execute("DELETE FROM chunks WHERE document = ?", (id,))
+    db.execute("UPDATE documents SET chunk_count = ? WHERE id = ?", (len(rows), id))
     for position, (chunk_id, (chunk, words, grams)) in enumerate(zip(kept, rows, strict=True)):
         anchors = json.dumps(chunk.anchors, ensure_ascii=False)
         values = (chunk.hash, len(words), len(grams), chunk.header, anchors, chunk.text)

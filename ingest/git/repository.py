@@ -6,16 +6,17 @@ use the diff, text conversion or signature programs that a repository's configur
 
 import os
 import re
+import selectors
+import signal
 import subprocess
 import tempfile
 from collections.abc import Generator, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 from threading import Event
 from time import monotonic
-from typing import IO
 from urllib.parse import quote
 
 from index.errors import SunbaeError, UsageError
@@ -23,6 +24,8 @@ from ingest.source import SyncStopped
 
 # The longest that a fetch may take.
 _FETCH_SECONDS = 3600
+# The longest that any other command may give no output, as on a network disk that hangs.
+_SILENT_SECONDS = 120
 # The ref under which a bare copy stores the fetched branch.
 _FETCHED_REF = "refs/sunbae/head"
 _PROTOCOLS = "https:http:ssh:git:file"
@@ -40,6 +43,10 @@ _LOG = (
 )
 # Variables that git sets for a hook. If inherited, they would point git at another repository.
 _LOCATION_VARIABLES = re.compile(r"GIT_(?:\w*DIR\w*|WORK_TREE|INDEX_FILE|NAMESPACE)")
+
+
+class GitTimeout(SunbaeError):
+    """A git command hung."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -101,14 +108,14 @@ class Repository:
         with self._running(
             ("ls-remote", "--exit-code", "--", url, branch or "HEAD"), _REMEDY, _PROTOCOLS
         ) as process:
-            process.communicate()
+            b"".join(_read_blocks(process))
 
     def resolve(self, branch: str | None) -> str:
         """Return the commit of a branch, or of HEAD. Raises `UsageError` if there is none."""
         try:
             self._output("rev-parse", "--git-dir")
         except SunbaeError as error:
-            if isinstance(error, UsageError):
+            if isinstance(error, UsageError | GitTimeout):
                 raise
             raise UsageError(
                 f"{self.folder} is not the top of a git repository; check the path."
@@ -149,8 +156,7 @@ class Repository:
     def changes(self, commit: str) -> Generator[tuple[Commit, str, str], None, None]:
         """Yield each change to a file, newest first, as its commit, path and new blob."""
         with self._running((*_LOG, commit, "--")) as process:
-            assert process.stdout
-            fields, current = _read_fields(process.stdout), None
+            fields, current = _read_fields(process), None
             for field in fields:
                 field = field.lstrip("\n")
                 if field.startswith("\x01"):
@@ -162,13 +168,14 @@ class Repository:
         """Return a git command's stripped output, or "" if it fails."""
         try:
             return self._output(*arguments).strip()
+        except GitTimeout:
+            raise
         except SunbaeError:
             return ""
 
     def _output(self, *arguments: str) -> str:
         with self._running(arguments) as process:
-            assert process.stdout
-            return os.fsdecode(process.stdout.read())
+            return os.fsdecode(b"".join(_read_blocks(process)))
 
     @contextmanager
     def _running(
@@ -203,7 +210,9 @@ class Repository:
                 try:
                     yield process
                 except BaseException:
-                    process.terminate()
+                    # The whole group, since git leaves the transfer to a program such as ssh.
+                    with suppress(ProcessLookupError):
+                        os.killpg(process.pid, signal.SIGKILL)
                     raise
             if process.returncode:
                 errors.seek(0)
@@ -223,9 +232,23 @@ def _parse_commit(field: str) -> Commit:
     return Commit(id, datetime.fromtimestamp(time, UTC), author)
 
 
-def _read_fields(stream: IO[bytes]) -> Iterator[str]:
-    """Yield a stream's NUL-terminated fields."""
+def _read_blocks(process: "subprocess.Popen[bytes]") -> Iterator[bytes]:
+    """Yield a command's output as it arrives. Raises `GitTimeout` if it falls silent."""
+    assert process.stdout
+    with selectors.DefaultSelector() as selector:
+        selector.register(process.stdout, selectors.EVENT_READ)
+        while selector.select(_SILENT_SECONDS):
+            if not (block := os.read(process.stdout.fileno(), 2**16)):
+                return
+            yield block
+    raise GitTimeout(
+        f"git gave no output for {_SILENT_SECONDS} s; check the repository's disk or its server."
+    )
+
+
+def _read_fields(process: "subprocess.Popen[bytes]") -> Iterator[str]:
+    """Yield the NUL-terminated fields of a command's output."""
     rest = b""
-    while block := stream.read(2**16):
+    for block in _read_blocks(process):
         *whole, rest = (rest + block).split(b"\0")
         yield from map(os.fsdecode, whole)

@@ -28,7 +28,7 @@ class _PageTreeSettings(SourceSettings):
 
     def restrictions(self) -> Iterator[tuple[str, tuple[str, ...]]]:
         yield from super().restrictions()
-        yield from ((link_ids(link)[0], names) for link, names in self.root_readers.items())
+        yield from self.root_readers.items()
 
 
 class NotionSettings(_PageTreeSettings):

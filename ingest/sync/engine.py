@@ -12,6 +12,7 @@ from urllib.parse import quote
 from filelock import FileLock, Timeout
 
 from index.errors import SunbaeError
+from index.reports.access_faults import unresolved_limits
 from index.store.index import Index
 from index.write.outbox import Outbox
 from index.write.reembedding import switch_embedding_model
@@ -62,29 +63,37 @@ class Sync:
     def run(self) -> SyncReport:
         """Read every source, embed the new chunks and return the report.
 
-        A source that another sync is reading is reported as busy.
+        A source that another sync is reading is reported as busy. If Chroma or the embedding model
+        fails, the sources are still read, so that deletions and keywords take effect. The error is
+        raised afterwards.
         """
-        outbox = Outbox(self.index)
-        if not switch_embedding_model(
-            outbox, self.index, self.stop, self._embedding_progress(lambda: 0)
-        ):
-            return SyncReport(tuple(SourceReport(name=n, error=_STOPPED) for n in self.sources))
-        outbox.rebuild_if_needed()
+        outbox, failure = Outbox(self.index), None
+        try:
+            advance = self._embedding_progress(lambda: 0)
+            if not switch_embedding_model(outbox, self.index, self.stop, advance):
+                return SyncReport(tuple(SourceReport(name=n, error=_STOPPED) for n in self.sources))
+            outbox.rebuild_if_needed()
+        except SunbaeError as error:
+            failure = error
         with ExitStack() as locks, ThreadPoolExecutor(len(self.sources) or 1) as pool:
             locked = [name for name in self.sources if self._try_lock(name, locks)]
             reads = {name: pool.submit(self.read, name) for name in locked}
             try:
-                self._embed(outbox, list(reads.values()))
+                failure = failure or self._try_to_embed(outbox, list(reads.values()))
+                wait(reads.values())
             except BaseException:
                 self.stop.set()
                 raise
             reports = {}
             for name, read in reads.items():
                 event_writer, report = read.result()
-                if self.stop.is_set() and outbox.pending():
-                    report = replace(report, error=report.error or _STOPPED)
-                reports[name] = replace(report, embedded=outbox.embedded[name])
+                cause = report.error or (
+                    str(failure) if failure else self._last_error(outbox, name)
+                )
+                reports[name] = replace(report, error=cause, embedded=outbox.embedded[name])
                 event_writer.close(reports[name], whole=self.only is None)
+        if failure:
+            raise failure
         outbox.prune()
         return SyncReport(
             tuple(
@@ -126,6 +135,15 @@ class Sync:
             event_writer.discard()
         return not event_writer.has_failures
 
+    def _last_error(self, outbox: Outbox, name: str) -> str | None:
+        """Return why a source that was read to its end has still failed, or None."""
+        if self.stop.is_set() and outbox.pending():
+            return _STOPPED
+        faults = () if self.only else unresolved_limits(self.index.catalog)
+        return (
+            " ".join(f.detail for f in faults if (f.source, f.outcome) == (name, "failed")) or None
+        )
+
     def _event_writer(self, name: str, max_deleted_share: float) -> EventWriter:
         share = max_deleted_share if self.only is None else 1
         return EventWriter(self.index, name, self.masker(), partial(self.progress, name), share)
@@ -162,6 +180,15 @@ class Sync:
             self.pause_for_questions()
 
         return advance
+
+    def _try_to_embed(
+        self, outbox: Outbox, reads: list[Future[tuple[EventWriter, SourceReport]]]
+    ) -> SunbaeError | None:
+        try:
+            self._embed(outbox, reads)
+        except SunbaeError as error:
+            return error
+        return None
 
     def _embed(self, outbox: Outbox, reads: list[Future[tuple[EventWriter, SourceReport]]]) -> None:
         """Embed queued chunks until the sources have finished and all that they queued is done."""

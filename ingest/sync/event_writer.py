@@ -10,8 +10,10 @@ from dataclasses import replace
 from index.document import Document
 from index.errors import SunbaeError, UsageError
 from index.store.documents import ids_of_source
+from index.store.erasure_watch import is_forgotten
 from index.store.index import Index
 from index.store.runs import Problem, RunOutcome, read_problems
+from index.write.holdings import set_exported_pages
 from index.write.run_log import RunLog
 from index.write.source_tables import Cursors
 from index.write.writer import DocumentWriter
@@ -19,7 +21,8 @@ from ingest import source as events
 from ingest.masking import SecretMasker
 from ingest.sync.report import SourceReport
 
-# `max_deleted_share` applies only to a source with at least this many documents.
+# `max_deleted_share` applies only to a source with at least this many documents. A smaller one is
+# guarded only against a listing that has nothing at all, as an empty mount point gives.
 LARGE_SOURCE = 200
 
 log = logging.getLogger(__name__)
@@ -52,6 +55,8 @@ class EventWriter:
             problem.subject for problem in read_problems(index.catalog, name)
         }
         self._accepts_checkpoints = True
+        # Whether the source has yielded a document, or said that one is unchanged.
+        self._has_content = False
         self._size = len(self._indexed_ids()) if max_deleted_share < 1 else 0
         is_guarded = self._size >= LARGE_SOURCE
         self._max_deletions = max_deleted_share * self._size if is_guarded else math.inf
@@ -61,6 +66,7 @@ class EventWriter:
         """Store one event. `live` says whether it comes from a live source."""
         match event:
             case Document():
+                self._has_content = True
                 self._put(event, live)
             case events.Removed(id):
                 self._mark_seen(id)
@@ -70,6 +76,7 @@ class EventWriter:
                     # Only hide it for now: the number of deletions is not known until the end.
                     self._writer.withhold(id, self._name, live)
             case events.Unchanged(subject):
+                self._has_content = True
                 self._seen.add(subject)
             case events.ProblemsCleared(subject):
                 self._mark_seen(subject)
@@ -81,6 +88,8 @@ class EventWriter:
                 self._cursors.set(key, value)
             case events.Audience(key, members):
                 self._writer.set_audience(key, members)
+            case events.ExportedPages(ids):
+                set_exported_pages(self._catalog, self._name, ids)
             case events.ListingComplete():
                 self._delete_unseen()
             case events.Progress():
@@ -159,12 +168,16 @@ class EventWriter:
 
     def _add_problem(self, problem: Problem) -> None:
         self._mark_seen(problem.subject)
+        if is_forgotten(self._catalog, problem.subject):
+            problem = replace(problem, reason=events.FORGOTTEN, title="", url="")
         reason, title, url = map(self.masker, (problem.reason, problem.title, problem.url))
         self._problems.append(replace(problem, reason=reason, title=title, url=url))
         self._log.add_problem(self._problems[-1])
 
     def _delete_unseen(self) -> None:
         """Delete the documents, and clear the problems, that a complete listing did not mention."""
+        if self._size and not self._has_content:
+            self._max_deletions = 0
         self._delete(
             {*self._indexed_ids() - self._seen, *self._writer.withheld(self._name)}, live=False
         )

@@ -13,6 +13,8 @@ from index.write.audit import Difference, audit_index, repair_index
 from ingest.sync.engine import Sync
 from ingest.sync.report import SourceReport
 
+# Starts the name of the folder in the home that holds the copy of the catalog.
+SCRATCH_PREFIX = "verify-"
 _Versions = dict[str, DocumentVersion]
 
 
@@ -43,7 +45,7 @@ def verify(sync: Sync, repair: bool) -> VerifyReport:
         repair_index(index, index_differences)
         reports, after = sync.run().sources, read_versions(index.catalog)
     else:
-        with tempfile.TemporaryDirectory(dir=index.folder, prefix="verify-") as scratch:
+        with tempfile.TemporaryDirectory(dir=index.folder, prefix=SCRATCH_PREFIX) as scratch:
             index.catalog.copy_to(Path(scratch, index.catalog.path.name))
             with closing(Index(Path(scratch), index.embedder, analyzer=index.analyzer)) as copy:
                 before, trial = (

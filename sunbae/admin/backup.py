@@ -1,5 +1,6 @@
 """Copying a home's catalog, journal and settings, and putting such a copy back."""
 
+import os
 import shutil
 from contextlib import closing
 from pathlib import Path
@@ -14,6 +15,8 @@ from sunbae.services import Services
 
 # The catalog is copied last, so a backup that has a catalog is complete.
 _FILES = ("sunbae.toml", "journal.sqlite", "catalog.sqlite")
+# The folder in the home where a backup is copied and checked.
+_STAGING = "restoring.partial"
 
 
 def back_up(home: Home, catalog: Catalog, journal: Journal, folder: Path) -> None:
@@ -33,32 +36,54 @@ def back_up(home: Home, catalog: Catalog, journal: Journal, folder: Path) -> Non
 def restore(home: Home, folder: Path, stop: Event) -> None:
     """Copy a backup into a home that has no index, and rebuild Chroma from it.
 
-    If the backup proves to be damaged, the copied files are removed again.
+    A damaged backup leaves the home as it was. A run that was killed can be repeated.
     """
     if not (folder / _FILES[2]).is_file():
         raise UsageError(
             f"{folder} holds no {_FILES[2]}; name a folder that `sunbae backup` wrote."
         )
-    if (home.folder / _FILES[2]).exists():
+    marker, origin = home.restore_marker, os.fsencode(folder.resolve())
+    if not (home.folder / _FILES[2]).exists():
+        marker.write_bytes(origin)
+        try:
+            _copy_into(home, folder)
+        except SunbaeError:
+            marker.unlink()
+            raise
+    elif not (marker.exists() and marker.read_bytes() == origin):
         raise UsageError(
             f"{home.folder} has an index already; move that folder away, or give --home a new one."
         )
-    # Files that the home has already are kept: its settings may be specific to this machine.
-    copied = [
-        name for name in _FILES if (folder / name).exists() and not (home.folder / name).exists()
-    ]
-    try:
-        for name in copied:
-            shutil.copyfile(folder / name, home.folder / name)
-        with closing(Catalog(home.folder / _FILES[2])) as catalog:
-            if not catalog.passes_integrity_check():
-                raise SunbaeError(f"The catalog in {folder} is damaged; restore another backup.")
-        with closing(Journal(home.folder / _FILES[1])) as journal:
-            # Any query opens the journal, which raises if the file cannot be used.
-            journal.spent_today()
-    except BaseException:
-        for name in copied:
-            (home.folder / name).unlink(missing_ok=True)
-        raise
+    shutil.rmtree(home.folder / _STAGING, ignore_errors=True)
     with Services(home) as services:
         Outbox(services.index).refill(stop)
+    marker.unlink()
+
+
+def _copy_into(home: Home, backup: Path) -> None:
+    """Put a backup's files into the home, each one only once it is whole, and the catalog last."""
+    staging = home.folder / _STAGING
+    shutil.rmtree(staging, ignore_errors=True)
+    staging.mkdir()
+    try:
+        _copy_checked(backup, staging)
+        # Files that the home has already are kept: its settings may be specific to this machine.
+        for name in _FILES:
+            if (backup / name).exists() and not (home.folder / name).exists():
+                (staging / name).replace(home.folder / name)
+    finally:
+        shutil.rmtree(staging, ignore_errors=True)
+
+
+def _copy_checked(backup: Path, staging: Path) -> None:
+    """Copy a backup's files, and raise `SunbaeError` if the catalog or the journal is damaged."""
+    for name in (name for name in _FILES if (backup / name).exists()):
+        shutil.copyfile(backup / name, staging / name)
+    with (
+        closing(Journal(staging / _FILES[1])) as journal,
+        closing(Catalog(staging / _FILES[2])) as catalog,
+    ):
+        for store in (journal.store, catalog):
+            if not store.passes_integrity_check():
+                file = backup / store.path.name
+                raise SunbaeError(f"{file} is damaged; restore another backup.")

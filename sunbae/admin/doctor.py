@@ -13,7 +13,7 @@ from agent.llm.local.huggingface import HuggingFaceModel
 from agent.llm.retry import model_retries
 from index.embedding.cross_encoder import open_cross_encoder
 from index.errors import SunbaeError
-from index.reports.access import read_access
+from index.reports.access_faults import read_access_faults
 from index.settings import SearchSettings
 from index.store.catalog import Catalog
 from index.store.documents import source_names
@@ -148,8 +148,4 @@ def _check_index(index: Index, journal: Journal, settings: Settings) -> Iterator
 
 
 def _check_access(catalog: Catalog) -> Iterator[Finding]:
-    for limit in read_access(catalog).limits:
-        for name in limit.unknown:
-            yield "warning", f"{name}, a reader of {limit.name}, fits nobody or several; use an id."
-        if not limit.documents:
-            yield "warning", f"The limit on {limit.name} covers no document; check its link."
+    return ((fault.outcome, fault.detail) for fault in read_access_faults(catalog))

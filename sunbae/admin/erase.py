@@ -1,34 +1,34 @@
 """`forget` and `remove`: deleting from the index, the journal and the settings together."""
 
-from agent.journal.journal import Journal
-from index.errors import require_known
-from index.store.index import Index
-from index.write.erase import overwrite_deleted
+from index.errors import SunbaeError, require_known
 from ingest.sync.erase import forget_document, remove_source
-from sunbae.configuration import Configuration
+from sunbae.erasures import finish_erasures
+from sunbae.services import Services
 from sunbae.syncing import source_kinds
 
 
-def forget(index: Index, journal: Journal, link: str) -> None:
+def forget(services: Services, link: str, subpages: bool = False) -> None:
     """Delete one document, and stop every later sync from indexing it again."""
-    _erase_copies(index, journal, forget_document(index, link))
+    forget_document(services.index, link, subpages)
+    _finish(services)
 
 
-def remove(index: Index, journal: Journal, config: Configuration, source: str) -> int:
+def remove(services: Services, source: str) -> int:
     """Delete a source. Returns how many documents it had."""
-    require_known(source, source_kinds(index.catalog, config.settings), "source")
-    ids = remove_source(index, source)
-    config.home.set_source(source, None)
-    _erase_copies(index, journal, ids)
-    return len(ids)
+    # Opening the home may just have finished a run of this same command that was killed.
+    for erasure in services.resumed_erasures:
+        if erasure.source == source:
+            return erasure.count
+    require_known(source, source_kinds(services.index.catalog, services.config.settings), "source")
+    count = remove_source(services.index, source)
+    _finish(services)
+    return count
 
 
-def _erase_copies(index: Index, journal: Journal, ids: list[str]) -> None:
-    """Erase deleted documents' text from the journal, unused SQLite pages and Chroma.
-
-    The backups made before migrations hold the text too, so they are deleted.
-    """
-    journal.forget(ids)
-    overwrite_deleted(index)
-    for copy in index.folder.glob("*.sqlite.format-*.backup"):
-        copy.unlink()
+def _finish(services: Services) -> None:
+    try:
+        finish_erasures(services.index, services.journal, services.config)
+    except SunbaeError as error:
+        raise SunbaeError(
+            f"{error} It is out of the index, and the next command erases its last copies."
+        ) from error

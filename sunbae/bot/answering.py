@@ -117,6 +117,8 @@ class QuestionHandler:
             question.reply.begin(question.text)
             with queued.turn():
                 self._answer(question, queued)
+        except QueueRejected:
+            self._end_with(question, Phrase.QUEUE_FULL)
         except QuestionDeclined as declined:
             self._end_with(question, declined.reason)
         except Exception as error:

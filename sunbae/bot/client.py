@@ -2,12 +2,14 @@
 
 import logging
 from collections.abc import Sequence
+from functools import partial
 from http.client import HTTPException
 from typing import Any
 
 from slack_sdk.errors import SlackApiError
 from slack_sdk.http_retry.builtin_handlers import RateLimitErrorRetryHandler
 
+from index.deadline import CircuitBreaker, DeadlineExceeded, call_within
 from index.errors import SunbaeError
 from index.settings import read_api_key
 from ingest.slack.api.client import SlackRequestError, SlackWebClient
@@ -21,6 +23,8 @@ _NO_UNFURLS_OR_MENTIONS = {
     "parse": "none",
     "link_names": False,
 }
+# The deadline of a call that waits out rate limits, and of one that only shows progress.
+_WAITING_SECONDS, _QUICK_SECONDS = 120, 5
 
 log = logging.getLogger(__name__)
 
@@ -36,6 +40,7 @@ class SlackClient:
         self.no_retry_client = SlackWebClient(
             token, settings.base_url, retry_handlers=[], logger=self.silent_logger
         )
+        self._quick_calls = CircuitBreaker(DeadlineExceeded)
         retry_handlers: list[Any] = [RateLimitErrorRetryHandler(max_retry_count=30)]
         self.retrying_client = SlackWebClient(
             token, settings.base_url, retry_handlers=retry_handlers, logger=self.silent_logger
@@ -50,16 +55,17 @@ class SlackClient:
         given = {name: value for name, value in arguments.items() if value is not None}
         # Slack's read methods do not accept a JSON body.
         reads = method.startswith(("conversations.", "users."))
+        body: dict[str, Any] = {"params" if reads else "json": given}
+        send = partial(client.api_call, method, **body)
         try:
-            reply = (
-                client.api_call(method, params=given)
-                if reads
-                else client.api_call(method, json=given)
-            )
+            if wait:
+                reply = call_within(_WAITING_SECONDS, send)
+            else:
+                reply = self._quick_calls.call(partial(call_within, _QUICK_SECONDS, send))
         except SlackApiError as error:
             code = text(error.response.data, "error")[:60] or f"HTTP {error.response.status_code}"
             raise SlackRequestError(code, f"Slack answered {method} with {code}") from None
-        except (OSError, HTTPException, ValueError) as error:
+        except (OSError, HTTPException, ValueError, DeadlineExceeded) as error:
             raise SlackRequestError(
                 "", f"Slack did not answer {method} ({type(error).__name__})"
             ) from None

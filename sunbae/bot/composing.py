@@ -48,7 +48,9 @@ class ReplyComposer:
             return "".join(known.get(piece) or escape(piece) for piece in pattern.split(text))
 
         parts = [mrkdwn(answer.answer, write)]
-        if answer.notice and answer.sources:
+        if answer.search_notice:
+            parts.append(f"_{Phrase.LIMITED_SEARCH(language)}_")
+        if answer.model_notice and answer.sources:
             parts.insert(0, f"_{Phrase.QUOTING(language)}_")
         # With sources the asker can check it. Without any, nothing at all vouches for it.
         if answer.is_unjudged and not answer.sources:

@@ -61,7 +61,9 @@ def read_thread(
 ) -> list[dict[str, str]]:
     """Return the thread's messages from before the question, as conversation turns.
 
-    A failed call is ignored, since the question can be answered without them.
+    Sunbae's own answers are left out. The journal has those that may still be shown, and the others
+    may quote something that has been forgotten. A failed call is ignored, since the question can
+    be answered without the messages.
     """
     messages: dict[int, Json] = {}
     cursor = None
@@ -72,9 +74,10 @@ def read_thread(
         if not (cursor := text(part(page, "response_metadata"), "next_cursor")):
             break
     return [
-        {"role": "assistant" if text(message, "user") == bot_user else "user", "content": content}
+        {"role": "user", "content": content}
         for ts, message in sorted(messages.items())
         if ts < before and text(message, "subtype") != "assistant_app_thread"
+        if text(message, "user") != bot_user
         if (content := plain_text(text(message, "text"), bot_user))
     ]
 

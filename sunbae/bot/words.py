@@ -25,6 +25,10 @@ class Phrase(Enum):
         en="I could not write an answer of my own this time, so these are quotes.",
         ko="이번에는 답을 직접 쓰지 못해 인용으로 대신합니다.",
     )
+    LIMITED_SEARCH = Translations(
+        en="Part of my search is down right now, so I may have missed something.",
+        ko="지금 검색 일부가 작동하지 않아 놓친 내용이 있을 수 있습니다.",
+    )
     UNJUDGED = Translations(
         en="No model checked this answer. Only its figures, commands and links were checked.",
         ko="수치, 명령어, 링크만 확인했고 내용은 출처와 대조하지 못했습니다.",

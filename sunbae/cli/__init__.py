@@ -8,6 +8,7 @@ from typing import Annotated
 
 import typer
 
+from index.embedding.model_cache import turn_off_telemetry
 from index.errors import SunbaeError, UsageError
 from sunbae.cli import asking, inspecting, operating, reviewing, searching, setup, syncing
 from sunbae.cli.options import HomeOption
@@ -58,6 +59,7 @@ def build() -> typer.Typer:
         ),
         *(inspecting.inspect, inspecting.dump, operating.serve, operating.mcp, operating.doctor),
         *(operating.backup, operating.restore, operating.remove, operating.forget),
+        operating.lift,
     )
     for command in commands:
         cli.command()(command)
@@ -80,6 +82,7 @@ def run(*command: str) -> None:
 
 def main(*command: str) -> None:
     """Run the command line, or one command of it, and exit with its status."""
+    turn_off_telemetry()
     for stream in (sys.stdin, sys.stdout, sys.stderr):
         # Under cron or systemd the locale may be ASCII, which cannot hold Korean.
         if hasattr(stream, "reconfigure"):

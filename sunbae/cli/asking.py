@@ -141,8 +141,8 @@ def _show_stage(stage: "Stage") -> None:
 
 
 def _show_answer(answer: "Answer", json: bool) -> None:
-    if answer.notice:
-        note(f"{answer.notice} Using quotes instead.")
+    if answer.model_notice:
+        note(f"{answer.model_notice} Using quotes instead.")
     if answer.is_unjudged:
         note("No model checked this answer. Only its figures, commands and links were checked.")
     if json:

@@ -1,4 +1,4 @@
-"""`serve`, `mcp`, `doctor`, `backup`, `restore`, `remove` and `forget`."""
+"""`serve`, `mcp`, `doctor`, `backup`, `restore`, `remove`, `forget` and `lift`."""
 
 from dataclasses import asdict
 from pathlib import Path
@@ -9,6 +9,8 @@ import typer
 from sunbae.cli.options import AsOption, HomeOption, JsonOption, open_home, viewer_of
 from sunbae.cli.syncing import show_scheduled, stop_on_signal
 from sunbae.cli.terminal import note, show, show_json
+
+_ERASING = "Deleting, and rewriting the files that held it."
 
 
 def serve(
@@ -88,23 +90,42 @@ def remove(
     home: HomeOption = None,
 ) -> None:
     """Delete a source from the settings, the index and the journal."""
+    from index.reports.access_faults import unlisted_limits
     from sunbae.admin import erase
 
     with open_home(context, home) as services:
-        note("Deleting, and rebuilding Chroma without it.")
-        count = erase.remove(services.index, services.journal, services.config, source)
+        note(_ERASING)
+        count = erase.remove(services, source)
+        for fault in unlisted_limits(services.index.catalog):
+            if fault.source == source:
+                note(fault.detail)
     show(f"Removed {source} and its {count:,} document{'s' * (count != 1)}.")
 
 
 def forget(
     context: typer.Context,
     url: Annotated[str, typer.Argument(help="A document's link or id.")],
+    subpages: Annotated[bool, typer.Option("--subpages", help="Also all pages below it.")] = False,
     home: HomeOption = None,
 ) -> None:
     """Delete one document from the index and the journal, and keep it out for good."""
     from sunbae.admin import erase
 
     with open_home(context, home) as services:
-        note("Deleting, and rebuilding Chroma without it.")
-        erase.forget(services.index, services.journal, url)
+        note(_ERASING)
+        erase.forget(services, url, subpages)
     show("Forgotten. No sync will bring it back; backups made before now still hold it.")
+
+
+def lift(
+    context: typer.Context,
+    source: Annotated[str, typer.Argument(help="The source's name.")],
+    url: Annotated[str, typer.Argument(help="A page's link, for a limit in `root_readers`.")] = "",
+    home: HomeOption = None,
+) -> None:
+    """End a limit that has been taken out of the settings."""
+    from ingest.sync.access_rules import lift_limit
+
+    with open_home(context, home) as services:
+        lift_limit(services.index.catalog, services.config.settings.sources, source, url)
+    show(f"Lifted the limit on {url or source}.")

@@ -37,6 +37,8 @@ def show_access(services: Services, json: bool) -> None:
     for limit in access.limits:
         show(f"\n{limit.what} {limit.name}, {limit.documents:,} documents")
         show(f"  Only {describe_readers(limit)}")
+    for fault in access.faults:
+        show(f"\n{fault.detail}")
     show(f"\nGuests get {'answers' if config.guests else 'no answers'}.")
     show(
         f"Externally shared channels get {'answers' if config.external_channels else 'no answers'}."

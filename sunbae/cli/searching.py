@@ -47,7 +47,8 @@ def search(
                 as_user=as_user,
             )
             if json:
-                show_json({"query": line, "hits": [hit.to_json(explain) for hit in hits]})
+                found = [hit.to_json(explain) for hit in hits]
+                show_json({"query": line, "hits": found, "notice": hits.notice})
                 continue
             if not hits:
                 note("Nothing matches.")

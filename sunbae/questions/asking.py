@@ -1,5 +1,6 @@
 """Asking in a serving process: through the queue, and with plans approved by another request."""
 
+import time
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -9,6 +10,7 @@ from threading import Event
 from agent.answer import Answer, Stage, Step
 from agent.journal.record import Origin
 from agent.plan import Plan, PlanDecision, PlanInput
+from agent.run.budget import BudgetLimits
 from agent.settings import Effort
 from index.viewer import Viewer
 from sunbae.questions.approvals import PlanApprovals
@@ -34,14 +36,24 @@ class QueuedQuestion:
     """
 
     def __init__(
-        self, services: Services, queue: QuestionQueue, asker: str, thread: str | None, stop: Event
+        self,
+        services: Services,
+        queue: QuestionQueue,
+        asker: str,
+        thread: str | None,
+        stop: Event,
+        effort: Effort | None = None,
     ) -> None:
         self._services, self._queue, self._thread, self._stop = services, queue, thread, stop
-        self._entry = queue.join(asker, thread)
+        settings = services.agent.settings
+        self._effort = effort or settings.effort
+        self._entry = queue.join(
+            asker, thread, BudgetLimits.of(settings, self._effort).seconds, stop
+        )
 
     @contextmanager
     def turn(self) -> Iterator[None]:
-        """Wait for a free worker, and leave the queue when the block ends."""
+        """Wait as `QuestionQueue.turn` does, and leave the queue when the block ends."""
         with self._queue.turn(self._entry):
             yield
 
@@ -60,7 +72,6 @@ class QueuedQuestion:
         on_step: Callable[[Step], None],
         on_stage: Callable[[Stage], None],
         approval: RemoteApproval | None,
-        effort: Effort | None = None,
     ) -> Answer:
         """Answer the question. Without `approval`, every drafted plan is run."""
 
@@ -78,7 +89,7 @@ class QueuedQuestion:
             question,
             viewer=viewer,
             origin=origin,
-            effort=effort,
+            effort=self._effort,
             thread=self._thread,
             history=history,
             plan=plan,
@@ -86,4 +97,5 @@ class QueuedQuestion:
             on_step=on_step,
             on_stage=on_stage,
             stop=self._stop,
+            waited=time.monotonic() - self._entry.joined,
         )

@@ -2,14 +2,16 @@
 
 import logging
 from collections.abc import Callable
+from functools import partial
 
 import httpx
 
 from agent.journal.journal import Journal
+from index.deadline import call_within
 from index.errors import SunbaeError, safe_cause
 from sunbae.configuration import Configuration
 
-_WEBHOOK_TIMEOUT_SECONDS = 15
+_WEBHOOK_SECONDS = 15
 
 log = logging.getLogger(__name__)
 
@@ -50,6 +52,7 @@ class Alerts:
         SlackClient(self._config).post(self._settings.channel or "", None, text)
 
     def _call_webhook(self, text: str) -> None:
-        response = httpx.post(self._webhook, json={"text": text}, timeout=_WEBHOOK_TIMEOUT_SECONDS)
+        post = partial(httpx.post, self._webhook, json={"text": text}, timeout=_WEBHOOK_SECONDS)
+        response = call_within(_WEBHOOK_SECONDS, post)
         if not response.is_success:
             raise SunbaeError(f"HTTP {response.status_code}")

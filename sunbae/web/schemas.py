@@ -55,6 +55,7 @@ class Found(BaseModel):
 class Search(BaseModel):
     query: str
     hits: list[Found]
+    notice: str | None = Field(description="Why the search was slower or weaker than usual.")
 
 
 class Answered(BaseModel):

@@ -48,7 +48,7 @@ def main():
         with Services(Home.at(home)) as services:
             app, index = Sunbae(services), services.index
             app.sync()
-            forget(index, services.journal, forgotten)
+            forget(services, forgotten)
             services.journal.vote(
                 app.ask("Where do staff park?", model="none", thread="t").id, "U1", True
             )

@@ -15,6 +15,13 @@ QUESTION = "How many days of annual leave do I get?"
 RIGHT = "You get 15 days of annual leave. [E1]"
 
 
+def on_disk(home, word):
+    """The files of the home that hold the word, as written or as a search term."""
+    return [
+        f.name for f in home.rglob("*") if f.is_file() and word.encode() in f.read_bytes().lower()
+    ]
+
+
 @contextmanager
 def served(folder, settings="", bot=True, environ=""):
     with ExitStack() as stack:

@@ -1,11 +1,9 @@
 """The model of `--model local`: Granite 3.3 2B at 4 bits, which writes Korean and English."""
 
-import os
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
-from threading import Lock
-from time import monotonic
+from threading import Event, Lock
 from typing import Any
 
 import numpy as np
@@ -20,7 +18,10 @@ from agent.llm.chat import (
     ModelReply,
     ModelRequest,
 )
-from agent.llm.local.prepared import NO_TELEMETRY, prepared_folder
+from agent.llm.local.prepared import prepared_folder
+from agent.llm.local.turns import wait_for_turn
+from index.embedding.model_cache import reading_model
+from index.errors import SunbaeError
 
 LOCAL_MODEL = "ibm-granite/granite-3.3-2b-instruct"
 # The free memory that the model needs, beside what the process holds already.
@@ -48,6 +49,7 @@ class GraniteModel:
 
     name = LOCAL_MODEL
     calls_functions = False
+    is_local = True
 
     def __init__(
         self,
@@ -69,19 +71,25 @@ class GraniteModel:
             )
 
     def load(self) -> None:
+        # A reply in progress holds the lock, so do not wait for it once the model is loaded.
+        if self._session:
+            return
         with self._lock:
             if self._session is None:
                 self.check_memory()
-                self._session = GraniteSession(prepared_folder(self.name), self.context_window)
+                try:
+                    folder = prepared_folder(self.name)
+                    with reading_model(folder):
+                        self._session = GraniteSession(folder, self.context_window)
+                except SunbaeError as error:
+                    raise ModelError(str(error)) from error
 
-    def reply(self, request: ModelRequest, seconds: float) -> ModelReply:
+    def reply(self, request: ModelRequest, seconds: float, stop: Event | None = None) -> ModelReply:
         self.load()
-        deadline = monotonic() + seconds
-        if not self._lock.acquire(timeout=max(seconds, 0)):
-            raise ModelError("The local model was busy with other questions; ask again.")
+        is_over = wait_for_turn(self._lock, seconds, stop)
         try:
             assert self._session
-            return self._session.reply(request, deadline)
+            return self._session.reply(request, is_over)
         finally:
             self._lock.release()
 
@@ -90,7 +98,6 @@ class GraniteSession:
     """A loaded model, which rereads only the part of a prompt that differs from the last one."""
 
     def __init__(self, folder: Path, context_window: int) -> None:
-        os.environ.update(NO_TELEMETRY)
         import onnxruntime_genai as genai
         from tokenizers import Tokenizer
 
@@ -107,13 +114,13 @@ class GraniteSession:
         self._read: list[int] = []
         self._random = np.random.default_rng()
 
-    def reply(self, request: ModelRequest, deadline: float) -> ModelReply:
-        """Answer a request. `deadline` is a time of `time.monotonic`."""
+    def reply(self, request: ModelRequest, is_over: Callable[[], bool]) -> ModelReply:
+        """Answer a request, for as long as `is_over` is false."""
         prompt = self._encode(request.messages)
         limit = min(request.reply_limit(self._window), self._window - len(prompt) - 1)
         if limit < 1:
             raise ModelError("The prompt is too long for the local model; raise context_window.")
-        cached = self._read_prompt(prompt, deadline)
+        cached = self._read_prompt(prompt, is_over)
         if request.one_token:
             chances = _softmax(self._logits())
             likeliest = np.argsort(-chances)[:ALTERNATIVES].tolist()
@@ -123,7 +130,7 @@ class GraniteSession:
         written: list[int] = []
         text, is_finished = "", False
         limit = limit if request.schema else min(limit, LOCAL_ANSWER_TOKENS)
-        while not is_finished and len(written) < limit and monotonic() < deadline:
+        while not is_finished and len(written) < limit and not is_over():
             written.append(self._choose_token(request.temperature))
             text = self._tokenizer.decode(written)
             is_finished = written[-1] == self._id(_END_OF_TEXT) or (request.stop and STOP in text)
@@ -145,7 +152,7 @@ class GraniteSession:
         turns = (role(m.role) + text(m.content) + ending for m in messages)
         return [token for turn in turns for token in turn] + role("assistant")
 
-    def _read_prompt(self, prompt: list[int], deadline: float) -> int:
+    def _read_prompt(self, prompt: list[int], is_over: Callable[[], bool]) -> int:
         """Bring the generator to the end of the prompt. Return how many tokens it had already."""
         # The last token is always read again, because its logits are needed.
         pairs = enumerate(zip(self._read, prompt[:-1], strict=False))
@@ -156,7 +163,7 @@ class GraniteSession:
             self._generator.rewind_to(shared)
             del self._read[shared:]
         for start in range(shared, len(prompt), _PIECE_TOKENS):
-            if monotonic() > deadline:
+            if is_over():
                 raise ModelError("The local model did not answer in time.")
             self._append(prompt[start : start + _PIECE_TOKENS])
         return shared

@@ -1,7 +1,7 @@
 """Any Hugging Face chat model, run unquantised with transformers: `--model local:NAME`."""
 
 import logging
-from threading import Lock
+from threading import Event, Lock
 from typing import Any
 
 from agent.llm.chat import (
@@ -12,6 +12,7 @@ from agent.llm.chat import (
     ModelReply,
     ModelRequest,
 )
+from agent.llm.local.turns import wait_for_turn
 
 log = logging.getLogger(__name__)
 
@@ -20,6 +21,7 @@ class HuggingFaceModel:
     """A `ChatModel` that is loaded on first use, and serves one request at a time."""
 
     calls_functions = False
+    is_local = True
 
     def __init__(self, name: str, context_window: int, is_small: bool = True) -> None:
         self.name, self.context_window, self.is_small = name, context_window, is_small
@@ -28,15 +30,18 @@ class HuggingFaceModel:
         self._model: Any = None
 
     def load(self) -> None:
+        if self._model is not None:
+            return
         with self._lock:
             if self._model is None:
                 self._tokenizer, self._model = self._read()
 
-    def reply(self, request: ModelRequest, seconds: float) -> ModelReply:
+    def reply(self, request: ModelRequest, seconds: float, stop: Event | None = None) -> ModelReply:
         self.load()
         tokenizer, model = self._tokenizer, self._model
         limit = request.reply_limit(self.context_window)
-        with self._lock:
+        is_over = wait_for_turn(self._lock, seconds, stop)
+        try:
             prompt = tokenizer.apply_chat_template(
                 [{"role": m.role, "content": m.content} for m in request.messages],
                 add_generation_prompt=True,
@@ -47,7 +52,7 @@ class HuggingFaceModel:
             output = model.generate(
                 **prompt,
                 max_new_tokens=limit if request.schema else min(limit, LOCAL_ANSWER_TOKENS),
-                max_time=seconds,
+                stopping_criteria=[lambda *_, **__: is_over()],
                 do_sample=request.temperature > 0,
                 temperature=request.temperature or None,
                 stop_strings=[STOP] if request.stop else None,
@@ -58,6 +63,8 @@ class HuggingFaceModel:
             written = output.sequences[0, length:]
             text = tokenizer.decode(written, skip_special_tokens=True)
             alternatives = self._likeliest(output.logits[0][0]) if request.one_token else {}
+        finally:
+            self._lock.release()
         is_finished = int(written[-1]) in tokenizer.all_special_ids or STOP in text
         return ModelReply(text, length, len(written), not is_finished, alternatives=alternatives)
 

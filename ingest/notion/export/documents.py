@@ -6,7 +6,6 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from datetime import datetime
-from itertools import islice
 
 from index.document import Document, Person, Property, Section
 from index.errors import SunbaeError
@@ -176,7 +175,7 @@ class ExportRenderer:
             sections=(Section(text, url),) if text else (),
             path=self._tree.path(node),
             parent=notion_id(node.parent.id) if node.parent else None,
-            above=tuple(dict.fromkeys(islice(_ancestor_ids(node), len(self._tree.nodes)))),
+            above=self._tree.ancestor_ids(node),
         )
 
     def _title(self, id: str) -> str | None:
@@ -228,9 +227,3 @@ def _with_times_and_authors(document: Document, properties: tuple[Property, ...]
 def _derived_key(name: str, occurrence: int) -> str:
     """Return a stable id suffix for a file or row, from its name and which of that name it is."""
     return hashlib.sha256(f"{name}\0{occurrence}".encode()).hexdigest()[:12]
-
-
-def _ancestor_ids(node: ExportNode) -> Iterator[str]:
-    while node.parent:
-        node = node.parent
-        yield notion_id(node.id)

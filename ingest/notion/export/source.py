@@ -13,6 +13,7 @@ from ingest.notion.export.tree import ExportTree
 from ingest.notion.settings import NotionExportSettings
 from ingest.source import (
     Event,
+    ExportedPages,
     Failed,
     Progress,
     Removed,
@@ -24,7 +25,7 @@ from ingest.source import (
 from ingest.source_state import SourceState
 
 # Increase this when the same export would give different documents, so that it is read again.
-_PARSER_VERSION = 2
+_PARSER_VERSION = 3
 _HOW_TO_EXPORT = 'in Notion choose Export, then "Markdown & CSV", and include subpages.'
 
 
@@ -64,6 +65,8 @@ class NotionExportSource:
             tree.scan_page(node)
             yield Progress(done, total, "pages surveyed")
         tree.assign_parents()
+        sync.state.hold([notion_id(id) for id in tree.nodes])
+        yield ExportedPages(tree.page_ids())
         done = 0
         for result in self._render_all(tree, sync):
             subject = result.id if isinstance(result, Document) else result.subject

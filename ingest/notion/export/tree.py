@@ -5,10 +5,12 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import chain, islice
 from pathlib import PurePosixPath
 
 from index.errors import SunbaeError
+from index.links import notion_id, unknown_parent
 from ingest.archive import ArchiveEntry
 from ingest.files import decode, readable
 from ingest.notion.export.links import find_links, is_file, linked_page, property_files
@@ -53,6 +55,8 @@ class ExportTree:
         self.nodes: dict[str, ExportNode] = {}
         # Files that belong to no page.
         self.strays: list[ArchiveEntry] = []
+        # Whether no page lies in another's folder, so that parents are guessed from links.
+        self._is_flat = False
         # For each folder, the nodes whose children it may hold. Nodes with the same title share
         # one.
         self._folder_owners: defaultdict[PurePosixPath, list[ExportNode]] = defaultdict(list)
@@ -98,7 +102,8 @@ class ExportTree:
             owners = self._owners_of(node.folder)
             node.parent = _choose_owner(owners, self._page_listers[node.id])
             node.loose = not owners or sum(bool(owner.table) for owner in owners) > 1
-        if not any(node.parent for node in self.nodes.values()):
+        self._is_flat = not any(node.parent for node in self.nodes.values())
+        if self._is_flat:
             self._assign_flat_parents()
         for key, entry in sorted(self._files.items()):
             linkers = self._file_linkers[key]
@@ -118,6 +123,45 @@ class ExportTree:
         # folders are only wrappers.
         names = filter(None, map(parse_name, (above[-1] if above else node).folder.parts))
         return (*(name.title for name in names), *(page.title for page in reversed(above)))
+
+    def page_ids(self) -> frozenset[str]:
+        """Return the document ids of the nodes, and of the pages that folders' names stand for."""
+        folders = {name for node in self.nodes.values() for name in node.folder.parts}
+        named = (name.id for name in map(parse_name, folders) if name)
+        return frozenset(map(notion_id, (*self.nodes, *named)))
+
+    def ancestor_ids(self, node: ExportNode) -> tuple[str, ...]:
+        """Return `Document.above` for a node: every page that is or may be above it.
+
+        It has a mark if the folders do not show the node's place.
+        """
+        ids = [notion_id(above.id) for above in islice(ancestors(node), len(self.nodes))]
+        gaps = [node.id] if self._is_flat and not self._has_page_folders else []
+        for folder in (node.folder, *node.folder.parents)[:-1]:
+            # Pages with the same title may share a folder, so each of them counts.
+            owners = [owner.id for owner in self._owners_at(folder)]
+            name = parse_name(folder.name)
+            # A folder whose name fits no page may be that of any page beside it that has none.
+            unsure = [] if owners or name else self._without_folder[folder.parent]
+            ids += map(notion_id, (*owners, *([name.id] if name else ()), *unsure))
+        return (*dict.fromkeys(ids), *map(unknown_parent, gaps))
+
+    @cached_property
+    def _has_page_folders(self) -> bool:
+        """Whether a folder is named as a page is, which a flat export's never are."""
+        folders = {node.folder for node in self.nodes.values()}
+        return any(parse_name(name) for folder in folders for name in folder.parts)
+
+    @cached_property
+    def _without_folder(self) -> defaultdict[PurePosixPath, list[str]]:
+        """For each folder, the ids of the pages in it that link to subpages but own no folder."""
+        folders = {folder for n in self.nodes.values() for folder in (n.folder, *n.folder.parents)}
+        owners = {owner for folder in folders for owner in self._owners_at(folder)}
+        found = defaultdict(list)
+        for node in self.nodes.values():
+            if node not in owners and (node.listed or node.table):
+                found[node.folder].append(node.id)
+        return found
 
     def _add_entry(self, entry: ArchiveEntry) -> None:
         path = merged_path(entry)
@@ -151,12 +195,12 @@ class ExportTree:
 
         There are several if pages or databases have the same title.
         """
-        for above in (folder, *folder.parents)[:-1]:
-            names = (above.name, re.sub(r" \(\d+\)$", "", above.name))
-            for name in map(_folder_name, names):
-                if owners := self._folder_owners.get(above.parent / name):
-                    return owners
-        return []
+        return next(filter(None, map(self._owners_at, (folder, *folder.parents)[:-1])), [])
+
+    def _owners_at(self, folder: PurePosixPath) -> list[ExportNode]:
+        """Return the nodes that own this very folder."""
+        names = map(_folder_name, (folder.name, re.sub(r" \(\d+\)$", "", folder.name)))
+        return next(filter(None, (self._folder_owners.get(folder.parent / n) for n in names)), [])
 
     def _assign_flat_parents(self) -> None:
         """Infer parents from links, for an export that was made without folders for subpages."""

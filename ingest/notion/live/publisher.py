@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
 from index.document import Document
-from index.links import notion_id, parse_id
+from index.links import parse_id
 from ingest.notion.live.store import PageStore
 from ingest.notion.live.tree import PageNode
 from ingest.notion.records.types import Record, digest
@@ -31,7 +31,11 @@ class PagePublisher:
 
     def publish(self, node: PageNode, record: Record | None = None) -> Iterator[Event]:
         """Yield a node's documents, if its record or anything that they show has changed."""
-        if not node.kept or node.kind == "database" or self._tree.scope(node) != "inside":
+        if not node.kept or node.kind == "database":
+            return
+        if (scope := self._tree.scope(node)) != "inside":
+            # What is indexed stays while its place is unknown, but limits must learn of that.
+            yield from self._mark_place(node) if scope == "unknown" else ()
             return
         context, above = self._build_context(node), self._tree.parent(node)
         database = above if node.kind == "data_source" and above and above.kept else None
@@ -59,6 +63,14 @@ class PagePublisher:
         yield Checkpoint(f"shown:{node.id}", None)
         yield from self._replace_documents(node, ())
         self._store.write_record(node, None)
+
+    def _mark_place(self, node: PageNode) -> Iterator[Event]:
+        """Yield a node's indexed documents again, with what is known of their parents now."""
+        above = self._tree.ancestor_ids(node)
+        for document in map(self._state.document, node.documents):
+            if document and document.source == self._source and document.above != above:
+                yield Checkpoint(f"shown:{node.id}", None)
+                yield replace(document, above=above)
 
     def _replace_documents(self, node: PageNode, new_ids: tuple[str, ...]) -> Iterator[Event]:
         """Set a node's document ids to `new_ids`, and yield the removal of the others."""
@@ -97,7 +109,7 @@ class PagePublisher:
             title=tree.title(node),
             path=tree.path(node),
             parent=tree.parent_id(node),
-            above=tuple(notion_id(above.id) for above in tree.lineage(node)),
+            above=tree.ancestor_ids(node),
             names=names,
             computed=dict(node.computed),
         )

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from pydantic import TypeAdapter
 
+from index.links import notion_id
 from ingest.notion.live.tree import PageNode, PageTree
 from ingest.notion.records.types import Entry, Record
 from ingest.notion.settings import NotionSettings
@@ -84,10 +85,20 @@ class PageStore:
             self._write({}, _NODES_PER_WRITE)
         self._write({})
 
+    def _forget_parts(self, ids: list[str]) -> None:
+        """Forget the nodes that have been added to something forgotten, before they are stored."""
+        tree = self.tree
+        # Read them again, since `forget` may run during a sync.
+        tree.forgotten = self._state.forgotten() if ids else tree.forgotten
+        nodes = filter(None, map(tree.nodes.get, ids if tree.forgotten else ()))
+        parts = {notion_id(node.id) for node in nodes if tree.is_part_of_forgotten(node)}
+        self._state.forget(parts - tree.forgotten.keys())
+
     def _write(self, values: dict[str, object], max_nodes: int | None = None) -> None:
         """Write `values` and the changed nodes, or `max_nodes` of them, in one transaction."""
-        for _ in range(max_nodes or len(self._changed)):
-            id = self._changed.pop()
+        ids = [self._changed.pop() for _ in range(max_nodes or len(self._changed))]
+        self._forget_parts(ids)
+        for id in ids:
             node = self.tree.nodes.get(id)
             # Store no title for a node below an excluded one. A node that `exclude` names keeps its
             # title, which may be what the setting matches.

@@ -1,12 +1,12 @@
 """The workspace as a tree: where each page is, and which pages belong in the index."""
 
-from collections.abc import Container, Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import Literal
 
 from index.document import Kind, PropertyType
-from index.links import notion_id
+from index.links import notion_id, unknown_parent
 from ingest.notion.records.parse_pages import fold_name
 from ingest.notion.records.types import ObjectKind
 from ingest.notion.settings import NotionSettings, linked_id
@@ -64,10 +64,10 @@ class PageTree:
     """The nodes of a workspace, with the `roots` and `exclude` settings that apply to them."""
 
     def __init__(
-        self, nodes: dict[str, PageNode], settings: NotionSettings, forgotten: Container[str] = ()
+        self, nodes: dict[str, PageNode], settings: NotionSettings, forgotten: Mapping[str, bool]
     ) -> None:
-        self.nodes, self._forgotten = nodes, forgotten
-        self._has_restrictions = bool(settings.root_readers)
+        """`forgotten` is as `SourceState.forgotten` gives it."""
+        self.nodes, self.forgotten = nodes, forgotten
         self.roots = frozenset(filter(None, map(linked_id, settings.roots)))
         self.excluded = frozenset(
             name
@@ -87,6 +87,27 @@ class PageTree:
 
     def parent(self, node: PageNode) -> PageNode | None:
         return self.nodes.get(node.parent or "")
+
+    def ancestor_ids(self, node: PageNode) -> tuple[str, ...]:
+        """Return `Document.above` for a node, with a mark if its line of parents breaks off."""
+        lineage = list(self.lineage(node))
+        ids = tuple(notion_id(above.id) for above in lineage)
+        # A parent that Notion no longer shows may have moved, so what was above it is in doubt.
+        gap = next((above for above in lineage if above.state in ("missing", "unseen")), None)
+        top = lineage[-1]
+        if gap is None and (top.parent != "" or top.block):
+            gap = top
+        return (*ids, unknown_parent(gap.id)) if gap else ids
+
+    def is_part_of_forgotten(self, node: PageNode) -> bool:
+        """Whether a node is in a forgotten database, or below a page that `--subpages` forgot."""
+        is_part = True
+        for above in list(self.lineage(node))[1:]:
+            is_part = is_part and above.kind in ("database", "data_source")
+            with_subpages = self.forgotten.get(notion_id(above.id))
+            if with_subpages or (is_part and with_subpages is not None):
+                return True
+        return False
 
     def is_named_in_exclude(self, node: PageNode) -> bool:
         """Whether `exclude` names this node itself, by id or title. Ancestors do not count."""
@@ -112,8 +133,6 @@ class PageTree:
                 ancestors_known and ancestor.state != "unseen" and ancestor.parent is not None
             )
         undecided = not (ancestors_known or under_root) and bool(self.roots or self.excluded)
-        # Until all its ancestors are known, a page may be below one that `root_readers` restricts.
-        undecided = undecided or (self._has_restrictions and not ancestors_known)
         if node.state == "unseen" or undecided:
             return "unknown"
         return "inside" if under_root or not self.roots else "outside"
@@ -123,7 +142,7 @@ class PageTree:
 
         A database's only data source takes the database's title, which is the one that people know.
         """
-        if notion_id(node.id) in self._forgotten:
+        if notion_id(node.id) in self.forgotten:
             return ""
         database = self.parent(node)
         if node.kind != "data_source" or not database or database.state != "live":

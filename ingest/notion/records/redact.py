@@ -1,8 +1,10 @@
 """Keeping a forgotten page's or attachment's text out of Notion's records."""
 
-from collections.abc import Container
+from collections import defaultdict
+from collections.abc import Collection, Container
 from typing import Any
 
+from index.document import Document
 from index.links import id_prefix, notion_id, notion_url, parse_id
 from index.write.source_tables import Records, StoredRecord
 from ingest.record_policy import RecordPolicy
@@ -12,10 +14,29 @@ from ingest.source import FORGOTTEN
 _KEPT_FIELDS = ("id", "kind", "edited", "parent", "parent_kind", "grandparent", "data_sources")
 
 
-def _find_records(records: Records, id: str) -> list[StoredRecord]:
-    """Return the tree node and the record of the page that a document belongs to."""
-    page = parse_id(id).container
-    return records.find(id_prefix("notion"), (f"node:{page}", f"record:{page}"))
+def _find_records(records: Records, ids: Collection[str]) -> list[StoredRecord]:
+    """Return the tree nodes and the records of the pages that these documents belong to."""
+    pages = {parse_id(id).container for id in ids}
+    keys = [f"{kind}:{page}" for page in pages for kind in ("node", "record")]
+    return records.find(id_prefix("notion"), keys)
+
+
+def _related_ids(records: Records, id: str, document: Document | None, subpages: bool) -> set[str]:
+    """Return the ids of a database's data sources and rows, or of all below a page, if asked.
+
+    They come from the tree, which also has what is fetched but not indexed.
+    """
+    children, containers = defaultdict(list), set()
+    for _, _, node in records.find_range(id_prefix("notion"), "node:", "node;"):
+        children[notion_id(node.get("parent") or "")].append(notion_id(node["id"]))
+        if subpages or node.get("kind") in ("database", "data_source"):
+            containers.add(notion_id(node["id"]))
+    found, waiting = {id}, [id]
+    while waiting:
+        if (parent := waiting.pop()) in containers:
+            waiting += (child for child in children[parent] if child not in found)
+            found.update(children[parent])
+    return found
 
 
 def _redact(scope: str, key: str, value: Any, forgotten: Container[str]) -> Any:
@@ -48,4 +69,5 @@ NOTION_RECORDS = RecordPolicy(
     r"|(?<=[/-])[0-9a-f]{32}$",
     find_records=_find_records,
     redact=_redact,
+    related_ids=_related_ids,
 )

@@ -1,12 +1,15 @@
 """Importing one channel's day files into its records, without overwriting what the API gave."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
 from ingest.slack.fields import END_OF_TIME, part, stamp, text
+from ingest.slack.records.directory import WorkspaceDirectory
 from ingest.slack.records.message import DELETED, Message, parse_message
 from ingest.slack.records.store import ChannelStore
+from ingest.source_state import SourceState
 
 # The subtypes of entries that log an edit or a deletion of another message.
 _LOG_SUBTYPES = ("message_changed", "message_deleted")
@@ -22,9 +25,15 @@ class ChannelImporter:
     """
 
     def __init__(
-        self, store: ChannelStore, source: str, import_id: int, may_quote: Callable[[str], bool]
+        self,
+        state: SourceState,
+        directory: WorkspaceDirectory,
+        channel: str,
+        source: str,
+        import_id: int,
     ) -> None:
-        self._store, self._may_quote = store, may_quote
+        self._store, self._directory = ChannelStore(state, channel), directory
+        self._may_quote = partial(directory.may_quote, channel)
         self._source, self._import_id = source, import_id
         self._oldest = END_OF_TIME
         self.left_out: Counter[str] = Counter()
@@ -33,8 +42,10 @@ class ChannelImporter:
         """Store the messages of one day file. Of two exported copies, the later edit wins."""
         listed = self._store.listed_spans()
         kept: dict[int, Message] = {}
-        for raw in day:
-            if not (message := self._parse_entry(raw)):
+        messages = list(map(self._parse_entry, day))
+        self._store.hold(filter(None, messages))
+        for raw, message in zip(day, messages, strict=True):
+            if not message:
                 self.left_out[_REPEATED if text(raw, "subtype") in _LOG_SUBTYPES else _NO_TS] += 1
                 continue
             self._oldest = min(self._oldest, message.ts)
@@ -83,4 +94,5 @@ class ChannelImporter:
             return Message(ts=ts, thread=thread, subtype="message_deleted", edited=edited)
         elif text(raw, "subtype") in _LOG_SUBTYPES:
             return None
-        return parse_message(raw, self._may_quote)
+        message = parse_message(raw, self._may_quote)
+        return message and self._directory.without_own_text(message)

@@ -4,7 +4,6 @@ import time
 from collections import Counter
 from collections.abc import Generator, Iterator, Mapping
 from contextlib import suppress
-from functools import partial
 from urllib.parse import urlsplit
 
 from index.document import Document
@@ -16,8 +15,8 @@ from ingest.slack.export.layout import CURSOR, ExportLayout, read_list, top_fold
 from ingest.slack.fields import strings, text
 from ingest.slack.records.channels import Channel, unmatched_names
 from ingest.slack.records.directory import WorkspaceDirectory
+from ingest.slack.records.membership import members_from_export
 from ingest.slack.records.people import User, person_document
-from ingest.slack.records.store import ChannelStore
 from ingest.slack.render.documents import ChannelRenderer
 from ingest.slack.render.publisher import ChannelPublisher, newest_first
 from ingest.slack.settings import SlackExportSettings
@@ -33,7 +32,7 @@ from ingest.source import (
 )
 
 # Increase this when a code change alters an export's documents, so that exports are read again.
-_VERSION = 1
+_VERSION = 2
 _NO_FILES = "An export holds no file contents; add a live Slack source to index them."
 _NO_TEXT = (
     "Canvases, lists and transcripts are not read from an export; a live source reads canvases."
@@ -69,7 +68,8 @@ class SlackExportSource:
                     f"{self._settings.path} is not a Slack export: it needs channels.json beside "
                     "users.json or the channels' folders."
                 )
-            export = _Export(self._name, self._settings, sync, ExportLayout(entries, top))
+            made = max(entry.modified for entry in entries).timestamp()
+            export = _Export(self._name, self._settings, sync, ExportLayout(entries, top), made)
             state = [_VERSION, fingerprint(entries), self._settings.model_dump_json()]
             if sync.only:
                 found = (e for e in export.events() if isinstance(e, Document | Audience))
@@ -89,8 +89,15 @@ class _Export:
     """
 
     def __init__(
-        self, name: str, settings: SlackExportSettings, sync: SyncContext, layout: ExportLayout
+        self,
+        name: str,
+        settings: SlackExportSettings,
+        sync: SyncContext,
+        layout: ExportLayout,
+        made: float,
     ) -> None:
+        """`made` is the time of the export's newest file, in seconds since 1970."""
+        self._made = made
         self._name, self._settings, self._layout = name, settings, layout
         self._state, self._directory = sync.state, WorkspaceDirectory(sync.state)
         address = urlsplit(settings.workspace_url or "https://slack.com")
@@ -151,18 +158,18 @@ class _Export:
             for raw in self._layout.listed(listing):
                 known = self._directory.channel(text(raw, "id"))
                 private = listing == "groups.json" or bool(raw.get("is_private"))
-                members = strings(raw, "members") if private else None
-                self._members[text(raw, "id")] = frozenset(strings(raw, "members"))
-                channel = Channel.of(raw, known, team=team, private=private, members=members)
+                channel = Channel.of(raw, known, team=team, private=private)
                 if not channel.id or raw.get("is_im") or raw.get("is_mpim"):
                     continue
                 folder = channel.name if channel.name in self._layout.days else channel.id
                 # Exports have no date, so one that calls a private channel public may be outdated.
                 if known and (known.live or (known.private and not private)):
-                    unknown = known.members is None and known.private
-                    channel = known.model_copy(update={"members": members}) if unknown else known
+                    channel = known
                 else:
                     self._directory.keep_channel(channel)
+                # Leave out a list from when a channel that is now private was public.
+                if private or not channel.private:
+                    self._members[channel.id] = frozenset(strings(raw, "members"))
                 found[channel.id] = channel, folder
         return found
 
@@ -181,14 +188,14 @@ class _Export:
         """
         chosen = {}
         for id, (channel, _) in folders.items():
-            if id in self._members and not (channel.private or channel.live):
-                yield Audience(slack_id(id), self._members[id])
+            if id in self._members and (channel.private or not channel.live):
+                yield from members_from_export(
+                    self._state, channel, self._name, self._members[id], self._made
+                )
             if reason := channel.why_not_chosen(self._settings):
                 yield Skipped(slack_id(id), reason, channel.label)
                 continue
             yield Checkpoint(f"channel:{id}", channel.private)
-            if channel.private:
-                yield Audience(slack_id(id), frozenset(channel.members or ()))
             parts = (self._name, self._url, channel, self._directory, self._settings.bots)
             chosen[id] = ChannelPublisher(self._state, ChannelRenderer(*parts))
         for key, _ in self._state.cursors("channel:"):
@@ -218,10 +225,7 @@ class _Export:
             yield Skipped(slack_id(channel.id), reason, channel.label, count=count)
 
     def _importer(self, channel: str) -> ChannelImporter:
-        may_quote = partial(self._directory.may_quote, channel)
-        return ChannelImporter(
-            ChannelStore(self._state, channel), self._name, self._import_id, may_quote
-        )
+        return ChannelImporter(self._state, self._directory, channel, self._name, self._import_id)
 
     def _should_yield(self, event: Event) -> bool:
         """Whether to yield an event: not a document that another source has in as new a version."""

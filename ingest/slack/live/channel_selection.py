@@ -9,9 +9,10 @@ from ingest.slack.fields import END_OF_TIME, Json, part, text
 from ingest.slack.live.crawl import ARCHIVED, NOT_A_MEMBER
 from ingest.slack.records.channels import Channel, unmatched_names
 from ingest.slack.records.directory import WorkspaceDirectory
+from ingest.slack.records.membership import members_from_slack, stored_members
 from ingest.slack.render.publisher import ChannelPublisher
 from ingest.slack.settings import SlackSettings
-from ingest.source import Audience, Checkpoint, Event, Failed, ProblemsCleared, Removed, Skipped
+from ingest.source import Checkpoint, Event, Failed, ProblemsCleared, Removed, Skipped
 from ingest.source_state import SourceState
 
 _HIDDEN = (
@@ -83,8 +84,7 @@ class ChannelSelection:
                 yield known.model_copy(update={"live": True, "private": True, "hidden": hidden}), {}
             elif raw and not (raw.get("is_im") or raw.get("is_mpim")):
                 private = bool(raw.get("is_private"))
-                members = known.members if known and private else None
-                channel = Channel.of(raw, known, team=team, private=private, members=members)
+                channel = Channel.of(raw, known, team=team, private=private)
                 yield channel.model_copy(update={"live": True}), raw
 
     def _list(self) -> dict[str, Json | None]:
@@ -116,10 +116,12 @@ class ChannelSelection:
         """Add a channel to `readable` or `dormant`, or skip it, and update its audience."""
         subject, key = slack_id(channel.id), f"channel:{channel.id}"
         was_private = self._state.cursor(key)
-        is_in_readers = any(map(channel.is_called, self._reader_channels()))
-        if is_in_readers:
-            yield from self._audience(channel, refresh=bool(raw))
-        if reason := channel.why_not_chosen(self._settings):
+        reason = channel.why_not_chosen(self._settings)
+        # An export may index a private channel that this source does not.
+        is_indexed = not reason or self._has_messages(channel)
+        if (channel.private and is_indexed) or any(map(channel.is_called, self._reader_channels())):
+            yield from self._audience(channel) if raw else stored_members(self._state, channel)
+        if reason:
             if was_private is not None:
                 yield from self._drop(channel)
             if raw:
@@ -130,8 +132,6 @@ class ChannelSelection:
             yield Skipped(subject, obstacle, channel.label)
             if was_private is None:
                 return
-        if channel.private and not is_in_readers:
-            yield from self._audience(channel, refresh=bool(raw))
         publisher = self._publisher(channel)
         if channel.private and not was_private:
             # Restrict its documents now, since the crawl may take hours to reach them.
@@ -154,17 +154,16 @@ class ChannelSelection:
                 return None
         return NOT_A_MEMBER.format(channel.label)
 
-    def _audience(self, channel: Channel, *, refresh: bool) -> Iterator[Event]:
-        """Yield a channel's members. The stored ones are used unless `refresh` fetches new ones."""
-        members = channel.members or ()
+    def _audience(self, channel: Channel) -> Iterator[Event]:
+        """Fetch and yield a channel's members. If that fails, the last known ones stay."""
         try:
-            if refresh:
-                pages = self._api.pages("conversations.members", "members", channel=channel.id)
-                members = tuple(sorted({str(id) for page, _ in pages for id in page}))
-                self._directory.keep_channel(channel.model_copy(update={"members": members}))
+            pages = self._api.pages("conversations.members", "members", channel=channel.id)
+            members = {str(id) for page, _ in pages for id in page}
         except SlackRequestError as error:
             yield Failed(slack_id(channel.id), str(error), f"Members of {channel.label}")
-        yield Audience(slack_id(channel.id), frozenset(members))
+            yield from stored_members(self._state, channel)
+        else:
+            yield from members_from_slack(self._state, channel, members)
 
     def _drop(self, channel: Channel) -> Iterator[Event]:
         """Remove a channel's documents, problems, records and cursor."""

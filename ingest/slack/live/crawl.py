@@ -222,7 +222,8 @@ class ChannelCrawl:
                 with suppress(SlackRequestError):
                     user = part(self._api.call("users.info", user=id), "user")
                     self._directory.keep_users([User.of(user | {"id": id}, live=True)])
-        return messages
+        self._store.hold(messages.values())
+        return {ts: self._directory.without_own_text(message) for ts, message in messages.items()}
 
     def _listing_problem(self, error: SlackRequestError) -> Event:
         """Return the problem to report when a channel's history cannot be listed."""

@@ -15,8 +15,6 @@ class Channel(SlackRecord):
     team: str = ""
     created: int = 0
     private: bool = False
-    # A private channel's members, or None until they are known.
-    members: tuple[str, ...] | None = None
     # Whether this record comes from the API, in which case an export does not overwrite it.
     live: bool = False
     # Whether it was public until the API stopped showing it.

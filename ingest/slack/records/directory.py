@@ -1,4 +1,4 @@
-"""The records that all Slack sources share: users, channels and Sunbae's own ids."""
+"""The records that all Slack sources share: users, channels, members and Sunbae's own ids."""
 
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
@@ -10,7 +10,8 @@ from ingest.slack.records.message import Message
 from ingest.slack.records.people import User
 from ingest.source_state import SourceState
 
-SHARED_SCOPES = _USERS, _CHANNELS, _OWN = "slack:users", "slack:channels", "slack:own"
+_USERS, _CHANNELS, _OWN, MEMBERS = "slack:users", "slack:channels", "slack:own", "slack:members"
+SHARED_SCOPES = (_USERS, _CHANNELS, _OWN, MEMBERS)
 # How many users, and how many channels, are cached in memory.
 _CACHE_SIZE = 4096
 
@@ -75,6 +76,11 @@ class WorkspaceDirectory:
         return not self._own_ids.isdisjoint((message.user, message.bot_id)) or (
             self.is_bot(message) and self.speaker(message).casefold() == APP_NAME.casefold()
         )
+
+    def without_own_text(self, message: Message) -> Message:
+        """Return a message to store. Sunbae's own lose their text, which quotes other documents."""
+        empty = {"text": "", "blocks": (), "attachments": ()}
+        return message.model_copy(update=empty) if self.is_own(message) else message
 
     def mentions_sunbae(self, message: Message) -> bool:
         """Whether the message mentions Sunbae."""

@@ -3,14 +3,14 @@
 `ingest.slack.records.store` describes the keys.
 """
 
-from collections.abc import Container, Sequence
+from collections.abc import Collection, Container, Iterator
 from typing import Any
 
 from index.document import Document
 from index.links import link_ids, parse_id, slack_id
 from index.write.source_tables import Records, StoredRecord
 from ingest.record_policy import RecordPolicy
-from ingest.slack.fields import as_ts
+from ingest.slack.fields import as_ts, stamp
 from ingest.slack.records.directory import SHARED_SCOPES
 from ingest.slack.records.message import DELETED, FORGOTTEN_SUBTYPE
 from ingest.source import FORGOTTEN
@@ -19,18 +19,21 @@ from ingest.source import FORGOTTEN
 _KEPT_FIELDS = ("ts", "thread", "reply_count", "latest_reply", "export", "reading")
 
 
-def _find_records(records: Records, id: str) -> list[StoredRecord]:
-    scope = parse_id(id).container_id
-    return [StoredRecord(scope, key, value) for key, value in records.scan(scope)]
+def _find_records(records: Records, ids: Collection[str]) -> Iterator[StoredRecord]:
+    """Yield the records of these threads, messages and files."""
+    for id in ids:
+        scope, item = parse_id(id).container_id, parse_id(id).item
+        start = f"m/{ts:016}" if (ts := stamp({"ts": item}, "ts")) else f"f/{item}/"
+        yield from (StoredRecord(scope, *row) for row in records.scan(scope, start, f"{start}~"))
 
 
-def _related_ids(id: str, document: Document | None, records: Sequence[StoredRecord]) -> set[str]:
+def _related_ids(records: Records, id: str, document: Document | None, subpages: bool) -> set[str]:
     """Return the ids of a document's messages, and of the files that they share."""
     # Messages outside threads may be grouped differently later, so each is forgotten by its own id.
     ids = {id, *(link_ids(section.url)[-1] for section in (document.sections if document else ()))}
     channel = parse_id(id).container
-    for _, key, value in records:
-        if key.startswith("m/") and slack_id(channel, as_ts(int(key.split("/")[1]))) in ids:
+    for _, key, value in list(_find_records(records, ids)):
+        if key.startswith("m/"):
             ids.update(slack_id(channel, file["id"]) for file in value.get("files", ()))
     return ids
 

@@ -16,7 +16,7 @@ from itertools import groupby, islice
 from typing import Any
 
 from index.links import slack_id
-from ingest.slack.fields import END_OF_TIME
+from ingest.slack.fields import END_OF_TIME, as_ts
 from ingest.slack.records.message import DELETED, File, Message, SlackRecord, Thread
 from ingest.source_state import SourceState
 
@@ -89,6 +89,11 @@ class ChannelStore:
         """Return the stored version of a message, or None."""
         record = self._state.records.get(self._scope, _key_of(message))
         return Message(**record) if record else None
+
+    def hold(self, messages: Iterable[Message]) -> None:
+        """Record that the source gives these messages and their files. Call it before `keep`."""
+        items = (item for m in messages for item in (as_ts(m.ts), *(file.id for file in m.files)))
+        self._state.hold([f"{self._scope}:{item}" for item in items])
 
     def keep(self, messages: Iterable[Message], gone: Iterable[Message] = ()) -> None:
         """Store the new or changed `messages`, and delete those in `gone`."""

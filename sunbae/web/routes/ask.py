@@ -20,6 +20,8 @@ from sunbae.services import Services
 from sunbae.web.routes.errors import describe_error
 from sunbae.web.schemas import Answered, Question, Verdict
 
+_TOO_MANY = "There are too many questions; ask again in a minute."
+
 
 def ask_router(services: Services, queue: QuestionQueue) -> APIRouter:
     """Return the routes that ask a question and decide on its plan."""
@@ -31,11 +33,10 @@ def ask_router(services: Services, queue: QuestionQueue) -> APIRouter:
         """Queue the question and return its events. Responds with 429 if the queue rejects it."""
         address, stop = request.client.host if request.client else "", Event()
         try:
-            queued = QueuedQuestion(services, queue, address, asked.thread, stop)
+            queued = QueuedQuestion(services, queue, address, asked.thread, stop, asked.effort)
         except QueueRejected:
-            detail = "There are too many questions; ask again in a minute."
-            raise HTTPException(429, detail, {"Retry-After": "60"}) from None
-        return _answer_events(queued, asked, waiting, stop)
+            raise HTTPException(429, _TOO_MANY, {"Retry-After": "60"}) from None
+        return _answer_events(request, queued, asked, waiting, stop)
 
     @router.post("/api/ask")
     async def ask(request: Request, asked: Question) -> Answered:
@@ -63,7 +64,11 @@ def ask_router(services: Services, queue: QuestionQueue) -> APIRouter:
 
 
 def _answer_events(
-    queued: QueuedQuestion, asked: Question, approvals: PlanApprovals | None, stop: Event
+    request: Request,
+    queued: QueuedQuestion,
+    asked: Question,
+    approvals: PlanApprovals | None,
+    stop: Event,
 ) -> AsyncIterator[dict[str, Any]]:
     """Answer in a thread, and return its events. A client that disconnects stops the question."""
     loop = asyncio.get_running_loop()
@@ -87,7 +92,6 @@ def _answer_events(
                     asked.question,
                     viewer=Viewer(),
                     origin="web",
-                    effort=asked.effort,
                     history=asked.history,
                     plan=asked.plan,
                     on_step=lambda step: emit("step", **asdict(step)),
@@ -95,9 +99,16 @@ def _answer_events(
                     approval=RemoteApproval(approvals, show_plan) if approvals else None,
                 )
             emit("answer", **Answered.of(answer).model_dump(mode="json"))
+        except QueueRejected:
+            emit("error", status=429, detail=_TOO_MANY)
         except Exception as error:
             status, detail = describe_error(error)
             emit("error", status=status, detail=detail)
+
+    async def stop_on_disconnect() -> None:
+        while (await request.receive())["type"] != "http.disconnect":
+            pass
+        stop.set()
 
     async def read() -> AsyncIterator[dict[str, Any]]:
         try:
@@ -105,7 +116,9 @@ def _answer_events(
                 yield event
             yield event
         finally:
+            watching.cancel()
             stop.set()
 
+    watching = asyncio.create_task(stop_on_disconnect())
     Thread(target=work, daemon=True).start()
     return read()

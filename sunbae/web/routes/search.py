@@ -41,6 +41,7 @@ def search_router(view: IndexView, catalog: Catalog, config: Configuration) -> A
             after=after,
             before=before,
         )
-        return Search(query=q, hits=list(map(Found.of, view.search(q, k=k, filters=filters))))
+        hits = view.search(q, k=k, filters=filters)
+        return Search(query=q, hits=list(map(Found.of, hits)), notice=hits.notice)
 
     return router

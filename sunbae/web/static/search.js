@@ -17,9 +17,10 @@ form.onsubmit = async (event) => {
   latest = new AbortController();
   const query = new URLSearchParams([...new FormData(form), ["k", "15"]].filter(([, value]) => value));
   try {
-    const { hits } = await (await request(`api/search?${query}`, undefined, latest.signal)).json();
+    const { hits, notice } = await (await request(`api/search?${query}`, undefined, latest.signal)).json();
     const none = make("p", {}, words.noMatches);
     byId("hits").replaceChildren(...(hits.length ? hits.map(showHit) : [none]));
+    if (notice) byId("hits").prepend(make("p", { className: "faint" }, notice));
   } catch (error) {
     if (error.name !== "AbortError") byId("hits").replaceChildren(problem(error));
   }

@@ -10,6 +10,7 @@ from agent.tools.tool import ToolContext
 from index.document import Property, Section
 from index.links import file_id
 from index.viewer import Viewer
+from index.write.access_rules import replace_rules
 from index.write.writer import DocumentWriter
 from ingest.notion.settings import NotionExportSettings
 from ingest.source import Audience
@@ -119,7 +120,9 @@ def test_no_tool_reveals_a_forbidden_document(index, sync):
             )
             for name, names in workspace["sources"].items()
         }
-        apply_rules(index.catalog, sources)
+        with index.catalog.transaction() as db:
+            replace_rules(db, {})
+        apply_rules(index.catalog, lambda: sources)
         shown = all_that_tools_show(ToolContext(view(index, viewer)))
         for document in DOCUMENTS:
             traces = [text in shown for text in (document.title, document.url, document.id)]

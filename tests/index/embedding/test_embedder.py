@@ -16,7 +16,7 @@ from index.store.index import Index
 from index.viewer import Viewer
 from ingest.sync.engine import Sync
 from tests.documents import Given, page
-from tests.standins.server import Loopback, Response
+from tests.standins.embeddings import Embeddings
 from tests.views import view
 
 SMALL = "sentence-transformers/all-MiniLM-L6-v2"
@@ -104,19 +104,7 @@ def test_a_new_model_embeds_from_the_catalog_resumably_while_the_old_answers(ind
 
 
 def test_vectors_can_come_from_an_endpoint(tmp_path, embedder):
-    class Endpoint(Loopback):
-        status = 200
-
-        def respond(self, request):
-            assert (request.path, request.headers["Authorization"]) == (
-                "/v1/embeddings",
-                "Bearer k",
-            )
-            vectors = (3 * embedder.embed_passages(request.json["input"])).tolist()
-            data = [{"index": n, "embedding": vector} for n, vector in enumerate(vectors)]
-            return Response({"data": data[::-1]}, self.status)
-
-    with Endpoint() as endpoint:
+    with Embeddings(embedder) as endpoint:
         settings = EmbeddingSettings(model="m", base_url=f"{endpoint.url}/v1", api_key_env="KEY")
         index = Index(tmp_path, settings, environ={"KEY": "k"})
         pages = page("Parking", "Park on level B3."), page("Leave", "Take a rest.")
@@ -124,6 +112,6 @@ def test_vectors_can_come_from_an_endpoint(tmp_path, embedder):
         assert view(index, Viewer()).search("where do cars go?")[0].title == "Parking"
         assert index.embedder.unrelated == pytest.approx(embedder.unrelated, abs=0.02)
         endpoint.status = 401
-        with pytest.raises(SunbaeError, match=r"gave no vectors \(401\)"):
-            view(index, Viewer()).search("holiday")
+        assert "gave no vectors (401)" in view(index, Viewer()).search("holiday").notice
+        assert {request.headers["Authorization"] for request in endpoint.requests} == {"Bearer k"}
     index.close()

@@ -18,13 +18,7 @@ from tests.conftest import ROOT
 from tests.standins.chat import Chat
 from tests.standins.server import Response
 from tests.standins.slack_bot import until
-
-
-def on_disk(home, word):
-    """The files of the home that hold the word, as written or as a search term."""
-    return [
-        f.name for f in home.rglob("*") if f.is_file() and word.encode() in f.read_bytes().lower()
-    ]
+from tests.sunbae.serving import on_disk
 
 
 @pytest.fixture

@@ -113,9 +113,7 @@ def test_a_follow_up_has_the_threads_memory_or_else_slacks_history(company, slac
     slack.reply(channel, pane, slack.bot_user, "Gladly.")
     slack.answer(slack.say(company.mina, "how many days?", thread=pane))
     prompt = company.chat.prompt(2)
-    assert (
-        "Colleague: Tell me about annual leave\nYou: Gladly.\n\nQuestion: how many days?" in prompt
-    )
+    assert "Colleague: Tell me about annual leave\n\nQuestion: how many days?" in prompt
     assert "New chat" not in prompt
 
 

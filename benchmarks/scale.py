@@ -16,13 +16,12 @@ from index.document import Document, Kind, Section
 from index.embedding.embedder import SentenceEmbedder
 from index.embedding.engines import Vectors
 from index.filters import Filters
-from index.reports.breakdown import read_parts
-from index.reports.coverage import read_coverage
 from index.settings import EmbeddingSettings
-from index.store.documents import source_names
 from index.store.index import Index
 from index.viewer import Viewer
+from index.write.erase import overwrite_deleted
 from ingest.source import SyncContext
+from ingest.sync.erase import forget_document
 from tests.views import view
 
 _SECTIONS, _CODE_CHUNKS = 4, 400
@@ -120,16 +119,15 @@ def searching(folder: Path) -> Figures:
 
 
 def keeping(folder: Path) -> Figures:
-    def coverage() -> None:
-        for name in source_names(index.catalog):
-            read_coverage(index.catalog, name, "folder")
-            read_parts(index.catalog, name, Viewer.operator())
+    def forget() -> None:
+        forget_document(index, view(index).ids("file:b:")[0])
+        overwrite_deleted(index)
 
     with closing(open_index(folder, cheap=True)) as index:
         edit = Generated("code", time.time_ns(), _SECTIONS, "code")
         return {
             "Sync of one edited file, ms": milliseconds(sync_once, index, "code", edit),
-            "Coverage, ms": milliseconds(coverage),
+            "Forgetting one file, ms": milliseconds(forget),
         }
 
 
@@ -139,7 +137,10 @@ def at_scale(scratch: Path, chunks: int) -> Iterator[tuple[str, str, float]]:
     context = multiprocessing.get_context("forkserver")
     with ProcessPoolExecutor(1, context, max_tasks_per_child=1) as pool:
         pool.submit(fill, folder, chunks).result()
-        figures = pool.submit(searching, folder).result() | pool.submit(keeping, folder).result()
-    for name, pattern in (("Catalog", "catalog.sqlite"), ("Chroma", "chroma/**/*")):
-        figures[f"{name} on disk, MB"] = sum(f.stat().st_size for f in folder.glob(pattern)) / 2**20
+        figures = pool.submit(searching, folder).result()
+        # Before `forget` has compacted the files.
+        for name, pattern in (("Catalog", "catalog.sqlite"), ("Chroma", "chroma/**/*")):
+            size = sum(file.stat().st_size for file in folder.glob(pattern))
+            figures[f"{name} on disk, MB"] = size / 2**20
+        figures |= pool.submit(keeping, folder).result()
     return ((name, f"{chunks:,} chunks", value) for name, value in figures.items())

@@ -58,6 +58,7 @@ class QuestionHandler:
         self._services, self._slack, self._queue = services, slack, queue
         self._bot_user, self._team = text(identity, "user_id"), text(identity, "team_id")
         self.approvals = PlanApprovals()
+        self._closing = Event()
         self._open_questions: set[_Question] = set()
 
     def accept_message(self, event: Json) -> None:
@@ -85,7 +86,7 @@ class QuestionHandler:
         message = plain_text(text(event, "text"), self._bot_user)
         if _STOP_COMMAND.fullmatch(message) and self.stop(channel, place.thread, user):
             return
-        reply = SlackReply(self._slack, place)
+        reply = SlackReply(self._slack, place, self._closing)
         question = _Question(message, stamp(event, "ts"), place, reply, question_language(message))
         try:
             queued: QueuedQuestion | Phrase = QueuedQuestion(
@@ -106,6 +107,7 @@ class QuestionHandler:
 
     def close(self) -> None:
         """End every open question with a reply that the bot is restarting."""
+        self._closing.set()
         for question in list(self._open_questions):
             self._end_with(question, Phrase.RESTARTING)
 

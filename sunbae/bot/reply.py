@@ -3,9 +3,15 @@
 import logging
 from collections.abc import Sequence
 from dataclasses import dataclass
-from threading import RLock
+from threading import Event, RLock
 
-from tenacity import Retrying, retry_if_exception, stop_after_attempt, wait_chain, wait_fixed
+from tenacity import (
+    Retrying,
+    retry_if_exception,
+    stop_after_delay,
+    stop_when_event_set,
+    wait_exponential,
+)
 
 from ingest.slack.api.client import SlackRequestError
 from sunbae.bot.client import SlackClient
@@ -14,8 +20,8 @@ from sunbae.bot.formatting import split
 
 # How many of the latest steps the progress message shows when it is not streamed.
 _SHOWN_STEPS = 8
-# The seconds before each further attempt to deliver an answer.
-_RETRY_WAITS = (0.5, 2.0, 8.0)
+# How long to go on trying to deliver an answer while Slack is failing, and the longest pause.
+_DELIVERY_SECONDS, _MAX_PAUSE_SECONDS = 600, 8
 
 log = logging.getLogger(__name__)
 
@@ -37,8 +43,9 @@ class SlackReply:
     It is safe to share between threads. After the first `finish`, every call does nothing.
     """
 
-    def __init__(self, slack: SlackClient, place: ReplyTarget) -> None:
-        self._slack, self._place = slack, place
+    def __init__(self, slack: SlackClient, place: ReplyTarget, closing: Event) -> None:
+        """Once `closing` is set, a failed delivery is not tried again."""
+        self._slack, self._place, self._closing = slack, place, closing
         self._lock = RLock()
         self._ts: str | None = None
         self._steps: list[str] = []
@@ -94,7 +101,7 @@ class SlackReply:
                 parts, sent = split(text), []
                 for number, part in enumerate(parts, start=1):
                     sent.append(self._deliver(part, below if number == len(parts) else ()))
-                    self._ts = None
+                    self._ts, self._streaming = None, False
                 return sent
             finally:
                 if self._has_status:
@@ -104,8 +111,8 @@ class SlackReply:
         """Show one message of the final text, retrying after Slack's temporary errors."""
         retrying = Retrying(
             retry=retry_if_exception(_was_not_delivered),
-            stop=stop_after_attempt(len(_RETRY_WAITS) + 1),
-            wait=wait_chain(*map(wait_fixed, _RETRY_WAITS)),
+            stop=stop_after_delay(_DELIVERY_SECONDS) | stop_when_event_set(self._closing),
+            wait=wait_exponential(0.5, max=_MAX_PAUSE_SECONDS),
             reraise=True,
         )
         return retrying(self._show, text, below)
@@ -117,11 +124,12 @@ class SlackReply:
         """
         slack, place = self._slack, self._place
         if self._streaming:
-            self._streaming = False
-            slack.try_call("chat.stopStream", True, channel=place.channel, ts=self._ts)
+            stopped = slack.try_call("chat.stopStream", wait, channel=place.channel, ts=self._ts)
+            self._streaming = stopped is None
         if self._ts and (slack.update(place.channel, self._ts, text, below, wait) or not wait):
             return self._ts
         self._ts = slack.post(place.channel, place.thread, text, below)
+        self._streaming = False
         return self._ts
 
     def _set_status(self, status: str, wait: bool = False, title: str | None = None) -> None:

@@ -20,9 +20,11 @@ from tests.standins.slack import Slack
 from tests.views import view
 
 
-def test_after_a_kill_the_next_sync_ends_as_a_calm_one_and_no_reader_fails(tmp_path, loaded_models):
-    unlike, searches = kills.run(tmp_path, 3)
-    assert unlike == 0 and searches and not any(searches)
+def test_after_a_kill_the_next_run_ends_as_a_calm_one_and_no_reader_fails(
+    tmp_path, loaded_models, embedder
+):
+    report = kills.run(tmp_path, 5, embedder)
+    assert len(report.killed) == 5 and report.differed.total() == 0 and not any(report.searches)
 
 
 def test_when_files_cannot_grow_the_last_good_state_is_still_searched(cli, home, notes):

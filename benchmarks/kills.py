@@ -37,7 +37,7 @@ _PACE = "requests_per_minute = 6000\n"
 # Only the page that is forgotten, and the answer that quotes it, hold this word.
 _WORD = "quokka"
 # Commands fork from a process that has imported these, so that few kills land in start-up.
-_PRELOADED = ["benchmarks.kills", "chromadb", "openai", "sunbae.admin.erase", "sunbae.admin.backup"]
+_PRELOADED = ["chromadb", "openai", "sunbae.cli", "tests.conftest", "tests.sunbae.serving"]
 
 
 @dataclass(frozen=True)

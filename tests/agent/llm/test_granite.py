@@ -4,7 +4,6 @@ import json
 import logging
 import subprocess
 import sys
-from time import monotonic
 
 import pytest
 
@@ -33,7 +32,9 @@ print(json.dumps([len(ids["input_ids"][0]), [tokenizer.decode(token) for token i
 
 @pytest.fixture
 def cache(tmp_path, monkeypatch):
-    monkeypatch.setattr("agent.llm.local.prepared.user_cache_path", lambda name: tmp_path / "cache")
+    monkeypatch.setattr(
+        "index.embedding.model_cache.user_cache_path", lambda name: tmp_path / "cache"
+    )
     return tmp_path / "cache"
 
 
@@ -45,7 +46,7 @@ def test_a_converted_model_agrees_with_its_original_and_reuses_a_prompt(tmp_path
     assert "layer 1 of 2" in caplog.text
 
     def reply(*messages, **options):
-        return session.reply(ModelRequest(messages, **options), monotonic() + 60)
+        return session.reply(ModelRequest(messages, **options), lambda: False)
 
     first = reply(*MESSAGES, one_token=True)
     assert (first.prompt_tokens, first.cached_tokens) == (length, 0)

@@ -138,7 +138,8 @@ def test_an_answer_cites_the_lines_that_it_read(converse, ask, coded):
     assert "```\nexport function computeProratedRefund" in ask(question, index=coded).answer
 
 
-@pytest.mark.parametrize(("line", "mode"), [(2, "react"), (77, "quotes")])
+# A small number could follow by arithmetic from today's date, or stand in the commit's hash.
+@pytest.mark.parametrize(("line", "mode"), [(2, "react"), (79193, "quotes")])
 def test_code_may_be_explained_in_other_words_and_by_its_real_lines(converse, coded, line, mode):
     reply = f"Answer: On line {line} the amount gets divided evenly across a month. [E1]"
     viewed = action("view_file", path="src/money/back.ts")

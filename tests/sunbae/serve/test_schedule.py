@@ -122,8 +122,14 @@ def test_an_overdue_source_is_reported_and_a_slow_one_holds_up_no_other(cli, ser
 def test_a_sync_pauses_while_a_question_is_worked_on(monkeypatch):
     monkeypatch.setattr("sunbae.questions.queue._PAUSE_SECONDS", 60)
     line = QuestionQueue(workers=1, per_minute=5)
-    with line.turn(ticket := line.join("U1", None)):
-        (sync := Thread(target=line.pause_for_questions)).start()
+
+    def work_and_pause():
+        line.pause_for_questions()
+        line._sync_thread.resumed -= 60
+        line.pause_for_questions()
+
+    with line.turn(ticket := line.join("U1", None, 60, Event())):
+        (sync := Thread(target=work_and_pause)).start()
         sync.join(0.2)
         assert sync.is_alive()
         with line.without_worker(ticket):

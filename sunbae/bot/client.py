@@ -4,6 +4,7 @@ import logging
 from collections.abc import Sequence
 from functools import partial
 from http.client import HTTPException
+from socket import gaierror
 from typing import Any
 
 from slack_sdk.errors import SlackApiError
@@ -63,11 +64,17 @@ class SlackClient:
             else:
                 reply = self._quick_calls.call(partial(call_within, _QUICK_SECONDS, send))
         except SlackApiError as error:
-            code = text(error.response.data, "error")[:60] or f"HTTP {error.response.status_code}"
+            status = error.response.status_code
+            # A proxy's error page is no JSON, and the SDK then makes up an `error` of its own.
+            code = (status < 500 and text(error.response.data, "error")[:60]) or f"HTTP {status}"
             raise SlackRequestError(code, f"Slack answered {method} with {code}") from None
         except (OSError, HTTPException, ValueError, DeadlineExceeded) as error:
+            was_not_sent = isinstance(
+                getattr(error, "reason", None), ConnectionRefusedError | gaierror
+            )
             raise SlackRequestError(
-                "", f"Slack did not answer {method} ({type(error).__name__})"
+                "unreachable" if was_not_sent else "",
+                f"Slack did not answer {method} ({type(error).__name__})",
             ) from None
         return reply.data
 

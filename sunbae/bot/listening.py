@@ -42,7 +42,7 @@ def running_bot(services: Services, queue: QuestionQueue, stop: Event) -> Iterat
     try:
         identity = slack.call("auth.test")
     except SlackRequestError as refusal:
-        failure = UsageError if refusal.code else SunbaeError
+        failure = SunbaeError if refusal.code in ("", "unreachable") else UsageError
         raise failure(f"{refusal}; check {token_env} and the network.") from None
     indexer = LiveIndexer(services.index, services.config, queue, token_env, stop)
     listeners = _Listeners(

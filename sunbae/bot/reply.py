@@ -138,9 +138,9 @@ class SlackReply:
 
 
 def _was_not_delivered(error: BaseException) -> bool:
-    """Whether Slack itself reported a temporary error.
+    """Whether Slack reported a temporary error, or could not be connected to.
 
     When Slack gave no response the message may have arrived, and a retry could post it twice.
     """
-    temporary = ("HTTP 5", "internal_error", "service_unavailable")
+    temporary = ("HTTP 5", "internal_error", "service_unavailable", "unreachable")
     return isinstance(error, SlackRequestError) and error.code.startswith(temporary)

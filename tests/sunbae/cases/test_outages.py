@@ -87,6 +87,14 @@ def test_a_slack_that_hangs_holds_up_no_question_on_the_web(company):
     assert "15 days" in company.slack.answer(event)[-1]["text"]
 
 
+def test_a_question_gets_its_one_reply_once_a_failing_slack_is_back(company):
+    slack = company.slack
+    with slack.failing():
+        before, event = slack.received, slack.say(company.mina, QUESTION)
+        until(lambda: slack.received >= before + 4)
+    assert len(slack.answer(event)) == 1
+
+
 def test_steady_questions_pause_a_sync_no_longer_than_it_works(monkeypatch):
     queue, waits = QuestionQueue(1, 10), []
     with queue.turn(queue.join("Ann", None, 60, Event())):

@@ -31,7 +31,8 @@ RULE_APPLIES = f"""CASE rules.root
     WHEN '' THEN rules.source = documents.source OR ({_OVERLAPS} AND {_WAS_GIVEN})
     ELSE documents.id LIKE '{id_prefix("notion")}%' AND ({BELOW_ROOT} OR (
         (rules.source = documents.source OR {_OVERLAPS})
-        AND ({ROOT_MATCHES_NOTHING} OR {_LINE_BREAKS_OFF} OR {_EXPORT_LACKS_ROOT})))
+        AND (rules.root IN (SELECT root FROM rules WHERE {ROOT_MATCHES_NOTHING})
+            OR {_LINE_BREAKS_OFF} OR {_EXPORT_LACKS_ROOT})))
     END"""
 
 
@@ -70,7 +71,8 @@ class Viewer:
             admitted, rule_parameters = f"private AND reader IN ({audiences})", parameters
         return (
             f"(documents.audience IS NULL OR documents.audience IN ({audiences})) AND NOT EXISTS "
-            f"(SELECT 1 FROM rules WHERE {RULE_APPLIES} GROUP BY rules.source, rules.root "
-            f"HAVING NOT max(coalesce({admitted}, 0)))",
+            "(WITH unmet AS MATERIALIZED (SELECT source, root FROM rules GROUP BY source, root "
+            f"HAVING NOT max(coalesce({admitted}, 0))) "
+            f"SELECT 1 FROM unmet AS rules WHERE {RULE_APPLIES})",
             [*parameters, *rule_parameters],
         )

@@ -276,6 +276,7 @@ MIGRATIONS = (
         last_day = CASE WHEN json_extract(json, '$.edit_time_known') IS NULL THEN
             substr(last_edited_time, 1, 10) END
     FROM contents WHERE contents.document = documents.id;
-    CREATE INDEX documents_by_part ON documents (source, part, chunk_count, first_day, last_day);
+    CREATE INDEX documents_by_part
+        ON documents (source, part, chunk_count, first_day, last_day, audience, live, id);
     """,
 )

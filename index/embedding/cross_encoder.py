@@ -9,6 +9,10 @@ import numpy as np
 from index.embedding.engines import Vectors, map_on_cores, open_session
 from index.embedding.prepared import PreparedModel, load_prepared
 
+# The most tokens of a passage that are read. The reranker's passages have about this many in prose,
+# but twice as many in ids, tables and logs, which would then take over twice the time.
+_PASSAGE_TOKENS = 175
+
 
 class CrossEncoder(Protocol):
     """Judges passages against a question. Safe to share between threads."""
@@ -32,9 +36,11 @@ class OnnxCrossEncoder:
         self._inputs = [given.name for given in self._session.get_inputs()]
 
     def logits(self, question: str, passages: Sequence[str]) -> list[float]:
+        limit = len(self._prepared.encode(question).ids) + _PASSAGE_TOKENS
+
         def judge(passage: str) -> float:
             pair = self._prepared.encode(question, passage)
-            return float(self._run("logit", pair.ids, pair.type_ids)[0])
+            return float(self._run("logit", pair.ids, pair.type_ids, limit)[0])
 
         return map_on_cores(judge, passages)
 
@@ -44,8 +50,10 @@ class OnnxCrossEncoder:
         states = self._run("states", tokens.ids, tokens.type_ids)
         return states, tokens.offsets[: len(states)]
 
-    def _run(self, output: str, ids: list[int], types: list[int]) -> Vectors:
-        given = {"ids": self._prepared.clip(ids), "types": self._prepared.clip(types)}
+    def _run(
+        self, output: str, ids: list[int], types: list[int], limit: int | None = None
+    ) -> Vectors:
+        given = {"ids": self._prepared.clip(ids, limit), "types": self._prepared.clip(types, limit)}
         feed = {name: np.array([given[name]], np.int64) for name in self._inputs}
         return np.asarray(self._session.run([output], feed)[0][0], np.float32)
 

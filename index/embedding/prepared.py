@@ -85,9 +85,9 @@ class PreparedModel:
     def token_ids(self, text: str) -> list[int]:
         return self.clip(self.encode(text).ids)
 
-    def clip(self, tokens: list[int]) -> list[int]:
-        """Truncate tokens to the model's limit, keeping the last one, which ends the text."""
-        limit = self.card.max_tokens
+    def clip(self, tokens: list[int], limit: int | None = None) -> list[int]:
+        """Truncate tokens to `limit` and the model's own, keeping the last, which ends the text."""
+        limit = min(limit or self.card.max_tokens, self.card.max_tokens)
         return tokens if len(tokens) <= limit else [*tokens[: limit - 1], tokens[-1]]
 
 

@@ -46,7 +46,7 @@ class Answer:
     people: tuple[Person, ...] = ()
     steps: tuple[Step, ...] = ()
     usage: Usage = field(default_factory=Usage)
-    # What the answer had to do without, and why: a model, the vectors, or both.
+    # What the answer had to do without, and why: a model, the vectors, or part of a prompt.
     notice: str | None = None
     # Each plan that was run, or was rejected.
     plans: tuple[Plan, ...] = ()
@@ -55,13 +55,13 @@ class Answer:
     checked: CheckMethod = "exact"
     # How many of the model's claims were left out.
     dropped: int = 0
-    # The end of `notice` that is about search.
-    search_notice: str | None = None
+    # The end of `notice` that says why some evidence may have been missed.
+    caveat: str | None = None
 
     @property
     def model_notice(self) -> str:
         """Why the answer consists of quotes instead of a model's text, or ""."""
-        return (self.notice or "").removesuffix(self.search_notice or "").strip()
+        return (self.notice or "").removesuffix(self.caveat or "").strip()
 
     @property
     def is_unjudged(self) -> bool:

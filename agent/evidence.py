@@ -1,14 +1,11 @@
 """What the tools have shown for one question, each piece under a key that a model can cite."""
 
-import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from datetime import UTC, tzinfo
 
+from index.code_links import linked_lines
 from index.search.hit import Hit
-
-# The line numbers at the end of a link to code, such as "#L10-L20".
-_LINE_RANGE = re.compile(r"#L(\d+)(?:-L?(\d+))?$")
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,8 +35,7 @@ class Evidence:
         It holds the path, title, edit date and passage, and for code the line numbers.
         """
         hit = self.shown
-        span = _LINE_RANGE.search(hit.url) if hit.kind == "code" else None
-        lines = " ".join(map(str, range(int(span[1]), int(span[2] or span[1]) + 1))) if span else ""
+        lines = " ".join(map(str, linked_lines(hit.url))) if hit.kind == "code" else ""
         return "\n".join((*hit.path, hit.title, self.edited, hit.local_passage, lines))
 
 

@@ -4,6 +4,8 @@ import re
 from typing import Literal, NamedTuple, get_args
 from urllib.parse import parse_qs, unquote, urlsplit
 
+from index.code_links import linked_file
+
 # The first part of a document id. A source with ids of its own adds its name here.
 Service = Literal["notion", "slack", "file"]
 _SERVICES: tuple[Service, ...] = get_args(Service)
@@ -14,10 +16,6 @@ UNKNOWN_PARENT = "unknown:"
 _NOTION_ID = re.compile(r"([0-9a-f]{8}(?:-?[0-9a-f]{4}){3}-?[0-9a-f]{12})/?$", re.IGNORECASE)
 _SLACK_MESSAGE = re.compile(r"/archives/(\w+)/p(\d+)(\d{6})/?$")
 _SLACK_CLIENT = re.compile(r"/client/\w+/\w+/thread/(\w+)-(\d+\.\d{6})/?$")
-# A file's path on GitHub or GitLab. The groups are the repository and the path within it.
-_GIT_FILE_PATH = re.compile(r"((?:/[^/]+)+?)(?:/-)?/blob/[^/]+/(.+)")
-# GitHub and GitLab show these files rendered, with no line numbers, unless asked for plain text.
-_RENDERED_SUFFIXES = (".md", ".markdown", ".mdx", ".rst", ".adoc", ".csv", ".tsv", ".ipynb")
 
 
 class ParsedId(NamedTuple):
@@ -103,15 +101,6 @@ def file_id(source: str, path: str) -> str:
     return f"file:{source}:{path}"
 
 
-def lines_url(url: str, first: int, last: int) -> str:
-    """Return the link to a range of a file's lines, in GitHub's form or GitLab's."""
-    plain = (
-        "?plain=1" if url.startswith("http") and url.lower().endswith(_RENDERED_SUFFIXES) else ""
-    )
-    end = "" if last <= first else f"-{last}" if "/-/blob/" in url else f"-L{last}"
-    return f"{url}{plain}#L{first}{end}"
-
-
 def link_ids(link: str) -> tuple[str, ...]:
     """Return the ids that a link or bare id may stand for, the most specific first."""
     # Slack wraps a pasted link as <url|label> and escapes its ampersands.
@@ -126,9 +115,9 @@ def link_ids(link: str) -> tuple[str, ...]:
     query = parse_qs(parts.query)
     if parts.scheme == "file":
         return (link.partition("#L")[0], f"file://{unquote(parts.path)}")
-    if blob := _GIT_FILE_PATH.fullmatch(parts.path):
+    if file := linked_file(parts):
         # Leave out the commit or branch, so that a link to any version finds the file.
-        return (f"blob:{parts.netloc}{blob[1]}/{unquote(blob[2])}",)
+        return (f"blob:{file}",)
     if message := _SLACK_MESSAGE.search(parts.path):
         channel, seconds, micros = message.groups()
         stamps = (f"{seconds}.{micros}", *query.get("thread_ts", ()))

@@ -3,17 +3,15 @@
 A source decides what is worth retrying, and raises `TransientError` for it.
 """
 
-import time
 from collections.abc import Callable, Mapping
-from contextlib import suppress
 from dataclasses import dataclass
-from email.utils import parsedate_to_datetime
 from threading import Event
 from typing import TypeVar
 
 from tenacity import RetryCallState, Retrying, retry_if_exception_type, wait_exponential
 
 from index.deadline import CallStopped, DeadlineExceeded, call_within
+from index.http_headers import read_retry_after
 from ingest.pacing import Pacer
 from ingest.source import SyncStopped
 
@@ -22,8 +20,6 @@ T = TypeVar("T")
 # How many rate-limit responses one request may get. They do not count against `attempts`, since
 # being told to slow down is not a failure.
 _MAX_THROTTLES = 30
-# A longer `Retry-After` is cut to this many seconds.
-_MAX_RETRY_AFTER = 3600
 # The wait doubles after each attempt, up to this many times the first wait.
 _MAX_BACKOFF = 32
 # The deadline of one attempt, which may be a download. The clients give up sooner on silence.
@@ -50,8 +46,7 @@ class TransientError(Exception):
     @classmethod
     def of_response(cls, status: int, headers: Mapping[str, str]) -> "TransientError":
         """Build the error for an HTTP response, with its `Retry-After` if it has one."""
-        lowered = {name.lower(): str(value) for name, value in headers.items()}
-        return cls(f"HTTP {status}", throttled=status == 429, retry_after=_retry_after(lowered))
+        return cls(f"HTTP {status}", throttled=status == 429, retry_after=read_retry_after(headers))
 
 
 @dataclass(frozen=True, slots=True)
@@ -108,22 +103,3 @@ class RetryPolicy:
     def _sleep(self, seconds: float) -> None:
         if self.stop.wait(seconds):
             raise SyncStopped
-
-
-def parse_http_date(value: str | None) -> float | None:
-    """Return an HTTP header's date as seconds since 1970, or None if it is not one."""
-    with suppress(ValueError):
-        return parsedate_to_datetime(value or "").timestamp()
-    return None
-
-
-def _retry_after(headers: Mapping[str, str]) -> float | None:
-    """Return the seconds that `Retry-After` asks for, whether it gives seconds or a date."""
-    value = headers.get("retry-after", "").strip()
-    if value.replace(".", "", 1).isdecimal():
-        seconds = float(value)
-    elif until := parse_http_date(value):
-        seconds = until - (parse_http_date(headers.get("date")) or time.time())
-    else:
-        return None
-    return min(max(seconds, 0), _MAX_RETRY_AFTER)

@@ -49,7 +49,8 @@ class DoctorContext:
 
     home: Path
     environ: Mapping[str, str]
-    posts_alerts: bool
+    posts_alerts: bool = False
+    answers_guests: bool = False
 
 
 def diagnose_path(settings: SourceSettings, context: DoctorContext) -> Iterator[Finding]:
@@ -75,8 +76,13 @@ class SourceKind(Generic[S]):
     detect: Callable[[AddTarget], Detection | None] = lambda target: None
     # For `doctor`: checks the path, token or scopes.
     diagnose: Callable[[S, DoctorContext], Iterator[Finding]] = diagnose_path
-    # For `init`: returns instructions for getting the tokens, given this kind's existing sources.
-    setup_guide: Callable[[Sequence[S]], str] | None = None
+    # For `doctor --live`: makes each of its calls once, read-only. No finding may quote a reply.
+    probe: Callable[[S, DoctorContext], Iterator[Finding]] = lambda settings, context: iter(())
+    # For `init`: returns instructions for getting the tokens, given this kind's existing sources
+    # and whether guests are to be answered.
+    setup_guide: Callable[[Sequence[S], bool], str] | None = None
+    # For `init`: raises `UsageError` if the token is of a sort that a sync would refuse.
+    check_token: Callable[[S, Mapping[str, str]], None] = lambda settings, environ: None
     # The default environment variables for its tokens, the required one first. Their values are
     # always masked.
     token_variables: tuple[str, ...] = ()

@@ -89,11 +89,13 @@ class Agent:
         def record_answer(answer: Answer, error: str | None = None) -> Answer:
             """Add the run's id, steps, plans and usage to the answer, record it and return it."""
             seconds = round(time.monotonic() - started, 2)
+            warnings = (run.context.view.notice, budget.warning if budget else None)
+            caveat = " ".join(filter(None, warnings))
             answer = replace(
                 answer,
                 id=run.trace.id,
-                notice=" ".join(filter(None, (answer.notice, run.context.view.notice))) or None,
-                search_notice=run.context.view.notice,
+                notice=" ".join(filter(None, (answer.notice, caveat))) or None,
+                caveat=caveat or None,
                 steps=tuple(run.steps),
                 plans=tuple(run.plans),
                 usage=replace(budget.usage if budget else Usage(), seconds=seconds),

@@ -1,7 +1,7 @@
 """The interface of a chat model: requests, replies and token estimates."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from threading import Event
 from typing import Any, Literal, Protocol
 
@@ -23,11 +23,14 @@ Json = Mapping[str, Any]
 
 
 class ModelError(SunbaeError):
-    """The model gave no reply. `retry` says whether asking again could help."""
+    """The model gave no reply. `retry` says whether asking again could help.
 
-    def __init__(self, message: str, retry: bool = False) -> None:
+    `summary` is the cause in a few words that are safe to share, such as "HTTP 404".
+    """
+
+    def __init__(self, message: str, retry: bool = False, summary: str = "") -> None:
         super().__init__(message)
-        self.retry = retry
+        self.retry, self.summary = retry, summary
 
 
 class ToolsRefused(ModelError):
@@ -105,6 +108,18 @@ class ModelReply:
     original: Json | None = None
     # For a `one_token` request, the likeliest tokens with their probabilities, if they are given.
     alternatives: Mapping[str, float] = field(default_factory=dict)
+    # Whether the model reasoned before it wrote `text`.
+    has_reasoned: bool = False
+    # A sentence for the operator, if the endpoint did not read the whole prompt.
+    warning: str | None = None
+
+    def with_usage_of(self, earlier: "ModelReply") -> "ModelReply":
+        """Return this reply, with the tokens of a discarded one added to its own."""
+        return replace(
+            self,
+            prompt_tokens=self.prompt_tokens + earlier.prompt_tokens,
+            completion_tokens=self.completion_tokens + earlier.completion_tokens,
+        )
 
     def chance_of(self, word: str, *others: str) -> float | None:
         """Return the chance that the reply is this word rather than one of the others.

@@ -56,6 +56,11 @@ class ToolAction:
         return f"Thought: {self.thought}\nAction: {self.tool}\nAction Input: {arguments}"
 
 
+def without_reasoning(reply: str) -> str:
+    """Return a reply without the reasoning that some models write into it."""
+    return _THINKING.sub("", reply)
+
+
 def parse_reply(reply: str, cut_off: bool = False, tools: Collection[str] = ()) -> ToolAction | str:
     """Return the tool call that a reply asks for, or else its answer's text.
 
@@ -108,7 +113,14 @@ def parse_arguments(reply: str, tool: str, cut_off: bool = False) -> dict[str, A
             named, args = args[name_key], args[args_key]
     if named != tool:
         raise ValueError(f"This step may call only {tool}.")
-    return args
+    return dict(_without_nulls(args))
+
+
+def _without_nulls(value: Any) -> Any:
+    """Drop the fields that are null, which is how a strict schema leaves out an optional one."""
+    if isinstance(value, dict):
+        return {name: _without_nulls(item) for name, item in value.items() if item is not None}
+    return list(map(_without_nulls, value)) if isinstance(value, list) else value
 
 
 def _parse_action_input(text: str, cut_off: bool) -> dict[str, Any]:

@@ -14,9 +14,11 @@ from index.settings import read_api_key
 # Each provider's key variable, endpoint and default model. A provider's key is sent to another
 # endpoint only if `api_key_env` names it.
 _PROVIDERS = (
-    ("OPENROUTER_API_KEY", "https://openrouter.ai/api/v1", "openai/gpt-4.1-mini"),
-    ("OPENAI_API_KEY", "https://api.openai.com/v1", "gpt-4.1-mini"),
+    ("OPENROUTER_API_KEY", "https://openrouter.ai/api/v1", "openai/gpt-6-luna"),
+    ("OPENAI_API_KEY", "https://api.openai.com/v1", "gpt-6-luna"),
 )
+# The default model takes tools and a temperature only with no reasoning, and never these options.
+_DEFAULT_EFFORT, _DEFAULT_REFUSES = "none", ("max_tokens", "stop")
 PROVIDER_KEYS = tuple(key for key, _, _ in _PROVIDERS)
 # The context window assumed for these providers' models, unless the settings give one.
 _PROVIDER_WINDOW = 64_000
@@ -41,7 +43,8 @@ def choose_models(
 
     @cache
     def model_for(role_settings: ModelSettings) -> ChatModel | None:
-        return _make_model(role_settings, environ, settings.function_calling)
+        table = _table_of(role_settings.model, settings)
+        return _make_model(role_settings, environ, settings.function_calling, table)
 
     defaults = ModelSettings(**{key: getattr(settings, key) for key in ModelSettings.model_fields})
     if name:
@@ -70,7 +73,13 @@ def choose_judge(
         return models.check
     if name or not settings.check.model:
         return None
-    return _make_model(_override(settings, settings.check), environ, function_calling=False)
+    return _make_model(_override(settings, settings.check), environ, False, "[llm.check]")
+
+
+def _table_of(model: str | None, settings: LlmSettings) -> str:
+    """Return the table of the settings that names a model."""
+    roles = () if model == settings.model else ("plan", "step", "answer", "check")
+    return next((f"[llm.{r}]" for r in roles if getattr(settings, r).model == model), "[llm]")
 
 
 def _override(base: ModelSettings, role: ModelSettings) -> ModelSettings:
@@ -93,7 +102,7 @@ def _calls_functions(base_url: str, reasoning_effort: str | None) -> bool:
 
 
 def _make_model(
-    settings: ModelSettings, environ: Mapping[str, str], function_calling: bool | None
+    settings: ModelSettings, environ: Mapping[str, str], function_calling: bool | None, table: str
 ) -> ChatModel | None:
     """Return the model that the settings and the environment select, or None."""
     name = settings.model
@@ -105,6 +114,7 @@ def _make_model(
             return HuggingFaceModel(own_choice, window, is_small)
         return GraniteModel(window, is_small)
     base_url, key_env, window = settings.base_url, settings.api_key_env, _DEFAULT_WINDOW
+    is_default = False
     for provider_key, provider_url, default_model in _PROVIDERS:
         if provider_key == "OPENAI_API_KEY":
             provider_url = environ.get("OPENAI_BASE_URL") or provider_url
@@ -112,6 +122,7 @@ def _make_model(
         if is_provider_url or (base_url is None and environ.get(provider_key)):
             base_url, key_env = provider_url, key_env or provider_key
             name, window = name or default_model, _PROVIDER_WINDOW
+            is_default = name == default_model
             break
     if base_url is None and name is None:
         return None
@@ -123,7 +134,7 @@ def _make_model(
     if name is None:
         raise UsageError("[llm] has a base_url but no model; set model to one that it serves.")
     key = read_api_key(key_env, environ)
-    from agent.llm.endpoint import EndpointModel
+    from agent.llm.endpoint.model import EndpointModel
 
     if function_calling is None:
         function_calling = _calls_functions(base_url, settings.reasoning_effort)
@@ -132,7 +143,9 @@ def _make_model(
         name,
         key,
         context_window=settings.context_window or window,
-        reasoning_effort=settings.reasoning_effort,
+        reasoning_effort=settings.reasoning_effort or (_DEFAULT_EFFORT if is_default else None),
         calls_functions=function_calling,
         size=settings.size,
+        table=table,
+        refused_options=_DEFAULT_REFUSES if is_default else (),
     )

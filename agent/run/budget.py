@@ -1,5 +1,6 @@
 """Limits on one question's model requests, time and tokens."""
 
+import logging
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -15,6 +16,8 @@ from agent.trace import Span
 
 # Gathering evidence stops at this share of the time or tokens, to leave the rest for the answer.
 _EXPLORING_SHARE = 0.6
+
+log = logging.getLogger(__name__)
 
 
 class BudgetExceeded(ModelError):
@@ -69,6 +72,8 @@ class Budget:
         self._run, self._journal = run, journal
         self._started = monotonic() - waited
         self._calls = self._prompt_tokens = self._completion_tokens = 0
+        # Says that the endpoint cut one of the prompts, if it did.
+        self.warning: str | None = None
 
     @property
     def usage(self) -> Usage:
@@ -176,6 +181,9 @@ class Budget:
             if reply.cached_tokens:
                 span.details["cached_tokens"] = reply.cached_tokens
             span.details |= {"prompt_tokens": prompt_tokens, "completion_tokens": completion_tokens}
+        if reply.warning and not self.warning:
+            self.warning = reply.warning
+            log.warning("%s", reply.warning)
         self._prompt_tokens += prompt_tokens
         self._completion_tokens += completion_tokens
         self._journal.spend(prompt_tokens + completion_tokens)

@@ -11,10 +11,11 @@ from pydantic import Field
 from agent.evidence import Evidence
 from agent.tools.observations import Observation
 from agent.tools.tool import Count, Length, Tool, ToolContext
+from index.code_links import lines_url
 from index.document import Document
 from index.errors import SunbaeError
 from index.filters import Filters
-from index.links import file_id, lines_url, parse_id
+from index.links import file_id, parse_id
 from index.search.hit import Hit
 
 CODE = Filters(kinds=("code",))

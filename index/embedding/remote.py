@@ -71,10 +71,15 @@ class RemoteEmbedder:
                 reply = self._searches.call(partial(request, _SEARCH_SECONDS, _SEARCH_RETRIES))
             else:
                 reply = request(_SYNC_SECONDS, _SYNC_RETRIES)
-            by_index = {item.index: item.embedding for item in reply.data}
+            # Gemini leaves `index` out where it is 0, and some servers leave it out everywhere.
+            has_indexes = any(item.index for item in reply.data)
+            by_index = {
+                (item.index or 0) if has_indexes else position: item.embedding
+                for position, item in enumerate(reply.data)
+            }
             vectors = np.array([by_index[position] for position in range(len(texts))], np.float32)
             lengths = np.linalg.norm(vectors, axis=1, keepdims=True)
-            if not np.all(np.isfinite(lengths) & (lengths > 0)):
+            if len(reply.data) != len(texts) or not np.all(np.isfinite(lengths) & (lengths > 0)):
                 raise ValueError
         except Exception as error:  # A malformed reply can raise almost any type of error.
             host = urlsplit(self._settings.base_url or "").netloc.rpartition("@")[2]

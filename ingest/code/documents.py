@@ -4,8 +4,8 @@ from dataclasses import replace
 from functools import partial
 from pathlib import PurePosixPath
 
+from index.code_links import lines_url
 from index.document import Document, Section
-from index.links import lines_url
 from ingest.code.screening import decode_source_file
 from ingest.code.sections import code_sections, prose_sections
 from ingest.files import read_file

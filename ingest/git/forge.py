@@ -1,38 +1,73 @@
-"""Links to a repository's files on GitHub or GitLab, or else on this disk."""
+"""Links to a repository's files on the site that hosts it, or else on this disk."""
 
 import re
 from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import quote, urlsplit
 
+from index.code_links import BITBUCKET_CLOUD
+from ingest.git.settings import ForgeKind
+
 # A remote in scp's form, such as git@host:team/repo.
 _SCP = re.compile(r"(?:[^@/]+@)?([\w.-]+\.\w+|(?<=@)[\w-]+):(?!//)/?(.+)")
-# GitHub's and GitLab's hosts for SSH over port 443, with the web hosts that they stand for.
-_SSH_HOSTS = {"ssh.github.com": "github.com", "altssh.gitlab.com": "gitlab.com"}
+# The hosts for SSH over port 443, with the web hosts that they stand for.
+_SSH_HOSTS = {
+    "ssh.github.com": "github.com",
+    "altssh.gitlab.com": "gitlab.com",
+    "altssh.bitbucket.org": BITBUCKET_CLOUD,
+}
+# Azure DevOps over SSH, with the organisation, the project and the repository.
+_AZURE_SSH = re.compile(r"(?:ssh\.dev\.azure|vs-ssh\.visualstudio)\.com/v3/([^/]+)/([^/]+)/([^/]+)")
+# A remote on Bitbucket Data Center, with what comes before, the project and the repository.
+_DATA_CENTER_REMOTE = re.compile(r"(.+?)(?:/scm)?/([^/]+)/([^/]+)")
 
 
 @dataclass(frozen=True, slots=True)
 class Forge:
     """The site that hosts a repository, used to build links to its files."""
 
-    # The start of every link. The commit and the path follow it, or only the path in a file: URL.
+    # The start of every link.
     base: str
+    # The rest of a link, with fields for the commit and the path.
+    ending: str = "/{commit}/{path}"
 
     @classmethod
-    def of(cls, remote: str, kind: str | None, folder: Path) -> "Forge":
+    def of(cls, remote: str, kind: ForgeKind | None, folder: Path) -> "Forge":
         """Return the forge for a remote, or one that links into `folder` if it has no website.
 
-        `kind` is "github" or "gitlab". If it is None, the host's name decides.
+        If `kind` is None, the address decides.
         """
         web = web_address(remote)
         if web is None:
-            return cls(folder.as_uri())
-        is_gitlab = kind == "gitlab" if kind else "gitlab" in urlsplit(web).netloc
-        return cls(f"{web}/-/blob" if is_gitlab else f"{web}/blob")
+            return cls(folder.as_uri(), "/{path}")
+        host = urlsplit(web).netloc
+        named = (name for name in ("gitlab", "bitbucket") if name in host)
+        guessed: str = "azure" if "/_git/" in web else next(named, "github")
+        match kind or guessed:
+            case "azure":
+                return cls(web, "?path=/{path}&version=GC{commit}")
+            case "bitbucket" if host == BITBUCKET_CLOUD:
+                return cls(f"{web}/src")
+            case "bitbucket":
+                return cls(f"{_data_center_page(web)}/browse", "/{path}?at={commit}")
+            case "gitlab":
+                return cls(f"{web}/-/blob")
+        return cls(f"{web}/blob")
 
     def url(self, commit: str, path: str) -> str:
-        place = self.base if self.base.startswith("file:") else f"{self.base}/{commit}"
-        return f"{place}/{quote(path, errors='surrogateescape')}"
+        return self.base + self.ending.format(
+            commit=commit, path=quote(path, errors="surrogateescape")
+        )
+
+
+def _data_center_page(web: str) -> str:
+    """Return a repository's page on Bitbucket Data Center, from that page or its remote."""
+    remote = _DATA_CENTER_REMOTE.fullmatch(web)
+    if "/repos/" in web or not remote or "://" not in remote[1]:
+        return web.removesuffix("/browse")
+    site, project, repository = remote.groups()
+    owner = f"users/{project[1:]}" if project.startswith("~") else f"projects/{project.upper()}"
+    return f"{site}/{owner}/repos/{repository}"
 
 
 def web_address(remote: str) -> str | None:
@@ -50,4 +85,6 @@ def web_address(remote: str) -> str | None:
     if scheme not in ("http", "https"):
         scheme, host = "https", host.partition(":")[0]
     path = quote(path.strip("/").removesuffix(".git"), safe="/%")
+    if azure := _AZURE_SSH.fullmatch(f"{host}/{path}"):
+        return "https://dev.azure.com/{}/{}/_git/{}".format(*azure.groups())
     return f"{scheme}://{_SSH_HOSTS.get(host, host)}/{path}"

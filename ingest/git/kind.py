@@ -41,10 +41,21 @@ def _diagnose(settings: GitSettings, context: DoctorContext) -> Iterator[Finding
     yield from diagnose_path(settings, context)
 
 
+def _probe(settings: GitSettings, context: DoctorContext) -> Iterator[Finding]:
+    if settings.url:
+        Repository(context.home, context.environ).check_remote(settings.url, settings.branch)
+        yield "ok", "git ls-remote: as expected."
+
+
 def _remove_files(home: Path, name: str) -> None:
     shutil.rmtree(bare_copy_folder(home, name), ignore_errors=True)
 
 
 GIT = SourceKind(
-    settings=GitSettings, open=_open, detect=_detect, diagnose=_diagnose, remove_files=_remove_files
+    settings=GitSettings,
+    open=_open,
+    detect=_detect,
+    diagnose=_diagnose,
+    probe=_probe,
+    remove_files=_remove_files,
 )

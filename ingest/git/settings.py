@@ -9,6 +9,7 @@ from pydantic import Field, model_validator
 from index.settings import HTTP_URL
 from ingest.source_settings import SourceSettings
 
+ForgeKind = Literal["github", "gitlab", "bitbucket", "azure"]
 _REMOTE = re.compile(r"(?:https?|ssh|git|file)://\S.*|\w[\w.-]*@\w[\w.-]*:(?!:)\S+")
 
 
@@ -28,7 +29,7 @@ class GitSettings(SourceSettings):
     exclude: tuple[str, ...] = ()
     # The repository's web address and kind of host, for when the remote's URL does not show them.
     web_url: str | None = Field(default=None, pattern=HTTP_URL)
-    forge: Literal["github", "gitlab"] | None = None
+    forge: ForgeKind | None = None
 
     @model_validator(mode="before")
     @classmethod

@@ -47,6 +47,8 @@ class NotionSettings(_PageTreeSettings):
     # The requests a day that may be spent on reading pages again whose edit time has not changed.
     reread_requests: int = Field(1000, ge=0)
     token_env: str = "NOTION_TOKEN"
+    # Accept a personal access token without `roots`, and so index its owner's private pages.
+    personal_token: bool = False
 
 
 class NotionExportSettings(_PageTreeSettings):

@@ -16,24 +16,30 @@ SCOPES = (
     "users:read",
 )
 # The further scopes and events that the bot needs to answer questions.
-BOT_SCOPES = ("app_mentions:read", "assistant:write", "chat:write", "im:history")
-BOT_EVENTS = ("agent_session_stopped", "app_home_opened", "app_mention", "message.im")
+BOT_SCOPES = ("app_mentions:read", "chat:write", "im:history")
+BOT_EVENTS = ("app_home_opened", "app_mention", "message.im")
+# What the agent feature adds: a status, suggested questions and a Stop button.
+AGENT_SCOPE, _AGENT_EVENT = "assistant:write", "agent_session_stopped"
 _DESCRIPTION = "Answers from your Notion, Slack and code, with a link for every claim."
 
 
-def manifest(*, join: bool = False) -> dict[str, Any]:
-    """Return the app's manifest. With `join`, the app may add itself to public channels."""
-    scopes = sorted((*SCOPES, *BOT_SCOPES, *(["channels:join"] if join else [])))
+def manifest(*, join: bool = False, guests: bool = False) -> dict[str, Any]:
+    """Return the app's manifest. With `join`, the app may add itself to public channels.
+
+    With `guests` it lacks the agent feature, because guests cannot use an app that has it.
+    """
+    scopes = [*SCOPES, *BOT_SCOPES, *["channels:join"] * join, *[AGENT_SCOPE] * (not guests)]
+    events = [*EVENTS, *BOT_EVENTS, *[_AGENT_EVENT] * (not guests)]
     return {
         "display_information": {"name": APP_NAME, "description": _DESCRIPTION},
         "features": {
-            "agent_view": {"agent_description": _DESCRIPTION},
+            **({} if guests else {"agent_view": {"agent_description": _DESCRIPTION}}),
             "app_home": {"messages_tab_enabled": True, "messages_tab_read_only_enabled": False},
             "bot_user": {"display_name": APP_NAME, "always_online": False},
         },
-        "oauth_config": {"scopes": {"bot": scopes}},
+        "oauth_config": {"scopes": {"bot": sorted(scopes)}},
         "settings": {
-            "event_subscriptions": {"bot_events": sorted((*EVENTS, *BOT_EVENTS))},
+            "event_subscriptions": {"bot_events": sorted(events)},
             "interactivity": {"is_enabled": True},
             "org_deploy_enabled": False,
             "socket_mode_enabled": True,

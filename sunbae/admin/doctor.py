@@ -8,8 +8,8 @@ from functools import partial
 
 from agent.journal.journal import Journal
 from agent.llm.chat import ModelMessage, ModelRequest
+from agent.llm.endpoint.model import EndpointModel
 from agent.llm.local.granite import GraniteModel
-from agent.llm.local.huggingface import HuggingFaceModel
 from agent.llm.retry import model_retries
 from index.embedding.cross_encoder import open_cross_encoder
 from index.errors import SunbaeError
@@ -31,7 +31,7 @@ from sunbae.settings import Settings
 # The free disk space wanted, beyond room to copy the catalog. Under a tenth of it, the check fails.
 _MIN_FREE_BYTES = 2**30
 # How long a chat model has to answer the test request.
-_MODEL_TIMEOUT_SECONDS = 60
+MODEL_TIMEOUT_SECONDS = 60
 
 
 @dataclass(frozen=True, slots=True)
@@ -72,7 +72,9 @@ def _check_source(config: Configuration, name: str, settings: SourceSettings) ->
     # Opening a source raises if its token is missing.
     kind.open(name, settings, config.environ)
     posts_alerts = bool(config.settings.alerts.channel)
-    return kind.diagnose(settings, DoctorContext(config.home.folder, config.environ, posts_alerts))
+    guests = config.settings.access.guests
+    context = DoctorContext(config.home.folder, config.environ, posts_alerts, guests)
+    return kind.diagnose(settings, context)
 
 
 def _check_bot(config: Configuration) -> Iterator[Finding]:
@@ -90,14 +92,22 @@ def _check_chat_models(config: Configuration) -> Iterator[Finding]:
     for model in models.distinct if models else ():
         if isinstance(model, GraniteModel):
             model.check_memory()
-        if isinstance(model, GraniteModel | HuggingFaceModel):
-            yield "ok", f"{model.name} will run in the process."
+        if isinstance(model, EndpointModel):
+            yield from _check_endpoint(model)
         else:
-            request = ModelRequest((ModelMessage("user", "Reply with the word OK."),))
-            model_retries()(model.reply, request, _MODEL_TIMEOUT_SECONDS)
-            model.load()
-            size = " It is small, so it gets the short prompt." if model.is_small else ""
-            yield "ok", f"{model.name} answers.{size}"
+            yield "ok", f"{model.name} will run in the process."
+
+
+def _check_endpoint(model: EndpointModel) -> Iterator[Finding]:
+    request = ModelRequest((ModelMessage("user", "Reply with the word OK."),), stop=True)
+    model_retries()(model.reply, request, MODEL_TIMEOUT_SECONDS)
+    model.load()
+    size = " It is small, so it gets the short prompt." if model.is_small else ""
+    yield "ok", f"{model.name} answers.{size}"
+    if day := model.shutdown_date():
+        yield "warning", f"{model.name} shuts down on {day}; set {model.table} model to another."
+    if too_small := model.check_window():
+        yield "failed", too_small
 
 
 def _check_embedding(index: Index) -> Iterator[Finding]:

@@ -1,21 +1,21 @@
 """The bot's calls to Slack's Web API."""
 
 import logging
+import time
 from collections.abc import Sequence
 from functools import partial
 from http.client import HTTPException
-from socket import gaierror
 from typing import Any
 
 from slack_sdk.errors import SlackApiError
-from slack_sdk.http_retry.builtin_handlers import RateLimitErrorRetryHandler
 
 from index.deadline import CircuitBreaker, DeadlineExceeded, call_within
 from index.errors import SunbaeError
+from index.http_headers import read_retry_after
 from index.settings import read_api_key
 from ingest.slack.api.client import SlackRequestError, SlackWebClient
 from ingest.slack.fields import text
-from sunbae.bot.composing import Block, sections
+from sunbae.bot.blocks import Block, notification_text, rich_text
 from sunbae.configuration import Configuration
 
 _NO_UNFURLS_OR_MENTIONS = {
@@ -26,8 +26,16 @@ _NO_UNFURLS_OR_MENTIONS = {
 }
 # The deadline of a call that waits out rate limits, and of one that only shows progress.
 _WAITING_SECONDS, _QUICK_SECONDS = 120, 5
+_TEMPORARY = ("HTTP 5", "ratelimited", "internal_error", "fatal_error", "service_unavailable")
 
 log = logging.getLogger(__name__)
+
+
+def is_temporary(error: BaseException) -> bool:
+    """Whether a call failed because Slack is down or busy. It may have taken effect even so."""
+    return isinstance(error, SlackRequestError) and (
+        not error.code or error.code.startswith(_TEMPORARY)
+    )
 
 
 class SlackClient:
@@ -38,45 +46,35 @@ class SlackClient:
         token = read_api_key(settings.token_env, config.environ)
         # Silence the SDK's log, since it holds requests and therefore tokens.
         self.silent_logger = logging.Logger(__name__, logging.CRITICAL)
-        self.no_retry_client = SlackWebClient(
+        # The SDK's own retries could send a message after its caller has given up on it.
+        self.web_client = SlackWebClient(
             token, settings.base_url, retry_handlers=[], logger=self.silent_logger
         )
         self._quick_calls = CircuitBreaker(DeadlineExceeded)
-        retry_handlers: list[Any] = [RateLimitErrorRetryHandler(max_retry_count=30)]
-        self.retrying_client = SlackWebClient(
-            token, settings.base_url, retry_handlers=retry_handlers, logger=self.silent_logger
-        )
+        # For each method, the time of `monotonic` until which Slack has asked for no more calls.
+        self._held_until: dict[str, float] = {}
 
     def call(self, method: str, wait: bool = True, /, **arguments: Any) -> Any:
         """Call an API method and return its response. Raises `SlackRequestError`.
 
-        With `wait`, a rate-limited call is retried. Arguments that are None are left out.
+        With `wait`, a rate limit is waited out. Arguments that are None are left out.
         """
-        client = self.retrying_client if wait else self.no_retry_client
         given = {name: value for name, value in arguments.items() if value is not None}
-        # Slack's read methods do not accept a JSON body.
-        reads = method.startswith(("conversations.", "users."))
-        body: dict[str, Any] = {"params" if reads else "json": given}
-        send = partial(client.api_call, method, **body)
-        try:
-            if wait:
-                reply = call_within(_WAITING_SECONDS, send)
-            else:
-                reply = self._quick_calls.call(partial(call_within, _QUICK_SECONDS, send))
-        except SlackApiError as error:
-            status = error.response.status_code
-            # A proxy's error page is no JSON, and the SDK then makes up an `error` of its own.
-            code = (status < 500 and text(error.response.data, "error")[:60]) or f"HTTP {status}"
-            raise SlackRequestError(code, f"Slack answered {method} with {code}") from None
-        except (OSError, HTTPException, ValueError, DeadlineExceeded) as error:
-            was_not_sent = isinstance(
-                getattr(error, "reason", None), ConnectionRefusedError | gaierror
-            )
-            raise SlackRequestError(
-                "unreachable" if was_not_sent else "",
-                f"Slack did not answer {method} ({type(error).__name__})",
-            ) from None
-        return reply.data
+        deadline = time.monotonic() + (_WAITING_SECONDS if wait else 0)
+        while (held_until := self._held_until.get(method, 0)) <= deadline:
+            time.sleep(max(held_until - time.monotonic(), 0))
+            try:
+                return self._send(method, given, wait)
+            except SlackApiError as error:
+                status, headers = error.response.status_code, error.response.headers
+                # A proxy's error page is no JSON, and the SDK then makes up an `error` of its own.
+                code = (
+                    status < 500 and text(error.response.data, "error")[:60]
+                ) or f"HTTP {status}"
+                if status != 429:
+                    raise SlackRequestError(code, f"Slack answered {method} with {code}") from None
+                self._held_until[method] = time.monotonic() + (read_retry_after(headers) or 1)
+        raise SlackRequestError("ratelimited", f"Slack answered {method} with ratelimited")
 
     def try_call(self, method: str, wait: bool = False, /, **arguments: Any) -> Any:
         """Like `call`, but return None on failure. For calls that an answer can do without."""
@@ -86,14 +84,45 @@ class SlackClient:
             log.debug("%s", error)
             return None
 
-    def post(self, channel: str, thread: str | None, text: str, below: Sequence[Block] = ()) -> str:
-        """Post a message, with the `below` blocks under its text, and return its `ts`."""
-        shown = {"text": text, "blocks": sections(text, below), **_NO_UNFURLS_OR_MENTIONS}
-        return str(self.call("chat.postMessage", channel=channel, thread_ts=thread, **shown)["ts"])
+    def post(
+        self,
+        channel: str,
+        thread: str | None,
+        text: str,
+        below: Sequence[Block] = (),
+        key: str | None = None,
+    ) -> str:
+        """Post a message, with the `below` blocks under its text, and return its `ts`.
+
+        `key` becomes its first block's id, by which it can be found again.
+        """
+        content = _content(text, below)
+        content["blocks"][0] |= {"block_id": key} if key else {}
+        return str(
+            self.call("chat.postMessage", channel=channel, thread_ts=thread, **content)["ts"]
+        )
 
     def update(
         self, channel: str, ts: str, text: str, below: Sequence[Block] = (), wait: bool = True
-    ) -> bool:
-        """Replace a message's content, and return whether that succeeded."""
-        shown = {"text": text, "blocks": sections(text, below), **_NO_UNFURLS_OR_MENTIONS}
-        return self.try_call("chat.update", wait, channel=channel, ts=ts, **shown) is not None
+    ) -> None:
+        """Replace a message's content."""
+        self.call("chat.update", wait, channel=channel, ts=ts, **_content(text, below))
+
+    def _send(self, method: str, arguments: dict[str, Any], wait: bool) -> Any:
+        # Slack's read methods do not accept a JSON body.
+        reads = method.startswith(("conversations.", "users."))
+        body: dict[str, Any] = {"params" if reads else "json": arguments}
+        send = partial(self.web_client.api_call, method, **body)
+        try:
+            if wait:
+                return call_within(_WAITING_SECONDS, send).data
+            return self._quick_calls.call(partial(call_within, _QUICK_SECONDS, send)).data
+        except (OSError, HTTPException, ValueError, DeadlineExceeded) as error:
+            raise SlackRequestError(
+                "", f"Slack did not answer {method} ({type(error).__name__})"
+            ) from None
+
+
+def _content(text: str, below: Sequence[Block]) -> dict[str, Any]:
+    blocks = [rich_text(text), *below]
+    return {"text": notification_text(text), "blocks": blocks, **_NO_UNFURLS_OR_MENTIONS}

@@ -1,8 +1,7 @@
 """Formatting an answer, a plan or a step as a Slack message."""
 
 import re
-from collections.abc import Sequence
-from typing import Any, Literal
+from typing import Literal
 
 from agent.answer import Answer, Step
 from agent.plan import Plan
@@ -12,10 +11,10 @@ from index.profile import Profile
 from index.search.hit import Hit
 from index.search.view import IndexView
 from index.text.language import Language
-from sunbae.bot.formatting import escape, link, mrkdwn
+from sunbae.bot.blocks import Block
+from sunbae.bot.formatting import escape, link, mrkdwn, styled
 from sunbae.bot.words import Phrase, tool_label
 
-Block = dict[str, Any]
 # Messages that are already in Slack send these ids back, so they must not change.
 ButtonAction = Literal["approve", "cancel", "good", "bad"]
 _BUTTONS = {
@@ -48,18 +47,18 @@ class ReplyComposer:
             return "".join(known.get(piece) or escape(piece) for piece in pattern.split(text))
 
         parts = [mrkdwn(answer.answer, write)]
-        if answer.search_notice:
-            parts.append(f"_{Phrase.LIMITED_SEARCH(language)}_")
+        if answer.caveat:
+            parts.append(styled(Phrase.INCOMPLETE(language), "italic"))
         if answer.model_notice and answer.sources:
-            parts.insert(0, f"_{Phrase.QUOTING(language)}_")
+            parts.insert(0, styled(Phrase.QUOTING(language), "italic"))
         # With sources the asker can check it. Without any, nothing at all vouches for it.
         if answer.is_unjudged and not answer.sources:
-            parts.append(f"_{Phrase.UNJUDGED(language)}_")
+            parts.append(styled(Phrase.UNJUDGED(language), "italic"))
         if answer.status == "not_found":
             parts.append(self._whom_to_ask(answer, mentions))
         for label, hits in ((Phrase.SOURCES, answer.sources), (Phrase.NEAREST, answer.nearest)):
             lines = [_source_line(n, hit, mentions) for n, hit in enumerate(hits, start=1)]
-            parts += ["\n".join((f"*{label(language)}*", *lines))] if lines else []
+            parts += ["\n".join((styled(label(language), "bold"), *lines))] if lines else []
         return "\n\n".join(parts)
 
     def plan(self, plan: Plan) -> str:
@@ -113,12 +112,6 @@ def buttons(language: Language, value: str, *actions: ButtonAction) -> Block:
             for action in actions
         ],
     }
-
-
-def sections(text: str, below: Sequence[Block] = ()) -> list[Block]:
-    """Return a message's blocks: its text, and then the `below` blocks."""
-    # Without "verbatim", Slack makes a link or a mention of anything that looks like one.
-    return [{"type": "section", "text": {"type": "mrkdwn", "text": text, "verbatim": True}}, *below]
 
 
 def reason_form(language: Language, value: str) -> Block:

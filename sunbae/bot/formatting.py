@@ -1,4 +1,8 @@
-"""Converting Markdown to Slack's mrkdwn, escaped so that quoted text notifies nobody."""
+"""Converting Markdown to the text of a Slack message, escaped so that it notifies nobody.
+
+The text is in Slack's mrkdwn, except that styles have marks of their own, which no document's text
+can hold. `sunbae.bot.blocks` turns it into what is sent.
+"""
 
 import re
 from collections.abc import Callable, Iterator, Sequence
@@ -7,12 +11,22 @@ from urllib.parse import quote
 from markdown_it import MarkdownIt
 from markdown_it.tree import SyntaxTreeNode
 
-# The longest message. A section block holds 3,000 characters, and `chat.update` takes 4,000.
+from index.text.emphasis import SPACER, with_spacers
+
+# The longest message, which leaves its blocks well within Slack's limit on their size.
 MAX_CHARACTERS = 2900
 
 _BROADCAST = re.compile(r"@(?=(?:here|channel|everyone)\b)", re.IGNORECASE)
-_STYLES = {"strong": "*", "em": "_", "s": "~"}
-_FENCE = "```"
+# Each style's opening and closing mark. They are private-use characters.
+STYLE_MARKS = {
+    "bold": ("\ue000", "\ue001"),
+    "italic": ("\ue002", "\ue003"),
+    "strike": ("\ue004", "\ue005"),
+}
+ALL_MARKS = "".join(start + end for start, end in STYLE_MARKS.values())
+_RESERVED = re.compile(f"[{ALL_MARKS}{SPACER}]")
+_STYLES = {"strong": "bold", "heading": "bold", "em": "italic", "s": "strike"}
+FENCE = "```"
 
 # Converts plain text to mrkdwn. The second argument says whether the text is in a quotation.
 Writer = Callable[[str, bool], str]
@@ -20,8 +34,14 @@ Writer = Callable[[str, bool], str]
 
 def escape(text: str) -> str:
     """Escape Slack's control characters, and break up @here, @channel and @everyone."""
-    text = text.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
+    text = _RESERVED.sub("", text).replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
     return _BROADCAST.sub("@\u200b", text)
+
+
+def styled(text: str, style: str) -> str:
+    """Return a message's text in one of the styles of `STYLE_MARKS`."""
+    start, end = STYLE_MARKS[style]
+    return start + text + end
 
 
 def link(url: str, title: str) -> str:
@@ -36,7 +56,7 @@ def mrkdwn(markdown: str, write: Writer = lambda text, quoted: escape(text)) -> 
     """Convert Markdown to mrkdwn. Links and images are not parsed, and so stay plain text."""
     parser = MarkdownIt("commonmark", {"html": False}).enable(["strikethrough", "table"])
     tree = SyntaxTreeNode(
-        parser.disable(["link", "image", "autolink", "reference"]).parse(markdown)
+        parser.disable(["link", "image", "autolink", "reference"]).parse(with_spacers(markdown))
     )
 
     def blocks(nodes: Sequence[SyntaxTreeNode], quoted: bool, gap: str = "\n\n") -> str:
@@ -62,7 +82,7 @@ def mrkdwn(markdown: str, write: Writer = lambda text, quoted: escape(text)) -> 
             case "code_inline":
                 return f"`{escape(node.content)}`"
             case "fence" | "code_block":
-                return f"{_FENCE}\n{escape(node.content.rstrip())}\n{_FENCE}"
+                return f"{FENCE}\n{escape(node.content.rstrip())}\n{FENCE}"
             case "blockquote":
                 return "> " + blocks(node.children, True).replace("\n", "\n> ")
             case "table":
@@ -74,8 +94,8 @@ def mrkdwn(markdown: str, write: Writer = lambda text, quoted: escape(text)) -> 
                     + blocks(item.children, quoted, "\n").replace("\n", "\n    ")
                     for number, item in numbered
                 )
-        mark = "*" if node.type == "heading" else _STYLES.get(node.type, "")
-        return f"{mark}{blocks(node.children, quoted, '')}{mark}"
+        inner = blocks(node.children, quoted, "")
+        return styled(inner, _STYLES[node.type]) if node.type in _STYLES else inner
 
     return blocks(tree.children, False)
 
@@ -85,15 +105,15 @@ def split(text: str) -> list[str]:
 
     A code block or a quotation that is split continues in the next message.
     """
-    parts, fenced, room = [""], False, MAX_CHARACTERS - 2 * len(_FENCE) - 2
+    parts, fenced, room = [""], False, MAX_CHARACTERS - 2 * len(FENCE) - 2
     for line in text.splitlines(keepends=True):
         for piece in [line] if len(line) <= room else _unbreakable_pieces(line):
             if len(parts[-1]) + len(piece) > room:
-                parts[-1] += _FENCE * fenced
+                parts[-1] += FENCE * fenced
                 is_inside_quote = line.startswith("> ") and not line.startswith(piece)
-                parts.append(f"{_FENCE}\n" if fenced else "> " * is_inside_quote)
+                parts.append(f"{FENCE}\n" if fenced else "> " * is_inside_quote)
             parts[-1] += piece
-        fenced ^= line.strip() == _FENCE
+        fenced ^= line.strip() == FENCE
     return [part.strip() for part in parts if part.strip()]
 
 

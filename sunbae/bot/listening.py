@@ -4,22 +4,24 @@ import logging
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
+from http.client import HTTPException
 from threading import Event
 from typing import Any
 
 from slack_bolt import Ack, App
 from slack_bolt.adapter.socket_mode.builtin import SocketModeHandler
+from slack_bolt.error import BoltError
 from slack_sdk.errors import SlackApiError
 
 from index.errors import SunbaeError, UsageError, safe_cause
 from index.settings import read_api_key
 from index.text.language import Language
-from ingest.slack.api.client import SlackRequestError
+from ingest.slack.api.client import BAD_TOKEN, SlackRequestError
 from ingest.slack.changes import SlackChange
 from ingest.slack.fields import Json, part, text
 from ingest.slack.settings import APP_TOKEN
 from sunbae.bot.answering import QuestionHandler
-from sunbae.bot.client import SlackClient
+from sunbae.bot.client import SlackClient, is_temporary
 from sunbae.bot.composing import reason_form
 from sunbae.bot.freshness import LiveIndexer
 from sunbae.bot.words import PROMPTS, Phrase
@@ -42,26 +44,23 @@ def running_bot(services: Services, queue: QuestionQueue, stop: Event) -> Iterat
     try:
         identity = slack.call("auth.test")
     except SlackRequestError as refusal:
-        failure = SunbaeError if refusal.code in ("", "unreachable") else UsageError
+        failure = UsageError if refusal.code in BAD_TOKEN else SunbaeError
         raise failure(f"{refusal}; check {token_env} and the network.") from None
     indexer = LiveIndexer(services.index, services.config, queue, token_env, stop)
     listeners = _Listeners(
         services, slack, QuestionHandler(services, slack, queue, identity), indexer
     )
+    with _starting():
+        app = listeners.build_app()
     handler = SocketModeHandler(
-        listeners.build_app(),
+        app,
         read_api_key(APP_TOKEN, services.config.environ),
         logger=slack.silent_logger,
         ping_interval=_PING_SECONDS,
     )
     try:
-        try:
+        with _starting():
             handler.connect()
-        except SlackApiError as error:
-            raise UsageError(
-                f"Slack refused {APP_TOKEN} ({text(error.response.data, 'error')}); create an "
-                "app-level token with the scope connections:write."
-            ) from None
         for thread in indexer.threads:
             thread.start()
         yield handler.client
@@ -72,6 +71,24 @@ def running_bot(services: Services, queue: QuestionQueue, stop: Event) -> Iterat
         for thread in indexer.threads:
             if thread.is_alive():
                 thread.join()
+
+
+@contextmanager
+def _starting() -> Iterator[None]:
+    """Tell a refused app token from an outage, after which a supervisor should start us again."""
+    try:
+        yield
+    except (SlackApiError, BoltError, OSError, HTTPException) as error:
+        if isinstance(error, SlackApiError) and error.response.status_code == 200:
+            code = text(error.response.data, "error")
+            if not is_temporary(SlackRequestError(code, code)):
+                raise UsageError(
+                    f"Slack refused {APP_TOKEN} ({code}); create an app-level token with the scope "
+                    "connections:write."
+                ) from None
+        raise SunbaeError(
+            f"Slack is not answering ({type(error).__name__}); start `sunbae serve` again later."
+        ) from None
 
 
 class _Listeners:
@@ -92,7 +109,7 @@ class _Listeners:
         )
 
     def build_app(self) -> App:
-        bolt = App(client=self._slack.no_retry_client, logger=self._slack.silent_logger)
+        bolt = App(client=self._slack.web_client, logger=self._slack.silent_logger)
         # Bolt does not acknowledge an event that no listener takes, and Slack then sends it again.
         bolt.event(re.compile(".*"))(self._on_event)
         bolt.action(re.compile("^(approve|cancel|good|bad)$"))(self._on_button)

@@ -1,7 +1,9 @@
 """The one reply to a question: its status, its steps as they happen, and then the answer."""
 
 import logging
-from collections.abc import Sequence
+import uuid
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from threading import Event, RLock
 
@@ -14,14 +16,17 @@ from tenacity import (
 )
 
 from ingest.slack.api.client import SlackRequestError
-from sunbae.bot.client import SlackClient
-from sunbae.bot.composing import Block
+from ingest.slack.fields import parts
+from sunbae.bot.blocks import Block
+from sunbae.bot.client import SlackClient, is_temporary
 from sunbae.bot.formatting import split
 
 # How many of the latest steps the progress message shows when it is not streamed.
 _SHOWN_STEPS = 8
 # How long to go on trying to deliver an answer while Slack is failing, and the longest pause.
 _DELIVERY_SECONDS, _MAX_PAUSE_SECONDS = 600, 8
+# After this many failed edits of the progress message, the answer is posted as a new one.
+_MAX_EDIT_ATTEMPTS = 3
 
 log = logging.getLogger(__name__)
 
@@ -48,6 +53,11 @@ class SlackReply:
         self._slack, self._place, self._closing = slack, place, closing
         self._lock = RLock()
         self._ts: str | None = None
+        # The key of a message whose posting failed, though it may have arrived.
+        self._unsure_key: str | None = None
+        # A message that could not be edited, and is deleted once its successor has arrived.
+        self._stale: str | None = None
+        self._failed_edits = 0
         self._steps: list[str] = []
         self._has_status = self._streaming = self._finished = False
 
@@ -85,7 +95,7 @@ class SlackReply:
         """Replace the steps with text and buttons, and set the status to "suspended"."""
         with self._lock:
             if not self._finished:
-                self._show(text, below)
+                self._deliver(text, below)
                 self._set_status("suspended")
 
     def finish(self, text: str, below: Sequence[Block] = ()) -> list[str]:
@@ -98,9 +108,9 @@ class SlackReply:
                 return []
             self._finished = True
             try:
-                parts, sent = split(text), []
-                for number, part in enumerate(parts, start=1):
-                    sent.append(self._deliver(part, below if number == len(parts) else ()))
+                messages, sent = split(text), []
+                for number, part in enumerate(messages, start=1):
+                    sent.append(self._deliver(part, below if number == len(messages) else ()))
                     self._ts, self._streaming = None, False
                 return sent
             finally:
@@ -110,37 +120,70 @@ class SlackReply:
     def _deliver(self, text: str, below: Sequence[Block]) -> str:
         """Show one message of the final text, retrying after Slack's temporary errors."""
         retrying = Retrying(
-            retry=retry_if_exception(_was_not_delivered),
+            retry=retry_if_exception(is_temporary),
             stop=stop_after_delay(_DELIVERY_SECONDS) | stop_when_event_set(self._closing),
             wait=wait_exponential(0.5, max=_MAX_PAUSE_SECONDS),
             reraise=True,
         )
-        return retrying(self._show, text, below)
+        ts = retrying(self._show, text, below)
+        if stale := self._stale:
+            self._stale = None
+            self._slack.try_call("chat.delete", True, channel=self._place.channel, ts=stale)
+        return ts
 
     def _show(self, text: str, below: Sequence[Block] = (), wait: bool = True) -> str:
         """Replace the reply's text, or post a new message, and return its `ts`.
 
-        If an edit fails, a new message is posted only with `wait`.
+        With `wait`, a new message takes the place of one that Slack will not edit.
         """
-        slack, place = self._slack, self._place
-        if self._streaming:
-            stopped = slack.try_call("chat.stopStream", wait, channel=place.channel, ts=self._ts)
-            self._streaming = stopped is None
-        if self._ts and (slack.update(place.channel, self._ts, text, below, wait) or not wait):
+        slack, channel = self._slack, self._place.channel
+        self._ts = self._ts or self._find_unsure_message(wait)
+        if self._ts and (self._edit(self._ts, text, below, wait) or not wait):
             return self._ts
-        self._ts = slack.post(place.channel, place.thread, text, below)
-        self._streaming = False
+        self._stale, self._ts = self._ts or self._stale, None
+        self._unsure_key, self._streaming = uuid.uuid4().hex, False
+        self._ts = slack.post(channel, self._place.thread, text, below, self._unsure_key)
+        self._unsure_key = None
         return self._ts
+
+    def _edit(self, ts: str, text: str, below: Sequence[Block], wait: bool) -> bool:
+        """Replace a message's text. Return False if Slack refuses that, or has failed too often."""
+        try:
+            if self._streaming:
+                with _unless_refused():
+                    self._slack.call("chat.stopStream", wait, channel=self._place.channel, ts=ts)
+                self._streaming = False
+            self._slack.update(self._place.channel, ts, text, below, wait)
+        except SlackRequestError as error:
+            self._failed_edits += wait
+            if is_temporary(error) and self._failed_edits < _MAX_EDIT_ATTEMPTS:
+                raise
+            return False
+        return True
+
+    def _find_unsure_message(self, wait: bool) -> str | None:
+        """Return the `ts` of the message whose posting failed, if it has arrived after all."""
+        if self._unsure_key is None:
+            return None
+        where = {"channel": self._place.channel, "ts": self._place.thread, "limit": 999}
+        with _unless_refused():
+            thread = self._slack.call("conversations.replies", wait, **where)
+            for message in parts(thread, "messages"):
+                if any(b.get("block_id") == self._unsure_key for b in parts(message, "blocks")):
+                    return str(message["ts"])
+        return None
 
     def _set_status(self, status: str, wait: bool = False, title: str | None = None) -> None:
         where = {"channel_id": self._place.channel, "thread_ts": self._place.thread}
         self._slack.try_call("agents.sessions.setStatus", wait, status=status, title=title, **where)
 
 
-def _was_not_delivered(error: BaseException) -> bool:
-    """Whether Slack reported a temporary error, or could not be connected to.
-
-    When Slack gave no response the message may have arrived, and a retry could post it twice.
-    """
-    temporary = ("HTTP 5", "internal_error", "service_unavailable", "unreachable")
-    return isinstance(error, SlackRequestError) and error.code.startswith(temporary)
+@contextmanager
+def _unless_refused() -> Iterator[None]:
+    """Go on after a call that Slack has refused for good. A temporary error is raised."""
+    try:
+        yield
+    except SlackRequestError as error:
+        if is_temporary(error):
+            raise
+        log.debug("%s", error)

@@ -25,9 +25,9 @@ class Phrase(Enum):
         en="I could not write an answer of my own this time, so these are quotes.",
         ko="이번에는 답을 직접 쓰지 못해 인용으로 대신합니다.",
     )
-    LIMITED_SEARCH = Translations(
-        en="Part of my search is down right now, so I may have missed something.",
-        ko="지금 검색 일부가 작동하지 않아 놓친 내용이 있을 수 있습니다.",
+    INCOMPLETE = Translations(
+        en="I could not use all of my sources this time, so I may have missed something.",
+        ko="이번에는 자료를 다 살펴보지 못해 놓친 내용이 있을 수 있습니다.",
     )
     UNJUDGED = Translations(
         en="No model checked this answer. Only its figures, commands and links were checked.",

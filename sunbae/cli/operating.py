@@ -41,13 +41,23 @@ def mcp(context: typer.Context, as_user: AsOption = None, home: HomeOption = Non
         serve_mcp(services, viewer_of(services, as_user))
 
 
-def doctor(context: typer.Context, json: JsonOption = False, home: HomeOption = None) -> None:
+def doctor(
+    context: typer.Context,
+    live: Annotated[
+        bool, typer.Option("--live", help="Try each service's calls, for a bug report.")
+    ] = False,
+    json: JsonOption = False,
+    home: HomeOption = None,
+) -> None:
     """Check the tokens, scopes, models, disk and index."""
     from sunbae.admin.doctor import diagnose
+    from sunbae.admin.live_check import check_live
 
     checks = []
     with open_home(context, home) as services:
-        for check in diagnose(services.config, services.index, services.journal):
+        config, index = services.config, services.index
+        found = check_live(config, index) if live else diagnose(config, index, services.journal)
+        for check in found:
             checks.append(check)
             if not json:
                 show(f"{check.outcome:8}{check.name}: {check.detail}")

@@ -1,21 +1,31 @@
 """`init`: the guided set-up."""
 
 import sys
-from typing import TYPE_CHECKING, Annotated
+from functools import partial
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from index.deadline import DeadlineExceeded, call_within
+from index.errors import SunbaeError
 from sunbae.cli.options import HomeOption
 from sunbae.cli.terminal import show
 
 if TYPE_CHECKING:
+    from ingest.source_kind import SourceKind
     from sunbae.home import Home
+
+# How long `init` waits for a service to say what sort of token it has been given.
+_CHECK_SECONDS = 10
 
 
 def init(
     context: typer.Context,
     notion: Annotated[bool, typer.Option("--notion", help="Add Notion without asking.")] = False,
     slack: Annotated[bool, typer.Option("--slack", help="Add Slack without asking.")] = False,
+    guests: Annotated[
+        bool, typer.Option("--guests", help="Print a Slack manifest that guests can use.")
+    ] = False,
     home: HomeOption = None,
 ) -> None:
     """Connect Notion and Slack, step by step. Settings that exist are kept."""
@@ -33,12 +43,30 @@ def init(
             existing = [
                 source for source in target.settings().sources.values() if source.kind == kind.name
             ]
-            show(kind.setup_guide(existing))
+            show(kind.setup_guide(existing, guests or target.settings().access.guests))
             required, *optional = kind.token_variables
             _add_live_source(target, kind.name, required, flags.get(kind.name, False), interactive)
+            # A script that sets a home up for the first time may have no network yet.
+            if interactive or existing:
+                _check_tokens(target, kind)
             for variable in optional if interactive and required in target.environ() else ():
                 _ask_token(target, variable)
     show("\nThen run `sunbae doctor` to check it all, and keep `sunbae serve` running.")
+
+
+def _check_tokens(home: "Home", kind: "SourceKind[Any]") -> None:
+    """Print what is wrong with the token of each source of this kind."""
+    environ = home.environ()
+    for source in home.settings().sources.values():
+        if source.kind == kind.name and source.token_variable in environ:
+            try:
+                call_within(_CHECK_SECONDS, partial(kind.check_token, source, environ))
+            except SunbaeError as error:
+                show(f"  {error}")
+            except DeadlineExceeded:
+                show(
+                    f"  {source.token_variable} could not be checked; `sunbae doctor` tries again."
+                )
 
 
 def _ask_token(home: "Home", variable: str) -> None:

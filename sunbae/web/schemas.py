@@ -10,6 +10,7 @@ from agent.plan import Plan
 from agent.settings import Effort
 from index.search.hit import Hit
 from index.search.view import MAX_QUERY_CHARACTERS
+from index.text.emphasis import SPACER, with_spacers
 
 
 class Question(BaseModel):
@@ -77,7 +78,10 @@ class Answered(BaseModel):
     @classmethod
     def of(cls, answer: Answer) -> "Answered":
         parser = MarkdownIt("commonmark", {"html": False, "breaks": True}).enable("table")
-        html = parser.disable(["link", "image", "autolink", "reference"]).render(answer.answer)
+        html = parser.disable(["link", "image", "autolink", "reference"]).render(
+            with_spacers(answer.answer)
+        )
+        html = html.replace(SPACER, "")
         hits = {name: list(map(Found.of, getattr(answer, name))) for name in ("sources", "nearest")}
         return cls.model_validate(answer.to_json() | hits | {"html": html})
 

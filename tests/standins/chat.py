@@ -1,24 +1,39 @@
 """An OpenAI-compatible chat endpoint that gives scripted replies."""
 
+import copy
 import json
 import math
 import re
 from itertools import takewhile
 
+from openai.lib._pydantic import _ensure_strict_json_schema
+from openai.types import Model
+from openai.types.chat import (
+    ChatCompletion,
+    ChatCompletionMessageParam,
+    ChatCompletionToolUnionParam,
+)
+from openai.types.chat.completion_create_params import CompletionCreateParamsNonStreaming
+from pydantic import TypeAdapter, ValidationError
+
 from tests.standins.server import Loopback, Response
 
 KEY = r"\[E\d+\]"
+_MESSAGES = TypeAdapter(list[ChatCompletionMessageParam])
+_TOOLS = TypeAdapter(list[ChatCompletionToolUnionParam])
 
 
 class Chat(Loopback):
     """A reply is text, a message's fields, a `Response`, or a function that returns one.
 
     The function gets the request's body. The last reply repeats. With `parameters` it lists its
-    model as llama.cpp does.
+    model as llama.cpp does, with `shutdown_date` as OpenAI does, and with `window` as Ollama does.
+    Requests and replies are held to the SDK's own types.
     """
 
-    def __init__(self, *replies, parameters=None):
+    def __init__(self, *replies, parameters=None, shutdown_date=None, window=None):
         self.replies, self.parameters = list(replies), parameters
+        self.shutdown_date, self.window, self.prompt_tokens = shutdown_date, window, 100
         self.requests = []
 
     @property
@@ -36,13 +51,17 @@ class Chat(Loopback):
         return "".join(a for a, _ in takewhile(lambda pair: pair[0] == pair[1], pairs))
 
     def respond(self, request):
-        if (request.method, request.path) == ("GET", "/v1/models") and self.parameters:
-            model = {"id": "served", "object": "model", "meta": {"n_params": self.parameters}}
+        if request.path == "/v1/models" and (self.parameters or self.shutdown_date):
+            model = {"id": "m", "object": "model", "created": 0, "owned_by": "us"}
+            model |= {"meta": {"n_params": self.parameters}, "shutdown_date": self.shutdown_date}
+            Model.model_validate(model)
             return Response({"object": "list", "data": [model]})
+        if request.path == "/api/ps" and self.window:
+            return Response({"models": [{"name": "m:latest", "context_length": self.window}]})
         if (request.method, request.path) != ("POST", "/v1/chat/completions"):
             return Response({"error": {"message": "no such route"}}, 404)
         self.requests.append(request)
-        if refusal := _unanswered_call(request.json["messages"]):
+        if refusal := _malformed(request.json) or _unanswered_call(request.json["messages"]):
             return Response({"error": {"message": refusal}}, 400)
         reply = self.replies[min(len(self.requests), len(self.replies)) - 1]
         reply = reply(request.json) if callable(reply) else reply
@@ -52,20 +71,45 @@ class Chat(Loopback):
         if isinstance(reply, str) and limit and len(reply) > 4 * limit:
             finish_reason, reply = "length", reply[: 4 * limit]
         message = {"role": "assistant"} | (reply if isinstance(reply, dict) else {"content": reply})
-        choice = {"index": 0, "message": message, "finish_reason": finish_reason}
+        choice = {"index": 0, "message": message}
+        choice["finish_reason"] = message.pop("finish_reason", finish_reason)
+        choice |= {"error": message.pop("error")} if "error" in message else {}
         if (chances := message.pop("chances", None)) and request.json.get("logprobs"):
             top = [{"token": token, "logprob": math.log(p)} for token, p in chances.items()]
             choice["logprobs"] = {"content": [top[0] | {"top_logprobs": top}]}
-        return Response(
-            {
-                "id": "chat",
-                "object": "chat.completion",
-                "created": 0,
-                "model": request.json["model"],
-                "choices": [choice],
-                "usage": {"prompt_tokens": 100, "completion_tokens": 10, "total_tokens": 110},
-            }
-        )
+        usage = {"prompt_tokens": self.prompt_tokens, "completion_tokens": 10}
+        completion = {
+            "id": "chat",
+            "object": "chat.completion",
+            "created": 0,
+            "model": request.json["model"],
+            "choices": [choice],
+            "usage": usage | {"total_tokens": sum(usage.values())},
+        }
+        # OpenRouter's finish reason for a failure is not among OpenAI's.
+        if choice["finish_reason"] != "error":
+            ChatCompletion.model_validate(completion)
+        return Response(completion)
+
+
+def _malformed(body):
+    """Return what the SDK's own types, and its rules for strict schemas, find wrong."""
+    if unknown := body.keys() - CompletionCreateParamsNonStreaming.__annotations__.keys():
+        return f"Unrecognized request arguments: {sorted(unknown)}"
+    try:
+        TypeAdapter(str).validate_python(body["model"])
+        _MESSAGES.validate_python(body["messages"])
+        _TOOLS.validate_python(body.get("tools", []))
+    except ValidationError as error:
+        return str(error)
+    named = body.get("response_format", {}).get("json_schema", {})
+    schema = copy.deepcopy(named.get("schema"))
+    if named.get("strict") and (
+        _ensure_strict_json_schema(schema, path=(), root=schema) != named["schema"]
+        or '"default":' in json.dumps(schema)
+    ):
+        return "Invalid schema for response_format."
+    return None
 
 
 def _unanswered_call(messages):

@@ -1,13 +1,16 @@
 """An OpenAI-compatible embeddings endpoint, in front of a real embedder."""
 
+from openai.types import CreateEmbeddingResponse
+
 from tests.standins.server import Loopback, Response
 
 
 class Embeddings(Loopback):
     status = 200
 
-    def __init__(self, embedder):
-        self._embedder, self.requests = embedder, []
+    def __init__(self, embedder, indexes="all"):
+        """`indexes` says which vectors have one: "all", "none", or as at Gemini "all but 0"."""
+        self._embedder, self._indexes, self.requests = embedder, indexes, []
 
     @property
     def settings(self):
@@ -19,5 +22,10 @@ class Embeddings(Loopback):
             return Response({"error": {"message": "no such route"}}, 404)
         # The vectors are not of unit length, and not in order, since neither is promised.
         vectors = (3 * self._embedder.embed_passages(request.json["input"])).tolist()
-        data = [{"index": n, "embedding": vector} for n, vector in enumerate(vectors)]
-        return Response({"data": data[::-1]}, self.status)
+        data = [{"object": "embedding", "index": n, "embedding": v} for n, v in enumerate(vectors)]
+        reply = {"object": "list", "model": "m", "usage": {"prompt_tokens": 1, "total_tokens": 1}}
+        CreateEmbeddingResponse.model_validate(reply | {"data": data})
+        for item in {"all": [], "none": data, "all but 0": data[:1]}[self._indexes]:
+            del item["index"]
+        in_order = self._indexes == "none"
+        return Response(reply | {"data": data if in_order else data[::-1]}, self.status)

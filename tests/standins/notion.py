@@ -70,6 +70,8 @@ class Notion(Workspace, Loopback):
         self.partial = set()
         self.search_limit = self.query_limit = 10_000
         self.capabilities = {"comments", "users"}
+        # What `users/me` answers. This is an internal integration's.
+        self.own_user = {"object": "user", "type": "bot", "bot": {"owner": {"type": "workspace"}}}
         self._frozen_search = None
         self._listings = []
         self._lock = threading.Lock()
@@ -107,10 +109,14 @@ class Notion(Workspace, Loopback):
                 return self._download(request)
             if request.headers["Authorization"] != f"Bearer {self.token}":
                 return error(401, "API token is invalid.")
-            if request.headers["Notion-Version"] != "2026-03-11":
-                return error(400, "This stand-in speaks 2026-03-11.")
+            if (version := request.headers["Notion-Version"]) not in ("2026-03-11", "2026-12-01"):
+                return error(400, "This stand-in speaks 2026-03-11 and 2026-12-01.")
             answer = self._throttle() or self._route(request.path.split("/")[2:], parameters)
-            return answer if isinstance(answer, Response) else Response(answer)
+            if isinstance(answer, Response):
+                return answer
+            if version == "2026-12-01" and request.method == "POST":
+                answer = answer | {"results": list(map(_title_only, answer["results"]))}
+            return Response(answer)
 
     def _fault(self, line):
         for fault in self.faults:
@@ -133,6 +139,8 @@ class Notion(Workspace, Loopback):
         return None
 
     def _route(self, path, parameters):
+        if path == ["users", "me"]:
+            return self.own_user
         id = str(uuid.UUID(path[1])) if len(path) > 1 else None
         match path:
             case ["search"]:
@@ -263,6 +271,14 @@ class Notion(Workspace, Loopback):
         if float(request.query["Expires"]) < self.now.timestamp():
             return Response(b"Request has expired", 403)
         return Response(self.files[unquote(request.path)], 200, {"Content-Type": "binary/file"})
+
+
+def _title_only(result):
+    """From 2026-12-01 on, a listed page has no other property unless it is asked for."""
+    if result["object"] != "page":
+        return result
+    cells = result["properties"].items()
+    return result | {"properties": {name: cell for name, cell in cells if cell["type"] == "title"}}
 
 
 def _cut(cell):

@@ -12,8 +12,11 @@ import time
 from collections import defaultdict, deque
 from dataclasses import dataclass
 from decimal import Decimal
+from inspect import signature
 from threading import RLock
 from urllib.parse import parse_qsl
+
+from slack_sdk import WebClient
 
 from tests.standins.server import Loopback, Response
 from tests.standins.slack_workspace import Workspace
@@ -31,6 +34,10 @@ SCOPES = {
     "files.list": "files:read",
     "canvases.getContent": "canvases:read",
 }
+
+
+# `chat.update` takes these, though the SDK does not list them.
+_UNLISTED = {"unfurl_links", "unfurl_media"}
 
 
 @dataclass(frozen=True)
@@ -53,6 +60,15 @@ class Fault:
 
 class Refused(Exception):
     pass
+
+
+def _check_arguments(method, args):
+    """Refuse a call that the SDK's own method for it would not take."""
+    if own := getattr(WebClient, method.replace(".", "_"), None):
+        named = [p for p in signature(own).parameters.values() if p.kind is p.KEYWORD_ONLY]
+        required = {parameter.name for parameter in named if parameter.default is parameter.empty}
+        if not required <= args.keys() <= {parameter.name for parameter in named} | _UNLISTED:
+            raise Refused("invalid_arguments")
 
 
 class Slack(Workspace, Loopback):
@@ -114,6 +130,7 @@ class Slack(Workspace, Loopback):
                 answer = getattr(self, "_api_" + method.replace(".", "_"), None)
                 if answer is None:
                     raise Refused("unknown_method")
+                _check_arguments(method, args)
                 return Response({"ok": True} | answer(args))
             except Refused as refusal:
                 fields = zip(("error", "needed"), refusal.args, strict=False)

@@ -7,6 +7,7 @@ import time
 from contextlib import suppress
 from itertools import count
 
+from slack_sdk.models.blocks import Block
 from websockets.exceptions import ConnectionClosed
 from websockets.sync.server import serve
 
@@ -15,6 +16,7 @@ from tests.standins.slack import Refused, Slack
 
 BOT_SCOPES = {
     **dict.fromkeys(("chat.postMessage", "chat.postEphemeral", "chat.update"), "chat:write"),
+    "chat.delete": "chat:write",
     **dict.fromkeys(("chat.startStream", "chat.appendStream", "chat.stopStream"), "chat:write"),
     "agents.sessions.setStatus": "assistant:write",
     "assistant.threads.setSuggestedPrompts": "assistant:write",
@@ -29,6 +31,15 @@ def until(condition, seconds=90):
         assert time.monotonic() < deadline, "it did not happen"
         time.sleep(0.03)
     return value
+
+
+def shown_text(message):
+    """What a person sees of a message's `rich_text`, with each mention as its id."""
+    parts = (p for b in message["blocks"] if b["type"] == "rich_text" for p in b["elements"])
+    return "\n".join(
+        "".join(e.get("text") or e.get("user_id") or e["channel_id"] for e in part["elements"])
+        for part in parts
+    )
 
 
 class SlackWithBot(Slack):
@@ -57,6 +68,11 @@ class SlackWithBot(Slack):
             response = super().respond(request)
             granted = {"x-oauth-scopes": ",".join(self.scopes)}
             return Response(response.body, response.status, response.headers | granted)
+        try:
+            if instead := self._fault("apps.connections.open", {}):
+                return instead
+        except Refused as refusal:
+            return Response({"ok": False, "error": refusal.args[0]})
         if request.headers.get("Authorization") != f"Bearer {self.app_token}":
             return Response({"ok": False, "error": "invalid_auth"})
         port = self._socket_server.socket.getsockname()[1]
@@ -138,6 +154,17 @@ class SlackWithBot(Slack):
         texts = [block["text"]["text"] for block in blocks if block["type"] == "section"]
         if any(not 0 < len(text) <= 3000 for text in texts):
             raise Refused("invalid_blocks")
+        for block in blocks:
+            # The SDK's models raise on a field that is missing, unknown or too long.
+            parsed = Block.parse(block)
+            parts = block["elements"] if block["type"] == "rich_text" else ()
+            leaves = [leaf for part in parts for leaf in part["elements"] or [{"text": ""}]]
+            if (
+                parsed is None
+                or parsed.to_dict() != block
+                or any(e.get("text") == "" for e in leaves)
+            ):
+                raise Refused("invalid_blocks")
         return {"text": args["text"], "blocks": blocks}
 
     def _write(self, args, **fields):
@@ -152,16 +179,27 @@ class SlackWithBot(Slack):
     def _api_chat_update(self, args):
         if args["ts"] in self.streaming:
             raise Refused("streaming_state_conflict")
-        if len(args["text"]) > 4000:
+        if len(args["text"].encode()) > 4000:
             raise Refused("msg_too_long")
+        kinds = {block["type"] for block in args.get("blocks") or ()}
+        held = {block["type"] for block in self.messages[args["channel"]][args["ts"]]["blocks"]}
+        if kinds and held == {"rich_text"} and kinds.isdisjoint(("rich_text", "markdown")):
+            raise Refused("block_mismatch")
         self.messages[args["channel"]][args["ts"]].update(self._shown(args))
+        return {"ts": args["ts"]}
+
+    def _api_chat_delete(self, args):
+        self.delete(args["channel"], args["ts"])
         return {"ts": args["ts"]}
 
     def _api_chat_startStream(self, args):
         named = {"recipient_user_id", "recipient_team_id"} <= args.keys()
         if not (args.get("thread_ts") and (named or args["channel"] in self.direct)):
             raise Refused("invalid_arguments")
-        self.streaming.add(ts := self._write(args, text=args.get("markdown_text", "")))
+        stored = [{"type": "rich_text", "elements": []}]
+        self.streaming.add(
+            ts := self._write(args, text=args.get("markdown_text", ""), blocks=stored)
+        )
         return {"ts": ts}
 
     def _api_chat_appendStream(self, args):

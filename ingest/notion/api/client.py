@@ -12,13 +12,15 @@ from notion_client import Client
 from notion_client.errors import HTTPResponseError, InvalidPathParameterError, RequestTimeoutError
 
 from index.errors import SunbaeError
+from index.http_headers import parse_http_date
 from ingest.notion.records.types import Json
 from ingest.notion.settings import NotionSettings
 from ingest.pacing import Pacer
-from ingest.retry import RetryPolicy, TransientError, parse_http_date
+from ingest.retry import RetryPolicy, TransientError
 from ingest.source import SyncStopped
 
-# The version of Notion's API that every request asks for.
+# The version of Notion's API that every request asks for. From 2026-12-01 on, search and queries
+# silently give only the title property, unless `filter_properties` names the others.
 VERSION = "2026-03-11"
 # How many times a request is tried before it counts as failed.
 _ATTEMPTS = 6
@@ -54,7 +56,7 @@ class NotionRequestError(NotionApiError):
 
     def __init__(self, status: int, code: str, message: str) -> None:
         super().__init__(f"HTTP {status}: {message.rstrip('.')}")
-        self.status = status
+        self.status, self.code = status, code
         # A proxy's 404 says nothing about a page. Only Notion's own does.
         self.not_found = status == 404 and code == "object_not_found"
 

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import closing
 
 from ingest.notion.api.client import NotionApi, NotionApiError, NotionRequestError
+from ingest.notion.live.token import is_personal, refuse_personal
 from ingest.notion.settings import NotionSettings
 from ingest.source_kind import Finding, Outcome
 
@@ -19,6 +20,10 @@ def diagnose_integration(settings: NotionSettings, token: str) -> Iterator[Findi
         return False
 
     with closing(NotionApi(settings, token)) as api:
+        refuse_personal(api, settings)
+        if (settings.roots or settings.personal_token) and is_personal(api):
+            which = "below `roots`" if settings.roots else "of its owner"
+            yield "warning", f"The token is a personal one, so private pages {which} are indexed."
         try:
             only_pages = {"page_size": 1, "filter": {"property": "object", "value": "page"}}
             pages = next(api.paginate("POST", "search", only_pages))["results"]

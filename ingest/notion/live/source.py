@@ -8,6 +8,7 @@ from index.links import parse_id
 from ingest.notion.api.client import NotionApi
 from ingest.notion.live.crawl import NotionCrawl
 from ingest.notion.live.store import PageStore
+from ingest.notion.live.token import refuse_personal
 from ingest.notion.settings import NotionSettings
 from ingest.source import Event, SyncContext
 
@@ -45,6 +46,7 @@ class NotionSource:
             closing(self._api),
             closing(PageStore(sync.state, self._name, self._settings)) as store,
         ):
+            refuse_personal(self._api, self._settings)
             crawl = NotionCrawl(self._name, self._settings, sync, self._api, store)
             # `sync.only` may be an attachment's id, whose container is the page to read.
             yield from (

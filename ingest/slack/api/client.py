@@ -30,7 +30,7 @@ _PER_MINUTE = MappingProxyType(
         **dict.fromkeys(("auth.test", "conversations.members", "users.info", "download"), _TIER_4),
     }
 )
-_BAD_TOKEN = ("invalid_auth", "not_authed", "token_revoked", "token_expired", "account_inactive")
+BAD_TOKEN = ("invalid_auth", "not_authed", "token_revoked", "token_expired", "account_inactive")
 # Slack's error codes that are worth a retry.
 _TRANSIENT_CODES = ("internal_error", "fatal_error", "service_unavailable", "request_timeout")
 # The sync ends after this many requests in a row could not reach Slack. Downloads do not count.
@@ -62,7 +62,9 @@ class SlackWebClient(WebClient):
 
     def _perform_urllib_http_request_internal(self, url: str, req: Request) -> dict[str, Any]:
         # urllib would repeat the token to whichever host a redirect names.
-        req.add_unredirected_header("Authorization", req.headers.pop("Authorization"))
+        # A retry sends the same request again, whose header has then been moved already.
+        if token := req.headers.pop("Authorization", None):
+            req.add_unredirected_header("Authorization", token)
         return super()._perform_urllib_http_request_internal(url, req)
 
 
@@ -155,7 +157,7 @@ class SlackApi:
     def _error(self, method: str, answer: Any) -> Exception:
         """Return the exception to raise for an error response from Slack."""
         code = text(answer, "error")
-        if code in _BAD_TOKEN:
+        if code in BAD_TOKEN:
             return UsageError(
                 f"Slack refused the token ({code}); set {self._settings.token_env} to the app's "
                 "current Bot User OAuth Token."

@@ -5,7 +5,7 @@ from threading import Event
 
 from index.errors import SunbaeError
 from ingest.slack.api.client import SlackApi
-from ingest.slack.manifest import BOT_SCOPES, SCOPES
+from ingest.slack.manifest import AGENT_SCOPE, BOT_SCOPES, SCOPES
 from ingest.slack.settings import APP_TOKEN, SlackSettings
 from ingest.source_kind import DoctorContext, Finding
 
@@ -16,11 +16,20 @@ def diagnose_app(settings: SlackSettings, context: DoctorContext) -> Iterator[Fi
     api.call("auth.test")
     yield "ok", "Slack takes the token."
     needed = {*SCOPES, *(BOT_SCOPES if APP_TOKEN in context.environ else ())}
+    needed |= (
+        {AGENT_SCOPE} if APP_TOKEN in context.environ and not context.answers_guests else set()
+    )
     needed |= {"channels:join"} if settings.join else set()
     needed |= {"chat:write"} if context.posts_alerts else set()
     if api.scopes is not None and (missing := sorted(needed - api.scopes)):
         remedy = "add them under OAuth & Permissions and reinstall the app"
         yield "failed", f"The app lacks the scopes {', '.join(missing)}; {remedy}."
+    if context.answers_guests and AGENT_SCOPE in (api.scopes or ()):
+        yield (
+            "warning",
+            "Guests cannot use an app with the agent feature; give it the manifest that "
+            "`sunbae init --guests` prints.",
+        )
     channels = api.objects("conversations.list", "channels", exclude_archived=True)
     if not (
         settings.join or settings.private_channels or any(c.get("is_member") for c in channels)

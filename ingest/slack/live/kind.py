@@ -19,6 +19,7 @@ Slack
   3. Its Bot User OAuth Token is SLACK_BOT_TOKEN.
   4. For the bot, create an app-level token with the scope connections:write, under Basic
      Information. That is SLACK_APP_TOKEN.
+  Guests cannot use an app with `agent_view`; `sunbae init --guests` leaves it out.
   Slack's rate limits make years of history take many hours. It is far quicker to export the
   workspace and `sunbae add` the export first; the live sync then fetches only what has changed."""
 
@@ -35,15 +36,22 @@ def _diagnose(settings: SlackSettings, context: DoctorContext) -> Iterator[Findi
     return diagnose_app(settings, context)
 
 
-def _setup_guide(sources: Sequence[SlackSettings]) -> str:
+def _probe(settings: SlackSettings, context: DoctorContext) -> Iterator[Finding]:
+    from ingest.slack.live.probe import probe_app
+
+    return probe_app(settings, context.environ)
+
+
+def _setup_guide(sources: Sequence[SlackSettings], guests: bool) -> str:
     joins = any(source.join for source in sources)
-    return _GUIDE.format(manifest=json.dumps(manifest(join=joins), indent=2))
+    return _GUIDE.format(manifest=json.dumps(manifest(join=joins, guests=guests), indent=2))
 
 
 SLACK = SourceKind(
     settings=SlackSettings,
     open=_open,
     diagnose=_diagnose,
+    probe=_probe,
     setup_guide=_setup_guide,
     token_variables=(SlackSettings().token_env, APP_TOKEN),
     live_service="slack",

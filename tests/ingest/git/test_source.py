@@ -2,6 +2,7 @@ import os
 
 import pytest
 
+from index.code_links import linked_lines
 from index.reports.coverage import read_coverage
 from index.viewer import Viewer
 from ingest.git.forge import web_address
@@ -79,6 +80,14 @@ def test_a_file_links_to_the_commit_that_holds_its_lines_even_after_a_merge(repo
     assert commits == {"pay.py": repo.git("rev-parse", "HEAD"), "side.py": side}
 
 
+AZURE = (
+    "https://dev.azure.com/acme/retail/_git/shop?path=/{path}&version=GC{commit}"
+    "&line=5&lineEnd=6&lineStartColumn=1&lineEndColumn=1000"
+)
+DATA_CENTER = "https://git.acme.io/projects/RET/repos/shop"
+DATA_CENTER_LINES = DATA_CENTER + "/browse/{path}?at={commit}#5-6"
+
+
 @pytest.mark.parametrize(
     ("remote", "settings", "link"),
     [
@@ -98,6 +107,16 @@ def test_a_file_links_to_the_commit_that_holds_its_lines_even_after_a_merge(repo
             {"web_url": "https://code.acme.io/a/app/"},
             "https://code.acme.io/a/app/blob/{}#L5-L6",
         ),
+        (
+            "git@bitbucket.org:acme/shop.git",
+            {},
+            "https://bitbucket.org/acme/shop/src/{}#pay%231.py-5:6",
+        ),
+        ("https://acme@dev.azure.com/acme/retail/_git/shop", {}, AZURE),
+        ("git@ssh.dev.azure.com:v3/acme/retail/shop", {}, AZURE),
+        ("work:shop", {"forge": "bitbucket", "web_url": DATA_CENTER}, DATA_CENTER_LINES),
+        ("https://git.acme.io/scm/ret/shop.git", {"forge": "bitbucket"}, DATA_CENTER_LINES),
+        ("ssh://git@git.acme.io:7999/ret/shop.git", {"forge": "bitbucket"}, DATA_CENTER_LINES),
     ],
 )
 def test_links_go_to_the_lines_at_the_commit(repo, index, crawl, remote, settings, link):
@@ -105,7 +124,12 @@ def test_links_go_to_the_lines_at_the_commit(repo, index, crawl, remote, setting
     commit = repo.commit({"결제 api/pay#1.py": PAY})
     crawl(source(repo, **settings))
     (document,) = held(index).values()
-    assert document.sections[1].url == link.format(f"{commit}/%EA%B2%B0%EC%A0%9C%20api/pay%231.py")
+    path = "%EA%B2%B0%EC%A0%9C%20api/pay%231.py"
+    assert document.sections[1].url == link.format(f"{commit}/{path}", commit=commit, path=path)
+    assert (linked_lines(document.sections[1].url), linked_lines(document.url)) == (
+        range(5, 7),
+        range(0),
+    )
     assert view(index).document(document.sections[1].url.replace(commit, "main")) == document
     assert b"hunter2" not in b"".join(f.read_bytes() for f in index.folder.glob("catalog.sqlite*"))
 

@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from agent.journal.review import feedback_cases
 from index.links import slack_permalink
 from ingest.slack.manifest import manifest
+from sunbae.bot.blocks import notification_text
 from sunbae.bot.formatting import MAX_CHARACTERS, link, mrkdwn, split
 from sunbae.reports.evaluation import EvalCase
 from tests.standins.chat import action, citing, plan
@@ -97,7 +98,7 @@ def test_a_long_answer_arrives_whole_with_its_links(company, slack):
     whole = " ".join(message["text"] for message in messages)
     assert len(messages) > 4 and whole.count("15 days") == 150
     assert len(re.findall(r"<file://[^<>| ]+\|[^<>]+>", whole)) == whole.count("<") == 151
-    assert [m["blocks"][-1]["type"] for m in messages[-2:]] == ["section", "actions"]
+    assert [m["blocks"][-1]["type"] for m in messages[-2:]] == ["rich_text", "actions"]
 
 
 def test_a_follow_up_has_the_threads_memory_or_else_slacks_history(company, slack):
@@ -315,7 +316,7 @@ def test_markdown_becomes_slacks_own():
     markdown = (
         "# Title\n\n**a** *b* `<c>`\n\n- one\n- two\n\n3. three\n\n> @here\n\n```\nx & y\n```"
     )
-    assert mrkdwn(markdown) == (
+    assert notification_text(mrkdwn(markdown)) == (
         "*Title*\n\n*a* _b_ `&lt;c&gt;`\n\n• one\n• two\n\n3. three\n\n> @\u200bhere\n\n"
         "```\nx &amp; y\n```"
     )

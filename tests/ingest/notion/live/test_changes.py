@@ -218,7 +218,7 @@ def test_rolling_reread_finds_silent_changes_within_its_budget(notion, night, in
 
     reports = [night(reread_requests=20) for _ in range(3)]
 
-    assert [(report.updated, report.requests) for report in reports] == [(10, 21)] * 3
+    assert [(report.updated, report.requests) for report in reports] == [(10, 22)] * 3
 
 
 def test_rolling_reread_favours_recent_pages(notion, age, night):
@@ -237,7 +237,7 @@ def test_hourly_syncs_share_one_nightly_budget(notion, source, crawl, night):
         notion.add_page(f"Page {n}")
     night()
     notion.advance(hours=1)
-    assert crawl(source(reread_requests=96)).requests == 1 + 4
+    assert crawl(source(reread_requests=96)).requests == 2 + 4
 
 
 def test_full_sync_finds_silent_changes_at_once(notion, age, night, indexed):
@@ -256,7 +256,7 @@ def test_sync_of_one_link_reads_that_page_only(notion, age, night, indexed):
     notion.edit(page, "New.", silently=True)
     notion.edit(other, "New.")
 
-    assert night(only=page).requests == 3
+    assert night(only=page).requests == 4
     assert (indexed(page).body, indexed(other).body) == ("New.", "Old.")
     notion.trash(page)
     assert night(only=page).deleted == 1

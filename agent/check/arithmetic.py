@@ -78,6 +78,9 @@ def _outcomes(a: Quantity, b: Quantity) -> Iterator[tuple[Quantity, bool]]:
         units = a.units & b.units or a.units | b.units
         yield Quantity(a.value + b.value, units), False
         yield Quantity(a.value - b.value, units), False
+    # A time of day is no factor. Otherwise today's year divided by an edit's minute gives a figure.
+    if "clock" in a.units | b.units:
+        return
     if b.units == _PERCENT:
         for percent in (b.value, 100 - b.value, 100 + b.value):
             yield Quantity(a.value * percent / 100, a.units), True

@@ -108,3 +108,9 @@ def test_a_total_may_come_before_its_parts():
     claims = [("It is $240.", []), ("2 × $90 = $180", ["$90"]), ("3 × $20 = $60", ["$20"])]
     results = check_figures(claims, "2 nights and 3 days")
     assert [(result.missing, result.is_computed) for result in results] == [((), True)] * 3
+
+
+def test_no_figure_follows_from_todays_year_and_the_time_of_an_edit():
+    for minute in range(60):
+        claim = ("It takes 77 days.", [f"Leave\n2026-12-29T05:{minute:02}:{minute:02}Z"])
+        assert check_figures([claim], "Today is 2026-12-29.")[0].missing

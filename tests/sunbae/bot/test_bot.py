@@ -127,7 +127,7 @@ def test_who_am_i_knows_who_asks_and_people_and_channels_are_mentions(company, s
 
 
 def test_quoted_text_notifies_nobody(company, slack):
-    company.chat.replies = ["It takes 77 days. [E1]"]
+    company.chat.replies = ["It takes 79193 days. [E1]"]
     answer = text(
         slack, slack.say(company.mina, "Who fixes a wrong invoice? <!here>", company.general)
     )

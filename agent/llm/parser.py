@@ -67,7 +67,7 @@ def parse_reply(reply: str, cut_off: bool = False, tools: Collection[str] = ()) 
     "Action:" starts a call only before arguments or one of the `tools`, since an answer may use
     the word too. Raises `ValueError`, worded for the model, if the reply holds neither.
     """
-    text = _THINKING.sub("", reply).strip()
+    text = without_reasoning(reply).strip()
     is_react = _STARTS_AS_REACT.match(text)
     answer = _ANSWER.search(text) if is_react else None
     actions = _ACTION.finditer(text, 0, answer.start() if answer else len(text))
@@ -101,7 +101,7 @@ def parse_arguments(reply: str, tool: str, cut_off: bool = False) -> dict[str, A
 
     Raises `ValueError` if the reply calls another tool or cannot be parsed.
     """
-    action = _ACTION.search(_THINKING.sub("", reply))
+    action = _ACTION.search(without_reasoning(reply))
     args = (
         _parse_action_input(action.string[action.end() :], cut_off)
         if action
@@ -137,7 +137,7 @@ def parse_object(text: str, cut_off: bool = False) -> dict[str, Any]:
     Sloppy JSON is repaired, unless the reply was `cut_off` by its token limit: a repair would
     close the unfinished value, and pass it off as what the model meant.
     """
-    _, brace, rest = _THINKING.sub("", text).partition("{")
+    _, brace, rest = without_reasoning(text).partition("{")
     with suppress(ValueError, RecursionError):
         try:
             value = json.JSONDecoder(strict=False).raw_decode(brace + rest)[0]

@@ -1,13 +1,13 @@
 """The limits that hide more than the operator meant, or that the settings have lost."""
 
 import shlex
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Literal
 
 from index.store.catalog import Catalog
 from index.viewer import BELOW_ROOT, RULE_APPLIES
-from index.write.access_rules import read_rules, unmatched_roots
+from index.write.access_rules import Rule, RuleKey, read_rules, unmatched_roots
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,16 +44,33 @@ def unresolved_limits(catalog: Catalog) -> Iterator[AccessFault]:
         if key.name and not rule.reader:
             detail = f"{key.name}, a reader of {rule.link or key.source}, fits nobody or several"
             yield AccessFault(key.source, "warning", f"{detail}; use an id.")
-    for (source, root), link in {(k.source, k.root): r.link for k, r in rules.items()}.items():
+    for (source, root), link in _root_links(rules).items():
         if root in unmatched:
-            yield AccessFault(
-                source,
-                "failed",
-                f"{link} in `root_readers` matches no page, so all of {source} is limited to its "
-                "readers; correct the link, or share or export that page.",
-            )
+            yield _unmatched_root(source, link)
         elif root:
             yield from _unplaced_pages(catalog, source, root, link)
+
+
+def failed_limits(catalog: Catalog, source: str) -> Iterator[AccessFault]:
+    """Yield only a source's roots that match no page, without looking for unplaced pages."""
+    unmatched = unmatched_roots(catalog)
+    for (own, root), link in _root_links(read_rules(catalog)).items():
+        if own == source and root in unmatched:
+            yield _unmatched_root(source, link)
+
+
+def _root_links(rules: Mapping[RuleKey, Rule]) -> dict[tuple[str, str], str]:
+    """Return the link of each limit, by its source and root."""
+    return {(key.source, key.root): rule.link for key, rule in rules.items()}
+
+
+def _unmatched_root(source: str, link: str) -> AccessFault:
+    return AccessFault(
+        source,
+        "failed",
+        f"{link} in `root_readers` matches no page, so all of {source} is limited to its "
+        "readers; correct the link, or share or export that page.",
+    )
 
 
 def _unplaced_pages(catalog: Catalog, source: str, root: str, link: str) -> Iterator[AccessFault]:

@@ -63,19 +63,19 @@ def bar_ids(db: sqlite3.Connection, ids: Collection[str]) -> int:
 
 def delete_source(
     catalog: Catalog, source: str, kept_scopes: Collection[str], reset_cursors: Collection[str]
-) -> None:
-    """Delete all that a source stored, except its records in `kept_scopes`.
+) -> int:
+    """Delete all that a source stored but its records in `kept_scopes`; return its document count.
 
     The cursors named in `reset_cursors` are deleted for every other source too. Its limits stay
     if they may cover what another source holds.
     """
     with catalog.transaction() as db:
-
-        def values(sql: str, *parameters: str) -> list[str]:
-            return [value for (value,) in db.execute(sql, parameters)]
-
-        held = values("SELECT link FROM holdings WHERE source = ?", source)
-        held += values("SELECT id FROM documents WHERE source = ?", source)
+        rows = db.execute(
+            "SELECT link FROM holdings WHERE source = ?1 "
+            "UNION SELECT id FROM documents WHERE source = ?1",
+            (source,),
+        )
+        held = [id for (id,) in rows]
         count = db.execute("DELETE FROM documents WHERE source = ?", (source,)).rowcount
         for table in ("tombstones", "cursors", "runs", "problems", "exported_pages"):
             db.execute(f"DELETE FROM {table} WHERE source = ?", (source,))
@@ -84,6 +84,7 @@ def delete_source(
         db.execute(f"DELETE FROM cursors WHERE key {_IN_LIST}", (json.dumps(list(reset_cursors)),))
         _drop_unneeded_limits(db, source)
         _record_erasure(db, source, held, count)
+    return count
 
 
 def open_erasures(catalog: Catalog) -> list[Erasure]:

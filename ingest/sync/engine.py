@@ -12,7 +12,7 @@ from urllib.parse import quote
 from filelock import FileLock, Timeout
 
 from index.errors import SunbaeError
-from index.reports.access_faults import unresolved_limits
+from index.reports.access_faults import failed_limits
 from index.store.index import Index
 from index.write.outbox import Outbox
 from index.write.reembedding import switch_embedding_model
@@ -139,10 +139,8 @@ class Sync:
         """Return why a source that was read to its end has still failed, or None."""
         if self.stop.is_set() and outbox.pending():
             return _STOPPED
-        faults = () if self.only else unresolved_limits(self.index.catalog)
-        return (
-            " ".join(f.detail for f in faults if (f.source, f.outcome) == (name, "failed")) or None
-        )
+        faults = () if self.only else failed_limits(self.index.catalog, name)
+        return " ".join(fault.detail for fault in faults) or None
 
     def _event_writer(self, name: str, max_deleted_share: float) -> EventWriter:
         share = max_deleted_share if self.only is None else 1

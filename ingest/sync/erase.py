@@ -11,7 +11,6 @@ from index.store.catalog import Catalog
 from index.store.documents import (
     find_document,
     ids_below,
-    ids_of_source,
     kind_of_document,
     list_by_prefix,
     list_children,
@@ -58,7 +57,6 @@ def remove_source(index: Index, name: str) -> int:
             locks.enter_context(source_lock(index, name))
         except Timeout:
             raise SunbaeError(f"A sync of {name} is running; stop it, or wait for it.") from None
-        count = len(ids_of_source(catalog, name))
         still_shared = [
             scope
             for policy in record_policies()
@@ -68,8 +66,7 @@ def remove_source(index: Index, name: str) -> int:
         ]
         # This source may have outranked an export's documents, so every export is read again.
         export_cursors = [kind.export_cursor for kind in KINDS if kind.export_cursor]
-        delete_source(catalog, name, still_shared, export_cursors)
-    return count
+        return delete_source(catalog, name, still_shared, export_cursors)
 
 
 def remove_source_files(index: Index, name: str) -> None:

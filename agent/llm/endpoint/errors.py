@@ -54,9 +54,14 @@ class EndpointError(Exception):
         is_usual = self.status in (408, 409, 429) or self.status >= 500
         return self.may_retry and (is_usual or self.retry_after is not None)
 
+    @property
+    def is_refusal(self) -> bool:
+        """Whether the endpoint refuses something in the request, other than its length."""
+        return self.status in (400, 404, 422) and not self.is_about_length
+
     def names(self, option: str) -> bool:
         """Whether the error refuses this option of the request."""
-        if self.status not in (400, 404, 422) or self.is_about_length:
+        if not self.is_refusal:
             return False
         said = (self.param or self.message).replace("json_schema", "response_format")
         return bool(re.search(rf"(?<!\w){option}(?!\w)", said))

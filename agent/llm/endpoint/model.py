@@ -196,6 +196,5 @@ class EndpointModel:
 def _refuses_tools(error: EndpointError, request: ModelRequest) -> bool:
     """Whether the error is about the tools on offer, and not about a call that was made."""
     has_called = any(message.role == "tool" for message in request.messages)
-    is_refusal = error.status in (400, 404, 422) and not error.is_about_length
     is_about_tools = "tool" in f"{error.param} {error.message}".lower()
-    return bool(request.functions) and is_refusal and is_about_tools and not has_called
+    return bool(request.functions) and error.is_refusal and is_about_tools and not has_called

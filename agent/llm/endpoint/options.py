@@ -15,7 +15,7 @@ class RequestOptions:
 
     def __init__(self, effort: str | None, is_openrouter: bool, refused: Collection[str]) -> None:
         """`effort` is the reasoning effort, and `refused` the options known not to be taken."""
-        self._effort, self._has_chosen_effort = effort, effort is not None
+        self._effort = effort
         self._is_openrouter = is_openrouter
         self.refused = set(refused)
         # Whether the model reasons, which counts towards a reply's limit and could use all of it.
@@ -65,9 +65,9 @@ class RequestOptions:
         return self._turn_reasoning_off()
 
     def _turn_reasoning_off(self) -> bool:
-        if self._has_chosen_effort:
+        if self._effort is not None:
             return False
-        self._effort, self._has_chosen_effort = "none", True
+        self._effort = "none"
         return True
 
 

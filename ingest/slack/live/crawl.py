@@ -28,7 +28,7 @@ _NO_LOOKUP = frozenset(("", "USLACKBOT"))
 # The field values that mark a message as coming from the API and not from an export.
 _FROM_API = MappingProxyType({"export": "", "reading": 0})
 # The page size to which Slack limits apps that are distributed outside its Marketplace.
-_RESTRICTED_PAGE_SIZE = 15
+RESTRICTED_PAGE_SIZE = 15
 
 
 def now() -> int:
@@ -67,7 +67,7 @@ class ChannelCrawl:
         self._listed = self._newest = 0
         # The oldest `ts` listed so far. An older message that was not listed may still exist.
         self.oldest = END_OF_TIME
-        # Whether Slack limits this app to pages of `_RESTRICTED_PAGE_SIZE`.
+        # Whether Slack limits this app to pages of `RESTRICTED_PAGE_SIZE`.
         self.is_restricted = False
         # How many of the listed top-level messages have been processed.
         self.done = 0
@@ -87,7 +87,7 @@ class ChannelCrawl:
         except SlackRequestError as error:
             self._more, self._problem = False, self._listing_problem(error)
             return
-        self.is_restricted |= self._more and len(page) == _RESTRICTED_PAGE_SIZE
+        self.is_restricted |= self._more and len(page) == RESTRICTED_PAGE_SIZE
         if messages := self._parse_page(page):
             first, last = min(messages), max(messages)
             self._in_order &= last < self.oldest

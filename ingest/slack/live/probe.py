@@ -10,6 +10,7 @@ from ingest.shapes import compare, safe_name
 from ingest.slack.api.client import MissingScope, SlackApi, SlackRequestError
 from ingest.slack.api.download import Downloader
 from ingest.slack.fields import Json, parts, text
+from ingest.slack.live.crawl import RESTRICTED_PAGE_SIZE
 from ingest.slack.records.message import parse_file
 from ingest.slack.settings import APP_TOKEN, SlackSettings
 from ingest.source_kind import Finding
@@ -55,7 +56,7 @@ def _probe_channel(api: SlackApi, id: str) -> Generator[Finding, None, list[Json
     yield from _call(api, "conversations.members", {"members": [str]}, channel=id)
     page = yield from _call(api, "conversations.history", _MESSAGES, channel=id, limit=_PAGE_SIZE)
     messages = list(parts(page, "messages"))
-    if page.get("has_more") and len(messages) == 15:
+    if page.get("has_more") and len(messages) == RESTRICTED_PAGE_SIZE:
         yield "warning", "conversations.history: 15 messages a page, as for a distributed app."
     for message in sorted(messages, key=lambda message: not message.get("reply_count"))[:1]:
         ts = text(message, "ts")

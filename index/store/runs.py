@@ -60,6 +60,12 @@ def read_problems(catalog: Catalog, source: str) -> list[Problem]:
     return [Problem(*row) for row in rows]
 
 
+def read_waiting_scans(catalog: Catalog, source: str) -> list[str]:
+    """Return the ids of a source's files that wait for OCR, in the order that they were found."""
+    sql = "SELECT scan FROM problems WHERE source = ? AND scan IS NOT NULL ORDER BY rowid"
+    return list(dict.fromkeys(id for (id,) in catalog.all(sql, source)))
+
+
 def read_runs(catalog: Catalog, source: str) -> list[SyncRun]:
     """Return a source's recent syncs, the latest first."""
     rows = catalog.all(

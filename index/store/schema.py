@@ -279,4 +279,17 @@ MIGRATIONS = (
     CREATE INDEX documents_by_part
         ON documents (source, part, chunk_count, first_day, last_day, audience, live, id);
     """,
+    # The files that wait for OCR, and what OCR has read.
+    """
+    -- The id of the file whose pictures the problem is about, while they wait for OCR.
+    ALTER TABLE problems ADD scan TEXT;
+    -- `texts` is a JSON object, by picture. `hash` is that of the file's bytes. A file in which no
+    -- text was found has no document.
+    CREATE TABLE ocr_texts (
+        hash TEXT NOT NULL,
+        document TEXT UNIQUE REFERENCES documents ON DELETE CASCADE,
+        texts TEXT NOT NULL
+    );
+    CREATE INDEX ocr_texts_by_hash ON ocr_texts (hash);
+    """,
 )

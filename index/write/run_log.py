@@ -19,16 +19,17 @@ class RunLog:
             sql = "INSERT INTO runs (source, started) VALUES (?, ?)"
             self._run = db.execute(sql, (source, timestamp(datetime.now(UTC)))).lastrowid
 
-    def add_problem(self, problem: Problem) -> None:
+    def add_problem(self, problem: Problem, scan: str | None = None) -> None:
+        """Store a problem. `scan` is the id of a file that it reports as waiting for OCR."""
         with self._catalog.transaction() as db:
-            sql = "INSERT INTO problems VALUES (?, ?, ?, ?, ?, ?, ?, ?)"
-            db.execute(sql, (self._source, self._run, *astuple(problem)))
+            sql = "INSERT INTO problems VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)"
+            db.execute(sql, (self._source, self._run, *astuple(problem), scan))
 
     def clear_problems(self, subject: str) -> None:
-        """Delete the problems that earlier runs had with a subject."""
+        """Delete the problems that have been stored for a subject."""
         with self._catalog.transaction() as db:
-            sql = "DELETE FROM problems WHERE source = ? AND subject = ? AND run <> ?"
-            db.execute(sql, (self._source, subject, self._run))
+            sql = "DELETE FROM problems WHERE source = ? AND subject = ?"
+            db.execute(sql, (self._source, subject))
 
     def finish(self, outcome: RunOutcome, counts: Mapping[str, object]) -> None:
         """Record that the run has ended, with its outcome and its report's counts."""

@@ -1,7 +1,7 @@
 # From the repository's top: docker build -f deploy/Dockerfile -t sunbae .
 FROM python:3.11-slim-bookworm
 RUN apt-get update \
-    && apt-get install -y --no-install-recommends git openssh-client \
+    && apt-get install -y --no-install-recommends git openssh-client tesseract-ocr-script-hang \
     && rm -rf /var/lib/apt/lists/*
 WORKDIR /opt/sunbae
 COPY constraints.txt ./

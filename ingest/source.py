@@ -5,15 +5,20 @@ after the documents that it covers, and an interrupted sync resumes from the las
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from threading import Event as Flag
 from typing import Any, Protocol
 
 from index.document import Document
+from ingest.files.reader import FileReader
 from ingest.source_state import SourceState
 
 # The reason that coverage shows for anything that `forget` keeps out of the index.
 FORGOTTEN = "It was forgotten with `sunbae forget`."
+WAITS_FOR_OCR = (
+    "Scanned pages or pictures wait for OCR; each sync reads some, unless `sunbae doctor` says "
+    "that OCR is off or not installed."
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,6 +52,8 @@ class Skipped:
     title: str = ""
     url: str = ""
     count: int = 1
+    # The document id of a file that waits for OCR, which the engine will ask the source for.
+    scan: str | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -138,6 +145,14 @@ def read_whole_export(events: Iterator[Event], cursor: str, version: Any) -> Ite
         yield Checkpoint(cursor, version)
 
 
+def report_unread_parts(file: Skipped, waiting_id: str | None) -> Iterator[Skipped]:
+    """Yield `file` if it has a reason, and that it waits for OCR if it has a `waiting_id`."""
+    if file.reason:
+        yield file
+    if waiting_id:
+        yield replace(file, reason=WAITS_FOR_OCR, scan=waiting_id)
+
+
 class SyncStopped(Exception):
     """The sync was asked to stop while a source was waiting."""
 
@@ -148,6 +163,8 @@ class SyncContext:
 
     state: SourceState
     stop: Flag
+    # Reads files. If it has `scans`, the source reads those files again and nothing else.
+    files: FileReader
     # Read everything again, whatever the cursors say.
     full: bool = False
     # Read only the document with this id.

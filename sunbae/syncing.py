@@ -15,10 +15,12 @@ from index.store.documents import find_document, source_names
 from index.store.index import Index
 from index.store.runs import last_success
 from index.viewer import Viewer
+from ingest.files.reader import load_ocr
 from ingest.source import Progress
 from ingest.sync.access_rules import apply_rules
 from ingest.sync.engine import Sync
 from ingest.sync.kinds import KINDS, kind_of, open_source
+from ingest.sync.ocr_budget import OcrBudget
 from ingest.sync.report import SyncReport
 from scheduler import Job
 from sunbae.configuration import Configuration
@@ -62,6 +64,7 @@ def plan_sync(
         progress=progress,
         masker=config.masker,
         max_deleted_share=1 if allow_deletions else settings.sync.max_deleted_share,
+        ocr=OcrBudget(settings.sync.ocr_pages, partial(load_ocr, config.environ)),
     )
 
 

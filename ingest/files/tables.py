@@ -1,8 +1,9 @@
-"""Rows of cells as a Markdown pipe table."""
+"""Rows of cells as a Markdown pipe table, whose first row holds each column's whole heading."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 from dataclasses import dataclass
+from itertools import groupby
 
 from ingest.files.contents import MAX_CELLS, UnreadableFile
 
@@ -11,11 +12,16 @@ _TITLE_ROWS = 10
 # A merged cell's text is repeated in every cell that it covers, up to this many characters.
 _REPEATED_LENGTH = 100
 # The text is not repeated if the merged cell covers more cells than this.
-_REPEATED_CELLS = 100
+_REPEATED_CELLS = 1000
 # A larger row or column span is cut to this.
 _MAX_SPAN = 1000
 # The row below a pipe table's headings, which shows that a cell holds a nested table.
 _RULE = re.compile(r"^\| --- \|", re.MULTILINE)
+# An amount, date or other number, with any sign before it and a short unit after it.
+_FIGURE = re.compile(r"\W*\d[\d\W]*[^\W\d]{0,3}\W*")
+
+# A row's non-empty cells, by column.
+Row = dict[int, str]
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,26 +36,30 @@ class TableCell:
 def pipe_table(rows: Iterable[Sequence[str]]) -> str:
     """Return rows as a Markdown table, without empty rows and columns.
 
-    Title rows above the headings become paragraphs.
+    Title rows above the headings become paragraphs, and headings on several rows are joined.
     """
-    filled: list[dict[int, str]] = []
-    cells = 0
-    for row in rows:
-        cells += len(row) or 1
-        check_cells(cells)
-        if texts := {i: text for i, cell in enumerate(row) if (text := cell.strip())}:
-            filled.append(texts)
-    columns = sorted({column for row in filled for column in row})
-    check_cells(len(filled) * len(columns))
-    first = _heading_row(filled, columns)
-    blocks = [" ".join(row.values()) for row in filled[:first]]
-    if filled:
-        lines = [
-            [_escape_cell(row.get(column, "")) for column in columns] for row in filled[first:]
-        ]
-        lines.insert(1, ["---"] * len(columns))
-        blocks.append("\n".join(f"| {' | '.join(line)} |" for line in lines))
-    return "\n\n".join(blocks)
+    return _render([row for row in filled_cells(rows) if row])
+
+
+def sheet_tables(rows: Sequence[Row], bold: Container[int] = ()) -> str:
+    """Return a sheet's rows as one table or, where new headings follow empty rows, as several.
+
+    `bold` has the indexes of the rows that end in bold.
+    """
+    tables: list[list[Row]] = []
+    columns: set[int] = set()
+    for is_filled, group in groupby(enumerate(rows), lambda pair: bool(pair[1])):
+        if is_filled:
+            indexes, block = zip(*group, strict=True)
+            # A title with an empty row under it belongs to the table that follows.
+            if not tables or (
+                len(columns) > 1 and _starts_table(block, [i in bold for i in indexes], columns)
+            ):
+                tables.append([])
+                columns = set()
+            tables[-1] += block
+            columns.update(column for row in block if len(row) > 1 for column in row)
+    return "\n\n".join(map(_render, tables))
 
 
 def merged_table(rows: Sequence[Sequence[TableCell]]) -> str:
@@ -61,7 +71,7 @@ def merged_table(rows: Sequence[Sequence[TableCell]]) -> str:
     # A single column, or a table that holds other tables, is only layout: return its text.
     if all(len(row) <= 1 for row in rows) or any(_RULE.search(text) for text in texts):
         return "\n\n".join(filter(None, texts))
-    grid: list[dict[int, str]] = [{} for _ in rows]
+    grid: list[Row] = [{} for _ in rows]
     cells = 0
     for top, row in enumerate(rows):
         left = 0
@@ -73,12 +83,31 @@ def merged_table(rows: Sequence[Sequence[TableCell]]) -> str:
             cells += area
             check_cells(cells)
             banner = len(row) == 1 and len(grid[top]) == 0
-            repeat = not banner and len(cell.text) <= _REPEATED_LENGTH and area <= _REPEATED_CELLS
-            covered = dict.fromkeys(range(left, left + cell.columns), cell.text if repeat else "")
+            repeated = cell.text if not banner and is_repeated(cell.text, area) else ""
+            covered = dict.fromkeys(range(left, left + cell.columns), repeated)
             for below in grid[top : top + height]:
                 below.update(covered)
             grid[top][left] = cell.text
     return pipe_table([row.get(i, "") for i in range(max(row, default=-1) + 1)] for row in grid)
+
+
+def filled_cells(rows: Iterable[Sequence[str]]) -> list[Row]:
+    """Return each row's non-empty cells. Raises `UnreadableFile` if the cells are too many."""
+    filled, cells = [], 0
+    for row in rows:
+        cells += len(row) or 1
+        check_cells(cells)
+        filled.append({i: text for i, cell in enumerate(row) if (text := cell.strip())})
+    return filled
+
+
+def is_repeated(text: str, area: int) -> bool:
+    """Whether a merged cell with this text is repeated in the `area` cells that it covers."""
+    return len(text) <= _REPEATED_LENGTH and area <= _REPEATED_CELLS
+
+
+def is_figure(text: str) -> bool:
+    return bool(_FIGURE.fullmatch(text[:_REPEATED_LENGTH]))
 
 
 def span(value: object) -> int:
@@ -93,14 +122,87 @@ def check_cells(count: int) -> None:
         raise UnreadableFile(f"The file has more than {MAX_CELLS:,} table cells; split it.")
 
 
-def _heading_row(rows: list[dict[int, str]], columns: list[int]) -> int:
-    """Return the index of the row that holds the column headings."""
+def _render(rows: list[Row]) -> str:
+    if not rows:
+        return ""
+    columns = sorted({column for row in rows for column in row})
+    check_cells(len(rows) * len(columns))
+    first = _heading_row(rows, columns)
+    headings, body = rows[first], first + 1
+    while body < len(rows) - 1 and (joined := _join_headings(headings, rows[body], columns)):
+        headings, body = joined, body + 1
+    lines = [[_escape_cell(row.get(c, "")) for c in columns] for row in (headings, *rows[body:])]
+    lines.insert(1, ["---"] * len(columns))
+    titles = (" ".join(dict.fromkeys(row.values())) for row in rows[:first])
+    return "\n\n".join((*titles, "\n".join(f"| {' | '.join(line)} |" for line in lines)))
+
+
+def _heading_row(rows: Sequence[Row], columns: list[int]) -> int:
+    """Return the index of the first row of column headings."""
     top = rows[:_TITLE_ROWS]
-    widest = max(map(len, top), default=0)
-    # A title starts in the first column and leaves most of its row empty. The headings are the
-    # first row that fills over half of the width, or that leaves the first column empty.
-    return next(
-        (i for i, row in enumerate(top) if len(row) * 2 > widest or columns[0] not in row), 0
+    widest = max(map(len, top))
+    for i, row in enumerate(top):
+        # A title leaves most of its row empty. Headings fill over half, or all but the corner.
+        if len(row) * 2 > widest or (columns[0] not in row and len(row) + 1 == widest):
+            return i
+        if i + 2 < len(rows) and _join_headings(row, rows[i + 1], columns):
+            return i
+    return 0
+
+
+def _join_headings(upper: Row, lower: Row, columns: list[int]) -> Row | None:
+    """Return two rows of headings as one, or None if `lower` is not a second level of `upper`.
+
+    An upper heading stands over several lower ones. It is either repeated above each, as a merged
+    cell is, or followed by empty cells, as in a CSV.
+    """
+    groups: list[list[int]] = []
+    for column in columns:
+        heading = upper.get(groups[-1][0], "") if groups else ""
+        if heading and upper.get(column, heading) == heading:
+            groups[-1].append(column)
+        else:
+            groups.append([column])
+    joined: Row = {}
+    parts: list[str] = []
+    has_stub = is_merged = False
+    for group in groups:
+        heading = upper.get(group[0], "")
+        below = [text for column in group if (text := lower.get(column, heading)) != heading]
+        if len(set(below)) > 1:
+            parts += below
+            is_merged |= group[1] in upper
+        elif heading and below:
+            return None
+        else:
+            has_stub = True
+        part = ""
+        for column in group:
+            part = lower.get(column, part)
+            joined[column] = heading if part == heading else f"{heading} {part}".strip()
+    # Where nothing is merged, a row of values with gaps must not pass for headings.
+    repeats = 0 < len(set(parts)) * 2 <= len(parts)
+    is_level = is_merged or repeats or (has_stub and not any(map(is_figure, parts)))
+    return {column: text for column, text in joined.items() if text} if parts and is_level else None
+
+
+def _starts_table(block: Sequence[Row], bold: Sequence[bool], columns: set[int]) -> bool:
+    """Whether rows that follow an empty one have headings of their own.
+
+    `columns` are those of the table above.
+    """
+    first = next((i for i, row in enumerate(block) if len(row) > 1), len(block))
+    if first + 1 >= len(block):
+        # A lone line in bold is the title of what comes next.
+        return first == len(block) and bold[0]
+    headings, below = block[first], block[first + 1]
+    if (bold[first] and not all(bold)) or not columns.issuperset(headings):
+        return True
+    if any(map(is_figure, headings.values())):
+        return False
+    is_narrower = max(column for row in block for column in row) < max(columns)
+    return any(is_figure(below.get(column, "")) for column in headings) or (
+        is_narrower and first > 0
     )
 
 

@@ -11,17 +11,19 @@ from index.errors import UsageError
 from index.links import file_id
 from ingest.code.documents import with_content
 from ingest.code.screening import find_excluded_folder, is_code, screen_name
-from ingest.files import UnreadableFile, check_file, read_file, readable, storable_path
-from ingest.masking import SecretMasker
+from ingest.files import READER_VERSION, UnreadableFile, check_file, readable, storable_path
+from ingest.files.reader import FileResult
 from ingest.source import (
     Checkpoint,
     Event,
     Failed,
     ListingComplete,
     Progress,
+    Removed,
     Skipped,
     SyncContext,
     Unchanged,
+    report_unread_parts,
 )
 
 
@@ -49,11 +51,13 @@ class FolderSource:
             raise UsageError(f"{self._path} does not exist; check the path of {self._name}.")
         listing_errors: list[OSError] = []
         files = {self._id(file): file for file in self._walk(listing_errors)}
+        if sync.files.scans:
+            for id in filter(sync.files.runs_ocr, files):
+                yield from self._read(id, files[id], None, sync)
+            return
         versions = dict(sync.state.cursors(""))
         for done, (id, file) in enumerate(files.items(), start=1):
-            yield from self._read(
-                id, file, None if sync.full else versions.get(id), sync.state.masker
-            )
+            yield from self._read(id, file, None if sync.full else versions.get(id), sync)
             yield Progress(done, len(files), "files")
         for error in listing_errors:
             folder = Path(error.filename)
@@ -80,38 +84,38 @@ class FolderSource:
             yield from (Path(folder, name) for name in (*shown, *links))
 
     def _read(
-        self, id: str, file: Path, known_version: str | None, masker: SecretMasker
+        self, id: str, file: Path, known_version: str | None, sync: SyncContext
     ) -> Iterator[Event]:
         """Yield one file's events. It is not read if its version is still `known_version`."""
-        relative, url = self._relative(file), file.as_uri()
+        relative, url, version = self._relative(file), file.as_uri(), None
         try:
             if file.is_symlink() or not file.is_file():
                 raise UnreadableFile(
                     "Links and special files are not followed; add the target itself."
                 )
             stat = file.stat()
-            version = f"{url} {stat.st_size} {stat.st_mtime_ns} {stat.st_ctime_ns}"
+            version = f"{url} {stat.st_size} {stat.st_mtime_ns} {stat.st_ctime_ns} {READER_VERSION}"
             if version == known_version:
                 yield Unchanged(id)
                 return
-            document, left_out = self._document(id, file, stat, masker)
+            document, text = self._document(id, file, stat, sync)
         except UnreadableFile as error:
-            yield Checkpoint(id, None)
-            # Not under the document's id, so that `ListingComplete` deletes its old text.
-            yield Skipped(f"skipped:{id}", str(error), relative, url)
+            document, text = None, FileResult(left_out=str(error))
         except OSError as error:
             reason = f"The file cannot be read ({error.strerror}); check its permissions."
             yield Failed(id, reason, relative, url)
-        else:
-            yield document
-            if left_out:
-                yield Skipped(id, left_out, relative, url)
-            yield Checkpoint(id, version)
+            return
+        if document or sync.state.source_of(id):
+            yield document or Removed(id)
+        problem = Skipped(id, text.left_out, relative, url)
+        yield from report_unread_parts(problem, id if text.waits else None)
+        # A file that only its name rules out is looked at, and so reported, by every sync.
+        yield Checkpoint(id, version if document or readable(file.name) else None)
 
     def _document(
-        self, id: str, file: Path, stat: os.stat_result, masker: SecretMasker
-    ) -> tuple[Document, str | None]:
-        """Return the file's document, and a sentence on any part that could not be read."""
+        self, id: str, file: Path, stat: os.stat_result, sync: SyncContext
+    ) -> tuple[Document | None, FileResult]:
+        """Return the file's document, or None for a scan that waits, and what was read."""
         relative = Path(self._relative(file))
         bare = Document(
             id=id,
@@ -127,11 +131,13 @@ class FolderSource:
                 raise UnreadableFile(excluded[1])
             screen_name(relative.as_posix(), stat.st_size)
             sized = replace(bare, revision=Revision(stat.st_size))
-            return with_content(sized, file.read_bytes(), masker), None
+            return with_content(sized, file.read_bytes(), sync.state.masker), FileResult()
         check_file(file.name, stat.st_size)
-        text = read_file(file.name, file.read_bytes())
+        text = sync.files.read(id, file.name, file.read_bytes())
+        if text.waits and not text.markdown:
+            return None, text
         sections = (Section(text.markdown, bare.url),)
-        return replace(bare, title=text.title or relative.stem, sections=sections), text.left_out
+        return replace(bare, title=text.title or relative.stem, sections=sections), text
 
     def _relative(self, file: Path) -> str:
         return storable_path(file.relative_to(self._top).as_posix())

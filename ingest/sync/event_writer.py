@@ -47,20 +47,27 @@ class EventWriter:
         self._name, self.masker, self._progress = name, masker, progress
         self._counts: Counter[str] = Counter()
         self._changed: set[str] = set()
-        self._problems: list[Problem] = []
+        self._problems: dict[str, list[Problem]] = {}
+        # The ids of the files that this sync has found to wait for OCR.
+        self.scans: list[str] = []
         # The subjects that this sync has yielded. `ListingComplete` deletes all other documents.
         self._seen: set[str] = set()
         # The subjects that still have problems from earlier syncs.
-        self._old_problem_subjects = {
-            problem.subject for problem in read_problems(index.catalog, name)
-        }
+        self._old_problem_subjects: set[str] = set()
+        self.begin_pass()
         self._accepts_checkpoints = True
         # Whether the source has yielded a document, or said that one is unchanged.
         self._has_content = False
-        self._size = len(self._indexed_ids()) if max_deleted_share < 1 else 0
+        self._ids_at_start = self._indexed_ids() if max_deleted_share < 1 else set()
+        self._size = len(self._ids_at_start)
         is_guarded = self._size >= LARGE_SOURCE
         self._max_deletions = max_deleted_share * self._size if is_guarded else math.inf
         self._cursors, self._log = Cursors(index.catalog, name), RunLog(index.catalog, name)
+
+    def begin_pass(self) -> None:
+        """Start reading the source, perhaps again. A subject's new problems replace its old."""
+        stored = read_problems(self._catalog, self._name)
+        self._old_problem_subjects = {problem.subject for problem in stored}
 
     def record(self, event: events.Event, live: bool) -> None:
         """Store one event. `live` says whether it comes from a live source."""
@@ -76,12 +83,12 @@ class EventWriter:
                     # Only hide it for now: the number of deletions is not known until the end.
                     self._writer.withhold(id, self._name, live)
             case events.Unchanged(subject):
-                self._has_content = True
+                self._has_content |= subject in self._ids_at_start
                 self._seen.add(subject)
             case events.ProblemsCleared(subject):
                 self._mark_seen(subject)
-            case events.Skipped(subject, reason, title, url, count):
-                self._add_problem(Problem(subject, "skipped", reason, title, url, count))
+            case events.Skipped(subject, reason, title, url, count, scan):
+                self._add_problem(Problem(subject, "skipped", reason, title, url, count), scan)
             case events.Failed(subject, reason, title, url, count):
                 self._add_problem(Problem(subject, "failed", reason, title, url, count))
             case events.Checkpoint(key, value) if self._accepts_checkpoints:
@@ -97,7 +104,7 @@ class EventWriter:
 
     @property
     def has_failures(self) -> bool:
-        return any(problem.outcome == "failed" for problem in self._problems)
+        return any(problem.outcome == "failed" for problem in self._list_problems())
 
     def delete_withheld(self, live: bool) -> None:
         """Delete the documents withheld so far. Raises `SunbaeError` if they are too many."""
@@ -110,7 +117,7 @@ class EventWriter:
     def finish(self, requests: int, error: SunbaeError | None) -> SourceReport:
         """Return the source's report, and store `error` as a problem of the whole source."""
         reason = self.masker(str(error)) if error else None
-        problems = tuple(self._problems)
+        problems = self._list_problems()
         # The empty subject stands for the whole source.
         self._mark_seen("")
         if reason:
@@ -164,15 +171,22 @@ class EventWriter:
         self._seen.add(subject)
         if subject in self._old_problem_subjects:
             self._old_problem_subjects.remove(subject)
+            self._problems.pop(subject, None)
             self._log.clear_problems(subject)
 
-    def _add_problem(self, problem: Problem) -> None:
+    def _list_problems(self) -> tuple[Problem, ...]:
+        return tuple(problem for problems in self._problems.values() for problem in problems)
+
+    def _add_problem(self, problem: Problem, scan: str | None = None) -> None:
         self._mark_seen(problem.subject)
-        if is_forgotten(self._catalog, problem.subject):
-            problem = replace(problem, reason=events.FORGOTTEN, title="", url="")
+        if any(is_forgotten(self._catalog, id) for id in (problem.subject, scan) if id):
+            problem, scan = replace(problem, reason=events.FORGOTTEN, title="", url=""), None
+        if scan:
+            self.scans.append(scan)
         reason, title, url = map(self.masker, (problem.reason, problem.title, problem.url))
-        self._problems.append(replace(problem, reason=reason, title=title, url=url))
-        self._log.add_problem(self._problems[-1])
+        problem = replace(problem, reason=reason, title=title, url=url)
+        self._problems.setdefault(problem.subject, []).append(problem)
+        self._log.add_problem(problem, scan)
 
     def _delete_unseen(self) -> None:
         """Delete the documents, and clear the problems, that a complete listing did not mention."""

@@ -23,6 +23,8 @@ else:
 class SyncSettings(StrictSettings):
     # A sync that would delete more than this share of a large source stops instead.
     max_deleted_share: float = Field(default=0.5, ge=0, le=1)
+    # How many scanned pages and pictures a sync reads with OCR, at a few seconds each. 0 is off.
+    ocr_pages: int = Field(default=500, ge=0)
 
 
 class MaskingSettings(StrictSettings):

@@ -19,6 +19,8 @@ from index.store.catalog import Catalog
 from index.store.documents import source_names
 from index.store.index import Index
 from index.write.outbox import Outbox
+from ingest.files.ocr_languages import HOW_TO_INSTALL
+from ingest.files.reader import load_ocr
 from ingest.slack.live.diagnose import diagnose_app_token
 from ingest.slack.settings import APP_TOKEN
 from ingest.source_kind import DoctorContext, Finding, Outcome
@@ -55,6 +57,7 @@ def diagnose(config: Configuration, index: Index, journal: Journal) -> Iterator[
         "chat model": partial(_check_chat_models, config),
         "embedding model": partial(_check_embedding, index),
         "reranker": partial(_check_reranker, settings.search),
+        "OCR": partial(_check_ocr, config),
         "disk": partial(_check_disk, index.catalog),
         "index": partial(_check_index, index, journal, settings),
         "access": partial(_check_access, index.catalog),
@@ -123,6 +126,19 @@ def _check_reranker(settings: SearchSettings) -> Iterator[Finding]:
     else:
         open_cross_encoder(settings.reranker).logits("Hello", ["Hello"])
         yield "ok", f"{settings.reranker} reads the best hits."
+
+
+def _check_ocr(config: Configuration) -> Iterator[Finding]:
+    if not (pages := config.settings.sync.ocr_pages):
+        yield "ok", "It is off, since [sync] ocr_pages is 0."
+        return
+    try:
+        languages = load_ocr(config.environ)
+    except SunbaeError as error:
+        yield "warning", str(error)
+        return
+    better = "" if languages.is_best else f" For half the errors, {HOW_TO_INSTALL}"
+    yield "ok", f"Tesseract reads up to {pages:,} pages a sync, with {languages.names}.{better}"
 
 
 def _check_disk(catalog: Catalog) -> Iterator[Finding]:

@@ -4,7 +4,9 @@ from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import PurePosixPath
 
-from ingest.files import MAX_FILE_BYTES, UnreadableFile, check_file, read_file, readable
+from index.links import notion_id
+from ingest.files import MAX_FILE_BYTES, READER_VERSION, UnreadableFile, check_file, readable
+from ingest.files.reader import FileReader
 from ingest.notion.api.client import NotionApi, NotionApiError
 from ingest.notion.records import parse_blocks
 from ingest.notion.records.types import Attachment, Block, Comment, Entry, Gap, Json, digest, walk
@@ -18,15 +20,21 @@ class PageAttachments:
     """
 
     def __init__(
-        self, api: NotionApi, entry: Entry, previous: tuple[Attachment, ...], settled_before: float
+        self,
+        api: NotionApi,
+        reader: FileReader,
+        entry: Entry,
+        previous: tuple[Attachment, ...],
+        settled_before: float,
     ) -> None:
         self._api, self._entry, self._settled_before = api, entry, settled_before
+        self._reader = reader
         self._previous = {file.key: file for file in previous}
         self._files: dict[str, Attachment] = {}
         self.gaps: list[Gap] = []
 
     def add_block(self, block: Block, raw: Json) -> None:
-        """Add the file of a file or PDF block."""
+        """Add the file of a file, PDF or image block."""
         edited = parse_blocks.epoch_seconds(raw.get("last_edited_time")) or self._entry.edited
         self._add_file(
             Attachment(block.id, block.detail, edited, block.id), parse_blocks.payload(raw)
@@ -83,14 +91,18 @@ class PageAttachments:
         # format.
         name = file.name if readable(file.name) else parse_blocks.url_name(url)
         name = name if PurePosixPath(name).suffix else file.name
+        file = replace(file, reader=READER_VERSION)
         try:
             # `check_file` raises the reason to report: first for a format that cannot be read,
             # before any download, and then for a file that is too large.
             check_file(name, 0)
+            if self._reader.must_wait(self._document_id(file), name):
+                self._files[file.key] = replace(file, waits=True)
+                return
             if (data := self._api.download(url, MAX_FILE_BYTES)) is None:
                 check_file(name, MAX_FILE_BYTES + 1)
-            text = read_file(name, data or b"")
-            read = replace(file, markdown=text.markdown, left_out=text.left_out or "")
+            text = self._reader.read(self._document_id(file), name, data or b"")
+            read = replace(file, markdown=text.markdown, left_out=text.left_out, waits=text.waits)
             self._files[file.key] = read
         except UnreadableFile as reason:
             self._files[file.key] = replace(file, unreadable=str(reason))
@@ -102,11 +114,15 @@ class PageAttachments:
         old = self._previous.get(file.key)
         if (
             old
-            and (old.name, old.edited) == (file.name, file.edited)
+            and (old.name, old.edited, old.reader) == (file.name, file.edited, READER_VERSION)
             and old.edited < self._settled_before
+            and not self._reader.runs_ocr(self._document_id(file))
         ):
             self._files[file.key] = old
         return file.key in self._files
+
+    def _document_id(self, file: Attachment) -> str:
+        return f"{notion_id(self._entry.id)}:{file.key}"
 
     def _record_failure(self, file: Attachment, error: NotionApiError) -> None:
         """Record a failed download as a gap, and keep the file's previous text if there is any."""

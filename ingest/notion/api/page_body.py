@@ -5,6 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
 
+from ingest.files.reader import FileReader
 from ingest.notion.api.attachments import PageAttachments
 from ingest.notion.api.client import (
     NotionApi,
@@ -49,6 +50,7 @@ class FetchContext:
     """The state that all page fetches of one sync share."""
 
     api: NotionApi
+    files: FileReader
     # The `comments` setting: "none", "page" or "inline".
     comments: str
     # Whether the integration may read comments. None until a request for comments has shown it.
@@ -87,7 +89,9 @@ class _BodyFetcher:
         self._context, self._api = context, context.api
         self._entry, self._previous = entry, previous
         self._previous_children = {block.id: block.children for block in walk(previous.blocks)}
-        self._files = PageAttachments(context.api, entry, previous.attachments, settled_before)
+        self._files = PageAttachments(
+            context.api, context.files, entry, previous.attachments, settled_before
+        )
         self._gaps: list[Gap] = []
         self.requests = 0
 
@@ -124,7 +128,7 @@ class _BodyFetcher:
         if "type" not in raw:
             raw = self._get(f"blocks/{raw['id']}")
         block = parse_blocks.block(raw)
-        if block.type in FILES:
+        if block.type in FILES or block.type == "image":
             self._files.add_block(block, raw)
         if block.type.startswith("child_"):
             return block

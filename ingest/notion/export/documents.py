@@ -9,17 +9,18 @@ from datetime import datetime
 
 from index.document import Document, Person, Property, Section
 from index.errors import SunbaeError
-from index.links import notion_id, notion_url
+from index.links import notion_id
 from index.people.labels import AUTHOR_LABEL
 from ingest.archive import ArchiveEntry
-from ingest.files import UnreadableFile, check_file, decode, read_file
+from ingest.files import UnreadableFile, check_file, decode
+from ingest.files.reader import FileReader
 from ingest.notion.export.columns import infer_column
 from ingest.notion.export.databases import Database, Row
 from ingest.notion.export.dates import parse_dates, to_datetime
 from ingest.notion.export.names import decode_path
 from ingest.notion.export.page import PropertyLines, read_fields, render_body, split_title
 from ingest.notion.export.tree import ExportNode, ExportTree
-from ingest.source import Failed, Skipped
+from ingest.source import Failed, Skipped, report_unread_parts
 
 # The names, in English and Korean, of properties that give a page's edit time and creation time.
 _EDITED = re.compile(
@@ -109,7 +110,7 @@ class ExportRenderer:
             yield f"{notion_id(node.id)}:{_derived_key(name, occurrences[name])}", name, entry
 
     def file(
-        self, node: ExportNode, id: str, name: str, entry: ArchiveEntry | None
+        self, node: ExportNode, id: str, name: str, entry: ArchiveEntry | None, reader: FileReader
     ) -> Iterator[Result]:
         """Yield an attachment's document, and a problem if all or part of it cannot be read."""
         url = self._url(node.id)
@@ -117,7 +118,7 @@ class ExportRenderer:
             if entry is None:
                 raise UnreadableFile('The export lacks this file; export again with "Everything".')
             check_file(name, entry.size)
-            text = read_file(name, entry.read())
+            text = reader.read(id, name, entry.read())
         except UnreadableFile as error:
             yield Skipped(id, str(error), name, url)
             return
@@ -125,18 +126,19 @@ class ExportRenderer:
             yield Failed(id, str(error), name, url)
             return
         heading = f"# {text.title}\n\n" if text.title and text.title not in text.markdown else ""
-        yield replace(
-            self._document(node, ""),
-            id=id,
-            kind="file",
-            title=name,
-            last_edited_time=entry.modified,
-            sections=(Section(heading + text.markdown, url),),
-            path=(*self._tree.path(node), node.title),
-            parent=notion_id(node.id),
-        )
-        if text.left_out:
-            yield Skipped(id, text.left_out, name, url)
+        if text.markdown or not text.waits:
+            yield replace(
+                self._document(node, ""),
+                id=id,
+                kind="file",
+                title=name,
+                last_edited_time=entry.modified,
+                sections=(Section(heading + text.markdown, url),),
+                path=(*self._tree.path(node), node.title),
+                parent=notion_id(node.id),
+            )
+        problem = Skipped(id, text.left_out, name, url)
+        yield from report_unread_parts(problem, id if text.waits else None)
 
     def _row_values(self, database: Database, row: Row) -> dict[str, str]:
         """Return a row's values by column, from its CSV line and its page's property lines."""
@@ -160,10 +162,10 @@ class ExportRenderer:
                 raise SunbaeError(node.error)
             return split_title(decode(node.page.read()))[1] if node.page else ""
         except SunbaeError as error:
-            return Failed(notion_id(node.id), str(error), node.title, notion_url(node.id))
+            return Failed(notion_id(node.id), str(error), node.title, self._url(node.id))
 
     def _document(self, node: ExportNode, body: str) -> Document:
-        url, text = notion_url(node.id), render_body(body, self._url)
+        url, text = self._tree.link(node.id), render_body(body, self._url)
         return Document(
             id=notion_id(node.id),
             source=self._source,
@@ -183,7 +185,7 @@ class ExportRenderer:
 
     def _url(self, id: str) -> str:
         """Return the Notion URL for an id. A linked view gets the URL of its database."""
-        return notion_url(self._views[id].id if id in self._views else id)
+        return self._tree.link(self._views[id].id if id in self._views else id)
 
 
 def _row_property_lines(database: Database, row: Row, body: str) -> PropertyLines:

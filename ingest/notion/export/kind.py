@@ -1,8 +1,8 @@
-"""The source kind `notion-export`: a "Markdown & CSV" export, as a ZIP or a folder."""
+"""The source kind `notion-export`: an export in Markdown or HTML, as a ZIP or a folder."""
 
 from collections.abc import Mapping
 
-from ingest.notion.export.names import CURSOR, is_notion_export, page_ids
+from ingest.notion.export.names import CURSOR, has_pages, is_notion_export, page_ids
 from ingest.notion.settings import NotionExportSettings
 from ingest.source import Source
 from ingest.source_kind import AddTarget, Detection, SourceKind
@@ -15,7 +15,9 @@ def _open(name: str, settings: NotionExportSettings, environ: Mapping[str, str])
 
 
 def _detect(target: AddTarget) -> Detection | None:
-    if not is_notion_export(entries := target.entries()):
+    entries = target.entries()
+    # A folder of other Markdown is read as a folder. A ZIP can only be an export.
+    if not (is_notion_export(entries) or (target.path.is_file() and has_pages(entries))):
         return None
     return Detection(str(target.path), frozenset(page_ids(entries)))
 

@@ -78,6 +78,21 @@ def is_notion_export(entries: list[ArchiveEntry]) -> bool:
     return bool(named) and len(named) >= others
 
 
+def has_pages(entries: list[ArchiveEntry]) -> bool:
+    """Whether any file is a page by its name or, if names have lost their ids, by its place.
+
+    Such a page lies beside a folder of its name, or in the folder that Notion wraps an export in.
+    """
+    folders = {folder for entry in entries for folder in entry.path.parents}
+    return any(
+        file_name(entry.path)
+        or entry.path.with_suffix("") in folders
+        or merged_path(entry) != entry.path
+        for entry in entries
+        if entry.path.suffix.lower() in _PAGE_EXTENSIONS
+    )
+
+
 def page_ids(entries: list[ArchiveEntry]) -> set[str]:
     """Return the document ids of the export's pages, rows and databases."""
     return {notion_id(name.id) for entry in entries if (name := file_name(entry.path))}

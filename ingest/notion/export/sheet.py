@@ -5,8 +5,8 @@ from itertools import zip_longest
 
 from index.errors import SunbaeError
 from ingest.files import decode
-from ingest.files.delimited import read_rows
 from ingest.files.tables import check_cells
+from ingest.files.text.delimited import read_rows
 from ingest.notion.export.columns import parse_number
 from ingest.notion.export.dates import parse_dates
 from ingest.notion.export.links import property_files, references

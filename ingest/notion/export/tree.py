@@ -10,7 +10,7 @@ from itertools import chain, islice
 from pathlib import PurePosixPath
 
 from index.errors import SunbaeError
-from index.links import notion_id, unknown_parent
+from index.links import notion_id, notion_url, unknown_parent
 from ingest.archive import ArchiveEntry
 from ingest.files import decode, readable
 from ingest.notion.export.links import find_links, is_file, linked_page, property_files
@@ -51,12 +51,16 @@ class ExportNode:
 class ExportTree:
     """An export's pages and databases. Call `scan_page` on each node, then `assign_parents`."""
 
-    def __init__(self, entries: list[ArchiveEntry]) -> None:
+    def __init__(
+        self, entries: list[ArchiveEntry], file_links: dict[str, str] | None = None
+    ) -> None:
         self.nodes: dict[str, ExportNode] = {}
         # Files that belong to no page.
         self.strays: list[ArchiveEntry] = []
         # Whether no page lies in another's folder, so that parents are guessed from links.
         self._is_flat = False
+        # For each page whose id was made up, the link to its file.
+        self._file_links = file_links or {}
         # For each folder, the nodes whose children it may hold. Nodes with the same title share
         # one.
         self._folder_owners: defaultdict[PurePosixPath, list[ExportNode]] = defaultdict(list)
@@ -92,9 +96,13 @@ class ExportTree:
                     node.listed.append(id)
                     self._page_listers[id].append(node)
             elif is_file(link.target) and not self._record_file_link(node, link.target):
-                name = PurePosixPath(decode_path(link.target)).name
-                if readable(name) and is_attachment(link, body):
-                    node.missing.append(name)
+                path = PurePosixPath(
+                    posixpath.normpath(decode_path(f"{node.folder}/{link.target}"))
+                )
+                # A link to a page that has lost its id looks like one to a file.
+                is_page = path.parent / _folder_name(path.stem) in self._folder_owners
+                if readable(path.name) and is_attachment(link, body) and not is_page:
+                    node.missing.append(path.name)
 
     def assign_parents(self) -> None:
         """Give each node its parent, and each attachment its page. Every page must be scanned."""
@@ -115,6 +123,10 @@ class ExportTree:
                 owner.files.append(entry)
             elif entry.path.name != "index.html":
                 self.strays.append(entry)
+
+    def link(self, id: str) -> str:
+        """Return the link to a page in Notion, or to its file if its id is not known."""
+        return self._file_links.get(id) or notion_url(id)
 
     def path(self, node: ExportNode) -> tuple[str, ...]:
         """Return the breadcrumb above a node, from the top down."""

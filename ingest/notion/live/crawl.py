@@ -1,8 +1,9 @@
 """One sync: list the workspace, fetch the stale pages, and publish what has changed."""
 
 from collections.abc import Iterator
+from itertools import groupby
 
-from index.links import notion_url
+from index.links import notion_url, parse_id
 from ingest.notion.api.client import NotionApi
 from ingest.notion.api.page_body import FetchContext
 from ingest.notion.api.people import UserNames
@@ -43,7 +44,7 @@ class NotionCrawl:
         self._discovery = PageDiscovery(api, store, sync.stop, settings.comments)
         self._people = UserNames(api, sync)
         self._publisher = PagePublisher(name, store, sync.state, self._people.names)
-        self._fetch_context = FetchContext(api, settings.comments)
+        self._fetch_context = FetchContext(api, sync.files, settings.comments)
         self._refresh = PageRefresh(
             sync, self._fetch_context, store, self._discovery, self._people, self._publisher
         )
@@ -93,6 +94,17 @@ class NotionCrawl:
         if scope != "inside" and not node.kept and id not in self._discovery.failed:
             yield Skipped(SUBJECT, _NOT_INDEXED_REASONS[scope], url=notion_url(id))
         yield from self._refresh.run_round(only=id if node.kind == "page" else "")
+        yield from self._finish()
+
+    def sync_scans(self) -> Iterator[Event]:
+        """Fetch again the pages whose files wait for OCR, since the links to those expire."""
+        files = self._sync.files
+        for page, ids in groupby(sorted(files.scans), lambda id: parse_id(id).container):
+            if any(map(files.runs_ocr, ids)):
+                self._discovery.queue_lookup(page)
+                yield from self._discovery.run_lookups()
+                self._refresh.due.add(page)
+                yield from self._refresh.run_round(only=page)
         yield from self._finish()
 
     def _finish(self) -> Iterator[Event]:

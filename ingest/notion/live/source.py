@@ -48,7 +48,8 @@ class NotionSource:
         ):
             refuse_personal(self._api, self._settings)
             crawl = NotionCrawl(self._name, self._settings, sync, self._api, store)
-            # `sync.only` may be an attachment's id, whose container is the page to read.
-            yield from (
-                crawl.sync_one(parse_id(sync.only).container) if sync.only else crawl.sync_all()
-            )
+            if sync.only:
+                # It may be an attachment's id, whose container is the page to read.
+                yield from crawl.sync_one(parse_id(sync.only).container)
+            else:
+                yield from crawl.sync_scans() if sync.files.scans else crawl.sync_all()

@@ -134,6 +134,10 @@ class Attachment:
     unreadable: str = ""
     # What was left out of the text, if only part of the file was read.
     left_out: str = ""
+    # Whether it has pictures that wait for OCR.
+    waits: bool = False
+    # The `READER_VERSION` that read it.
+    reader: int = 0
 
 
 @dataclass(frozen=True, slots=True)

@@ -21,7 +21,7 @@ from ingest.notion.records.types import (
 )
 from ingest.notion.render.inline import Names, row_property
 from ingest.notion.render.markdown import prose, render_blocks
-from ingest.source import Failed, Skipped
+from ingest.source import Failed, Skipped, report_unread_parts
 
 # The renderer's version. Increase it with any change to the output, so that the next sync renders
 # every record again.
@@ -50,15 +50,15 @@ def render(record: Record, context: Context, source: str) -> Iterator[Document |
     page = _render_document(record, context, source)
     yield page
     for gap in record.body.gaps:
-        problem = Failed if gap.failed else Skipped
-        yield problem(page.id, gap.reason, page.title, _anchor(page.url, gap.block))
+        outcome = Failed if gap.failed else Skipped
+        yield outcome(page.id, gap.reason, page.title, _anchor(page.url, gap.block))
     for reason, count in Counter(_omission_reasons(record, context.names)).items():
         yield Skipped(page.id, reason, page.title, page.url, count)
     for file in record.body.attachments:
         id, url = f"{notion_id(record.entry.id)}:{file.key}", _anchor(page.url, file.block)
-        if reason := file.unreadable or file.left_out:
-            yield Skipped(page.id, reason, file.name, url)
-        if file.unreadable:
+        problem = Skipped(page.id, file.unreadable or file.left_out, file.name, url)
+        yield from report_unread_parts(problem, id if file.waits and not file.unreadable else None)
+        if file.unreadable or (file.waits and not file.markdown):
             continue
         yield Document(
             id=id,
@@ -144,6 +144,7 @@ def _comment_sections(
 
 def _omission_reasons(record: Record, names: Names) -> Iterator[str]:
     """Yield a reason for each thing that a person sees on the page but the document lacks."""
+    attached = {file.key for file in record.body.attachments}
     for cell in record.cells:
         if cell.origin not in TYPES:
             yield f"Sunbae does not know the property type {cell.origin}, so only its text is read."
@@ -152,8 +153,8 @@ def _omission_reasons(record: Record, names: Names) -> Iterator[str]:
             yield f"Notion's API does not give the content of {block.detail or 'some'} blocks."
         elif block.type not in KNOWN:
             yield f"Sunbae does not know the block type {block.type}, so only its text is read."
-        elif block.type in MEDIA:
-            yield "Images, video and audio are indexed by name and caption only."
+        elif block.type in MEDIA and block.id not in attached:
+            yield "Video, audio and linked images are indexed by name and caption only."
         elif block.type in FILES and block.url:
             yield "A file outside Notion is indexed as a link; upload it to have its text read."
         elif block.type == "child_database" and block.target in names.missing:

@@ -32,10 +32,14 @@ from ingest.source import (
 )
 
 # Increase this when a code change alters an export's documents, so that exports are read again.
-_VERSION = 2
+_VERSION = 3
 _NO_FILES = "An export holds no file contents; add a live Slack source to index them."
 _NO_TEXT = (
     "Canvases, lists and transcripts are not read from an export; a live source reads canvases."
+)
+_NO_USERS = (
+    "The export lacks users.json, so people appear by their ids; add the whole export, as Slack "
+    "made it."
 )
 _UNLISTED = (
     "The export lists no channel with this folder's name; if it is one, add the original ZIP."
@@ -117,6 +121,8 @@ class _Export:
     def events(self) -> Iterator[Event]:
         """Import the whole export into the records, and yield its documents and problems."""
         users = self._layout.users()
+        if not users:
+            yield Skipped("slack:users.json", _NO_USERS, "users.json")
         teams = Counter(text(user, "team_id") for user in users)
         folders = self._import_channels(max(teams, key=teams.__getitem__, default=""))
         yield from filter(

@@ -2,9 +2,11 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from functools import partial
 from itertools import count
 
-from ingest.files import UnreadableFile, check_file, read_file, readable
+from ingest.files import READER_VERSION, UnreadableFile, check_file, readable
+from ingest.files.reader import FileReader
 from ingest.slack.api.client import MissingScope, SlackApi, SlackRequestError
 from ingest.slack.api.download import Downloader
 from ingest.slack.fields import number, part, parts, strings
@@ -51,8 +53,10 @@ def why_unreadable(share: SharedFile) -> str | None:
 class ChannelAttachments:
     """Downloads files and canvases, and stores their text. With `full`, unchanged ones too."""
 
-    def __init__(self, api: SlackApi, downloader: Downloader, full: bool) -> None:
-        self._api, self._downloader, self._full = api, downloader, full
+    def __init__(
+        self, api: SlackApi, downloader: Downloader, files: FileReader, full: bool
+    ) -> None:
+        self._api, self._downloader, self._files, self._full = api, downloader, files, full
 
     def read(
         self, publisher: ChannelPublisher, oldest: int, only: str | None = None
@@ -67,25 +71,28 @@ class ChannelAttachments:
                 continue
             if message and (message.ts < oldest or publisher.renderer.why_left_out(message)):
                 continue
-            if self._full or only or _has_changed(file, share.content):
+            is_due = self._full or only or _has_changed(file, share.content)
+            if self._files.runs_ocr(id) if self._files.scans else is_due:
                 yield Progress(0, None, f"files of {publisher.channel.label}")
                 try:
-                    publisher.store.keep_content(file.id, self._fetch_content(file))
+                    publisher.store.keep_content(file.id, self._fetch_content(id, file))
                 except (SlackRequestError, MissingScope) as error:
                     if isinstance(error, SlackRequestError) and error.code == "canvas_not_found":
                         yield Skipped(id, _NO_CANVAS, file.title, file.permalink)
                     else:
                         yield Failed(id, str(error), file.title, file.permalink)
 
-    def _fetch_content(self, file: File) -> FileContent:
+    def _fetch_content(self, id: str, file: File) -> FileContent:
+        name, content = _parser_name(file), partial(FileContent, file=file, reader=READER_VERSION)
         try:
             if file.is_canvas:
-                return FileContent(file=file, markdown=self._fetch_canvas(file))
-            data = self._downloader.download(file, _parser_name(file))
-            text = read_file(_parser_name(file), data)
-            return FileContent(file=file, markdown=text.markdown, left_out=text.left_out or "")
+                return content(markdown=self._fetch_canvas(file))
+            if self._files.must_wait(id, name):
+                return content(waits=True)
+            text = self._files.read(id, name, self._downloader.download(file, name))
+            return content(markdown=text.markdown, left_out=text.left_out, waits=text.waits)
         except UnreadableFile as error:
-            return FileContent(file=file, problem=str(error))
+            return content(problem=str(error))
 
     def _fetch_canvas(self, file: File) -> str:
         content = self._api.call("canvases.getContent", canvas_id=file.id).get("content")
@@ -97,7 +104,7 @@ class ChannelAttachments:
 
 
 def _has_changed(file: File, content: FileContent | None) -> bool:
-    if content is None or content.file != file:
+    if content is None or (content.file, content.reader) != (file, READER_VERSION):
         return True
     # Without an `updated` time, an edit to a canvas cannot be detected, so always read it.
     return file.is_canvas and not file.updated

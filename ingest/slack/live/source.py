@@ -4,6 +4,7 @@ import logging
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing
 from datetime import UTC, datetime, time
+from itertools import groupby
 
 from index.errors import UsageError
 from index.links import parse_id, person_id
@@ -75,10 +76,12 @@ class SlackSource:
                 (text(identity, "user_id"), text(identity, "bot_id"))
             )
         with closing(Downloader(api, self._settings.base_url, self._token)) as downloader:
-            attachments = ChannelAttachments(api, downloader, sync.full)
+            attachments = ChannelAttachments(api, downloader, sync.files, sync.full)
             workspace = _Workspace(self._name, self._settings, sync, api, attachments, identity)
             if self._changes:
                 yield from workspace.read_changes(self._changes)
+            elif sync.files.scans:
+                yield from workspace.read_scans()
             else:
                 yield from workspace.read_document(sync.only) if sync.only else workspace.read_all()
 
@@ -139,6 +142,17 @@ class _Workspace:
             else:
                 yield from self._attachments.read(publisher, 0, only=id)
                 yield from publisher.publish_files(why_unreadable)
+
+    def read_scans(self) -> Iterator[Event]:
+        """Download again the files that wait for OCR."""
+        files = self._sync.files
+        for channel, ids in groupby(sorted(files.scans), lambda id: parse_id(id).channel):
+            if any(map(files.runs_ocr, ids)):
+                self._selection.readable.clear()
+                yield from self._selection.select_channels(self._team, only=channel)
+                for publisher in self._selection.readable:
+                    yield from self._attachments.read(publisher, 0)
+                    yield from publisher.publish_files(why_unreadable)
 
     def read_changes(self, changes: Sequence[SlackChange]) -> Iterator[Event]:
         """Read what Slack's events say has changed.

@@ -44,6 +44,10 @@ class FileContent(SlackRecord):
     markdown: str = ""
     problem: str = ""
     left_out: str = ""
+    # Whether it has pictures that wait for OCR.
+    waits: bool = False
+    # The `READER_VERSION` that read it.
+    reader: int = 0
 
 
 @dataclass(frozen=True, slots=True)

@@ -14,7 +14,7 @@ from index.links import slack_id
 from ingest.slack.records.message import DELETED, Message, Thread
 from ingest.slack.records.store import ChannelStore, SharedFile
 from ingest.slack.render.documents import CONVERSATION_GAP, ChannelRenderer, conversations
-from ingest.source import Event, ProblemsCleared, Removed, Skipped
+from ingest.source import Event, ProblemsCleared, Removed, Skipped, report_unread_parts
 from ingest.source_state import SourceState
 
 _QUESTION_TO_SUNBAE = "Questions to Sunbae are left out, unless a colleague joins in."
@@ -109,13 +109,14 @@ class ChannelPublisher:
                 unread[_GONE if file and not is_left_out else None] += 1
             elif content is None:
                 unread[_HIDDEN if file.mode == "hidden_by_limit" else why_unread(share)] += 1
-            elif content.problem:
-                yield from self._remove(id)
-                yield Skipped(id, content.problem, content.file.title, content.file.permalink)
             else:
-                yield self.renderer.file_document(content, share.message)
-                if content.left_out:
-                    yield Skipped(id, content.left_out, file.title, file.permalink)
+                if content.problem or (content.waits and not content.markdown):
+                    yield from self._remove(id)
+                else:
+                    yield self.renderer.file_document(content, share.message)
+                why, shown = content.problem or content.left_out, content.file
+                problem = Skipped(id, why, shown.title, shown.permalink)
+                yield from report_unread_parts(problem, id if content.waits else None)
         for reason, count in unread.items():
             if reason:
                 yield Skipped(subject, reason, f"Files in {self.channel.label}", count=count)

@@ -1,16 +1,29 @@
 """The ZIP around DOCX, PPTX, XLSX and HWPX, checked before a parser unpacks it."""
 
 import io
+import posixpath
 import re
 import zipfile
 from xml.etree.ElementTree import Element
 
 from defusedxml.ElementTree import fromstring
+from PIL.Image import Image
 
-from ingest.files.contents import MAX_MARKUP_BYTES, MAX_PARTS, MAX_UNPACKED_BYTES, UnreadableFile
+from ingest.files.contents import (
+    MAX_MARKUP_BYTES,
+    MAX_PARTS,
+    MAX_UNPACKED_BYTES,
+    Picture,
+    UnreadableFile,
+    encrypted_file_error,
+)
+from ingest.files.image import embedded_pictures, open_image
 
 # The first bytes of a Microsoft compound file, the container of .doc, .xls and .ppt.
 _COMPOUND_FILE = bytes.fromhex("d0cf11e0a1b11ae1")
+_UNREAD_OBJECTS = (
+    "Its embedded charts or files are not read; paste what they say as text, or add them as files."
+)
 
 
 def open_package(data: bytes) -> zipfile.ZipFile:
@@ -29,7 +42,10 @@ def open_package(data: bytes) -> zipfile.ZipFile:
     if len(parts) > MAX_PARTS:
         raise UnreadableFile(f"The file has more than {MAX_PARTS:,} parts; split it.")
     markup = sum(part.file_size for part in parts if part.filename.endswith((".xml", ".rels")))
-    check_markup(markup)
+    if markup > MAX_MARKUP_BYTES:
+        raise UnreadableFile(
+            f"The file's text and layout unpack to more than {MAX_MARKUP_BYTES >> 20} MB; split it."
+        )
     if sum(part.file_size for part in parts) > MAX_UNPACKED_BYTES:
         raise UnreadableFile(
             f"The file unpacks to more than {MAX_UNPACKED_BYTES >> 20} MB; split it."
@@ -48,20 +64,28 @@ def tag(element: Element) -> str:
     return element.tag.rpartition("}")[2]
 
 
-def check_markup(size: int) -> None:
-    """Raise `UnreadableFile` if this many bytes of markup are over the limit."""
-    if size > MAX_MARKUP_BYTES:
-        raise UnreadableFile(
-            f"The file's text and layout unpack to more than {MAX_MARKUP_BYTES >> 20} MB; split it."
-        )
+def linked_parts(package: zipfile.ZipFile, pattern: str, kinds: str) -> list[str]:
+    """Return the entries that the entries matching `pattern` link to by these kinds of relation."""
+    names, found = set(package.namelist()), []
+    for name in sorted(filter(re.compile(pattern).fullmatch, names), key=lambda n: (len(n), n)):
+        folder, file = posixpath.split(name)
+        if (relations := f"{folder}/_rels/{file}.rels") in names:
+            for link in fromstring(package.read(relations)):
+                if re.fullmatch(kinds, link.get("Type", "").rpartition("/")[2]):
+                    target = posixpath.join(folder, link.get("Target", ""))
+                    found.append(posixpath.normpath(target).lstrip("/"))
+    return [name for name in dict.fromkeys(found) if name in names]
 
 
-def encrypted_file_error() -> UnreadableFile:
-    return UnreadableFile("The file is encrypted; save a copy without the password.")
+def pictures_in(package: zipfile.ZipFile, names: list[str]) -> tuple[Picture, ...]:
+    """Return those of these entries that are pictures large enough to hold text."""
+    return embedded_pictures((name, package.read(name)) for name in names)
 
 
-def require_text(markdown: str) -> str:
-    """Return the text unchanged, or raise `UnreadableFile` if it is blank."""
-    if not markdown.strip():
-        raise UnreadableFile("The file holds no text; if it is a scan or pictures, run OCR on it.")
-    return markdown
+def picture(data: bytes, key: str) -> Image:
+    return open_image(open_package(data).read(key))
+
+
+def report_objects(package: zipfile.ZipFile, pattern: str, kinds: str) -> tuple[str, ...]:
+    """Return a sentence if the entries matching `pattern` embed these kinds of unread object."""
+    return (_UNREAD_OBJECTS,) if linked_parts(package, pattern, kinds) else ()

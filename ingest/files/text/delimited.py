@@ -7,9 +7,9 @@ from collections import Counter
 from collections.abc import Iterator
 from itertools import islice
 
-from ingest.files.contents import FileText, ReadOptions
+from ingest.files.contents import FileText
 from ingest.files.encoding import decode
-from ingest.files.tables import pipe_table
+from ingest.files.tables import filled_cells, sheet_tables
 
 _SEPARATORS = ",\t;|"
 # The optional first line, such as `sep=;`, with which Excel names the separator.
@@ -19,8 +19,8 @@ _SAMPLE_CHARACTERS = 2**18
 _SAMPLE_ROWS = 100
 
 
-def read(data: bytes, options: ReadOptions) -> FileText:
-    return FileText(pipe_table(read_rows(decode(data))))
+def read(data: bytes) -> FileText:
+    return FileText(sheet_tables(filled_cells(read_rows(decode(data)))))
 
 
 def read_rows(text: str) -> Iterator[list[str]]:

@@ -5,10 +5,11 @@ import re
 from bs4 import BeautifulSoup, Tag
 from markdownify import ATX, MarkdownConverter
 
-from ingest.files.contents import FileText, ReadOptions
+from ingest.files.contents import FileText
 from ingest.files.encoding import decode
-from ingest.files.markdown import split_heading
+from ingest.files.notation import checkbox, superscript
 from ingest.files.tables import TableCell, merged_table, span
+from ingest.files.text.markdown import split_heading
 
 # Tags whose content a browser does not show in the page.
 _HIDDEN_TAGS = ("script", "style", "template", "title")
@@ -22,16 +23,15 @@ _BLOCK_TAGS = (
     "nav",
     "main",
     "address",
-    "option",
 )
 
 
-def read(data: bytes, options: ReadOptions) -> FileText:
+def read(data: bytes) -> FileText:
     text = decode(data)
     # Drop an XHTML file's XML declaration, which the parser would take for text.
-    soup = _parse(text.partition("?>")[2] if text.lstrip().startswith("<?xml") else text)
+    soup = parse(text.partition("?>")[2] if text.lstrip().startswith("<?xml") else text)
     title = " ".join(soup.head.title.get_text().split()) if soup.head and soup.head.title else ""
-    markdown = _convert(soup)
+    markdown = convert(soup)
     heading, rest = split_heading(markdown)
     if heading and title in ("", heading):
         return FileText(rest, heading)
@@ -39,23 +39,32 @@ def read(data: bytes, options: ReadOptions) -> FileText:
 
 
 def to_markdown(html: str) -> str:
-    return _convert(_parse(html))
+    return convert(parse(html))
 
 
-def _parse(html: str) -> BeautifulSoup:
+def parse(html: str) -> BeautifulSoup:
     # The prefix keeps Beautiful Soup from warning that a short text looks like a URL.
     return BeautifulSoup(f"<!doctype html>{html}", "lxml")
 
 
-def _convert(soup: BeautifulSoup) -> str:
+def convert(node: Tag) -> str:
+    """Return a parsed page, or a part of one, as Markdown."""
     converter = _Converter(
         heading_style=ATX, bullets="-", escape_asterisks=False, escape_underscores=False
     )
-    return re.sub(r"\n{3,}", "\n\n", converter.convert_soup(soup)).strip()
+    return re.sub(r"\n{3,}", "\n\n", converter.process_tag(node, set())).strip()
+
+
+def _input_value(field: Tag) -> str:
+    """Return what a form's field shows: its box, or the text in it."""
+    kind = str(field.get("type", "")).lower()
+    if kind in ("checkbox", "radio"):
+        return checkbox(field.has_attr("checked")) + " "
+    return "" if kind in ("hidden", "password") else f" {field.get('value', '')} "
 
 
 class _Converter(MarkdownConverter):
-    """A markdownify converter that handles merged cells and drops inline `data:` URLs.
+    """A markdownify converter that handles merged cells and forms, and drops inline `data:` URLs.
 
     It also numbers ordered lists itself, so that a long list takes linear time.
     """
@@ -69,6 +78,13 @@ class _Converter(MarkdownConverter):
             return f"\n\n{self._convert_ordered_list(node, parent_tags)}\n\n"
         if node.name == "img":
             return str(node.get("alt", ""))
+        if node.name == "input":
+            return _input_value(node)
+        if node.name == "select":
+            chosen = node.find_all("option", selected=True) or node.find_all("option", limit=1)
+            return ", ".join(option.get_text().strip() for option in chosen)
+        if node.name == "sup":
+            return superscript(node.get_text())
         if node.name == "a" and str(node.get("href", "")).startswith(("#", "data:", "javascript:")):
             node.name = "span"
         elif node.name in _BLOCK_TAGS:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 import yaml
 
-from ingest.files.contents import FileText, ReadOptions
+from ingest.files.contents import FileText
 from ingest.files.encoding import decode
 
 # Front matter must end within this many characters.
@@ -23,7 +23,7 @@ _MACHINE_KEY = re.compile(
 _MACHINE_VALUE = re.compile(r"true|false|null|~|\.{0,2}/\S*", re.IGNORECASE)
 
 
-def read(data: bytes, options: ReadOptions) -> FileText:
+def read(data: bytes) -> FileText:
     fields, body = _split_front_matter(decode(data).lstrip("\n"))
     key = next((key for key in fields if key.lower() == "title"), "")
     title = " ".join(_values(fields.pop(key, "")))

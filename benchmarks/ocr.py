@@ -25,8 +25,8 @@ from PIL import Image, ImageDraw, ImageFilter, ImageFont, ImageOps
 from rapidfuzz.distance import Levenshtein
 
 from benchmarks.datasets import DATA
-from ingest.files.ocr import recognise
-from ingest.files.ocr_languages import NOT_INSTALLED, OcrLanguages, find_languages
+from ingest.files.ocr.languages import NOT_INSTALLED, OcrLanguages, find_languages
+from ingest.files.ocr.tesseract import recognise
 
 FONTS = [Path("/usr/share/fonts/truetype/nanum", f"Nanum{n}.ttf") for n in ("Gothic", "Myeongjo")]
 LINES, LINE_LENGTH = 10, 42

@@ -4,6 +4,7 @@ import json
 import re
 from collections import defaultdict
 from dataclasses import dataclass
+from pathlib import PurePosixPath
 
 from index.search.candidates import SearchScope
 from index.store.catalog import Catalog
@@ -13,6 +14,8 @@ from index.viewer import Viewer
 
 # The most chunks that are read for one id, and the most rows that are read for a database.
 _MAX_MENTIONS, _MAX_ROWS = 2000, 50
+# A longer query is not taken for a file's name, nor is one that more files than this answer to.
+_MAX_NAME_WORDS, _MAX_NAMESAKES = 8, 3
 _LETTERS_OR_DIGITS = re.compile(r"[a-z]+|\d+")
 
 
@@ -34,6 +37,8 @@ def find_exact(
         named |= _owners(catalog, id, scope)
     for name in question.file_names:
         named |= _files_named(catalog, name, question.typed, scope)
+    if not question.file_names:
+        named |= _files_meant(catalog, question.typed, scope)
     return ExactMatches(named, [id for id in question.ids if _is_an_id_here(catalog, id, viewer)])
 
 
@@ -104,6 +109,37 @@ def _files_named(catalog: Catalog, end: str, query: str, scope: SearchScope) -> 
         for name in map(fold, (re.split("[/:]", document)[-1], title))
         if name.endswith(fold(end)) and re.search(rf"(?<![\w.-]){re.escape(name)}", asked)
     }
+
+
+def _files_meant(catalog: Catalog, query: str, scope: SearchScope) -> dict[str, int]:
+    """Return the files whose name the query is, without its ending or in part.
+
+    Part of a name counts only if it has several words that the file's title lacks, since other
+    signals find a title, and if few files share it.
+    """
+    words = plain_words(query).split()
+    if not 0 < len(words) <= _MAX_NAME_WORDS:
+        return {}
+    pattern = f"%{'%'.join(words)}%"
+    rows = catalog.all(
+        "SELECT documents.id, chunks.id, title FROM documents "
+        "CROSS JOIN chunks ON chunks.document = documents.id AND position = 0 "
+        "WHERE kind = 'file' AND (documents.id LIKE ? OR title LIKE ?) "
+        f"AND {scope.condition} LIMIT ?",
+        *(pattern, pattern, *scope.parameters, _MAX_MENTIONS),
+    )
+    asked, whole, partly = fold(query.strip()), {}, {}
+    for document, chunk, title in rows:
+        # A folder's file has its name in its id, and an attachment has it as its title.
+        path = document.split(":", 2)[-1] if document.startswith("file:") else title
+        name = fold(PurePosixPath(path).stem)
+        in_title = contains_phrase(plain_words(title), query)
+        if name == asked and not (in_title and " ".join(words) == asked):
+            whole[document] = chunk
+        elif len(words) > 1 and not in_title and contains_phrase(plain_words(name), query):
+            partly[document] = chunk
+    found = whole or partly
+    return found if len(found) <= _MAX_NAMESAKES else {}
 
 
 def _is_an_id_here(catalog: Catalog, id: str, viewer: Viewer) -> bool:

@@ -52,7 +52,7 @@ def encrypted_file_error() -> UnreadableFile:
 
 
 def no_text_error() -> UnreadableFile:
-    return UnreadableFile("The file holds no text.")
+    return UnreadableFile("The file holds no text; if it should, open it and save it again.")
 
 
 def check_pages(count: int) -> None:

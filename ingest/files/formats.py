@@ -13,7 +13,7 @@ from pathlib import PurePosixPath
 from types import MappingProxyType, ModuleType
 
 from ingest.files.contents import MAX_FILE_BYTES, FileText, UnreadableFile, no_text_error
-from ingest.files.ocr_languages import OcrLanguages
+from ingest.files.ocr.languages import OcrLanguages
 
 
 @dataclass(frozen=True, slots=True)
@@ -100,14 +100,14 @@ def read_file(name: str, data: bytes) -> FileText:
 
 def read_picture(name: str, data: bytes, key: str, languages: OcrLanguages) -> str:
     """Return what OCR reads in one of a file's pictures. Raises `UnreadableFile`."""
-    from ingest.files.ocr import recognise
+    from ingest.files.ocr.tesseract import recognise
 
     with _as_unreadable(name):
         return _storable(recognise(_format(name, data).load().picture(data, key), languages))
 
 
 def can_load_ocr(languages: OcrLanguages) -> bool:
-    from ingest.files.ocr import open_engine
+    from ingest.files.ocr.tesseract import open_engine
 
     try:
         open_engine(languages)

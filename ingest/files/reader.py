@@ -19,7 +19,7 @@ from ingest.files.formats import (
     read_file,
     read_picture,
 )
-from ingest.files.ocr_languages import HOW_TO_INSTALL, NOT_INSTALLED, OcrLanguages, find_languages
+from ingest.files.ocr.languages import HOW_TO_INSTALL, NOT_INSTALLED, OcrLanguages, find_languages
 from ingest.files.worker import Worker
 
 T = TypeVar("T")

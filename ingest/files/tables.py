@@ -19,6 +19,8 @@ _MAX_SPAN = 1000
 _RULE = re.compile(r"^\| --- \|", re.MULTILINE)
 # An amount, date or other number, with any sign before it and a short unit after it.
 _FIGURE = re.compile(r"\W*\d[\d\W]*[^\W\d]{0,3}\W*")
+# A figure that is no heading, as a year or a month may be: it has decimals or thousands.
+_AMOUNT = re.compile(r"^\W*\d+(?:,\d{3}|\.\d)[\d,]*\W*원?$")
 
 # A row's non-empty cells, by column.
 Row = dict[int, str]
@@ -180,10 +182,14 @@ def _join_headings(upper: Row, lower: Row, columns: list[int]) -> Row | None:
         for column in group:
             part = lower.get(column, part)
             joined[column] = heading if part == heading else f"{heading} {part}".strip()
+    # A lone text is a title or a note, unless it is merged over only some of the columns.
+    is_title = len(set(upper.values())) == 1 and not (is_merged and has_stub)
+    if not parts or is_title or any(map(_AMOUNT.search, parts)):
+        return None
     # Where nothing is merged, a row of values with gaps must not pass for headings.
-    repeats = 0 < len(set(parts)) * 2 <= len(parts)
+    repeats = len(set(parts)) * 2 <= len(parts)
     is_level = is_merged or repeats or (has_stub and not any(map(is_figure, parts)))
-    return {column: text for column, text in joined.items() if text} if parts and is_level else None
+    return {column: text for column, text in joined.items() if text} if is_level else None
 
 
 def _starts_table(block: Sequence[Row], bold: Sequence[bool], columns: set[int]) -> bool:
@@ -196,13 +202,16 @@ def _starts_table(block: Sequence[Row], bold: Sequence[bool], columns: set[int])
         # A lone line in bold is the title of what comes next.
         return first == len(block) and bold[0]
     headings, below = block[first], block[first + 1]
-    if (bold[first] and not all(bold)) or not columns.issuperset(headings):
+    if len(below) == 1 or any(map(_AMOUNT.search, headings.values())):
+        return False
+    if bold[first] and not all(bold):
         return True
     if any(map(is_figure, headings.values())):
         return False
-    is_narrower = max(column for row in block for column in row) < max(columns)
+    has_other_columns = {column for row in block for column in row} != columns
+    is_full = all(headings.keys() >= row.keys() for row in block[first:])
     return any(is_figure(below.get(column, "")) for column in headings) or (
-        is_narrower and first > 0
+        has_other_columns and is_full and (first > 0 or not columns.issuperset(headings))
     )
 
 

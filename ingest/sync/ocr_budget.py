@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from index.errors import SunbaeError
-from ingest.files.ocr_languages import OcrLanguages
+from ingest.files.ocr.languages import OcrLanguages
 from ingest.files.reader import OcrTask
 
 log = logging.getLogger(__name__)

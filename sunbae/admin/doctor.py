@@ -19,7 +19,7 @@ from index.store.catalog import Catalog
 from index.store.documents import source_names
 from index.store.index import Index
 from index.write.outbox import Outbox
-from ingest.files.ocr_languages import HOW_TO_INSTALL
+from ingest.files.ocr.languages import HOW_TO_INSTALL
 from ingest.files.reader import load_ocr
 from ingest.slack.live.diagnose import diagnose_app_token
 from ingest.slack.settings import APP_TOKEN

@@ -4,8 +4,9 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
+from ingest.files.layout.aligned import PageTable
 from ingest.files.layout.order import Block
-from ingest.files.layout.tables import TOLERANCE, PageTable
+from ingest.files.layout.ruled import TOLERANCE
 from ingest.files.layout.words import Line
 from ingest.files.tables import is_figure
 

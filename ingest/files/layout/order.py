@@ -7,7 +7,8 @@ layout. Only lines that were written across several columns are taken apart.
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 
-from ingest.files.layout.tables import PageTable, Rule, aligned_table, ruled_tables
+from ingest.files.layout.aligned import PageTable, aligned_table
+from ingest.files.layout.ruled import Rule, ruled_tables
 from ingest.files.layout.words import (
     Line,
     Word,
@@ -74,7 +75,9 @@ def _aligned_run(lines: list[Line], start: int) -> list[Line]:
         line = lines[start + len(run)]
         wider = find_columns([line], columns)
         is_next = 0 < line[0].baseline - run[-1][0].baseline < _MAX_ROW_GAP * line[0].size
-        if not is_next or len(wider) < (len(columns) if len(line) == 1 else 2):
+        # The second line may differ from the first, as a row does from spanning headings.
+        fits = len(wider) == len(columns) or (len(run) == 1 and min(len(line), len(wider)) > 1)
+        if not (is_next and fits):
             break
         run.append(line)
         columns = wider

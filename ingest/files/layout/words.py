@@ -13,7 +13,7 @@ _SAME_LINE = 0.6
 # Lines that are farther apart than this are in different paragraphs.
 _PARAGRAPH_GAP = 2.0
 # A wider gap between words separates columns. Spaces are a third of it, or more if justified.
-_COLUMN_GAP = 1.0
+_COLUMN_GAP = 0.9
 # A column of running text has at least this many lines, and this many words on a usual line.
 _MIN_PROSE_LINES = _MIN_PROSE_WORDS = 3
 
@@ -64,10 +64,14 @@ def text_of(lines: Sequence[Line]) -> str:
     pieces = []
     for above, line in pairwise([[], *lines]):
         if above:
-            gap = abs(line[0].baseline - above[0].baseline) / max(line[0].size, above[0].size)
-            pieces.append("\n" if gap < _PARAGRAPH_GAP else "\n\n")
+            pieces.append("\n\n" if is_new_paragraph(above, line) else "\n")
         pieces.append(" ".join(phrase.text for phrase in line))
     return "".join(pieces)
+
+
+def is_new_paragraph(above: Line, line: Line) -> bool:
+    size = max(line[0].size, above[0].size)
+    return abs(line[0].baseline - above[0].baseline) >= _PARAGRAPH_GAP * size
 
 
 def find_columns(lines: Iterable[Line], known: Iterable[Span] = ()) -> list[Span]:

@@ -8,7 +8,7 @@ import office_oxide
 from bs4 import BeautifulSoup
 from PIL.Image import Image
 
-from ingest.files.contents import Picture, UnreadableFile, encrypted_file_error
+from ingest.files.contents import Picture, encrypted_file_error
 from ingest.files.image import embedded_pictures, open_image
 from ingest.files.text.html import parse
 
@@ -21,10 +21,6 @@ def read_html(data: bytes, format: OldFormat) -> BeautifulSoup:
     except office_oxide.OfficeOxideError as error:
         if "encrypted" in str(error):
             raise encrypted_file_error() from error
-        if "version" in str(error):
-            raise UnreadableFile(
-                f"Files from before Office 97 are not read; save this one as .{format}x."
-            ) from error
         raise
 
 

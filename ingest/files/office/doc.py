@@ -4,15 +4,17 @@ office-oxide leaves out deleted and hidden text but has no automatic numbers, an
 other way round. So the text is the first's, and each paragraph gets its number from the second.
 """
 
+import re
 from collections import defaultdict, deque
 from collections.abc import Iterable, Iterator
 
 import anydoc
 from bs4 import BeautifulSoup
 
-from ingest.files.contents import FileText
+from ingest.files.contents import FileText, UnreadableFile
 from ingest.files.notation import numeral
 from ingest.files.office.binary_office import list_pictures, picture, read_html, read_outline
+from ingest.files.office.package import read_stream
 from ingest.files.text.html import convert
 from ingest.files.text.markdown import split_heading
 
@@ -24,6 +26,7 @@ _STYLES = {
     "lower_roman": "lowerRoman",
     "upper_roman": "upperRoman",
 }
+_WORD_97 = b"\xec\xa5"
 _NO_NUMBERS = "Some of its automatic numbers could not be read; save it as .docx."
 _NO_FIELDS = "Its checkboxes, drop-down lists or equations are not read; save it as .docx."
 # The field codes of those, which a file holds in Windows-1252 or in UTF-16.
@@ -35,6 +38,9 @@ _FIELD_CODES = tuple(
 
 
 def read(data: bytes) -> FileText:
+    # Older files do not say which code page they are in, so Korean would come out garbled.
+    if not read_stream(data, "WordDocument").startswith(_WORD_97):
+        raise UnreadableFile("Files from Word 95 or earlier are not read; save this one as .docx.")
     page, outline = read_html(data, "doc"), read_outline(data, "doc")
     has_all_numbers = _write_numbers(page, _numbered(outline.blocks) if outline else ())
     markdown = convert(page)
@@ -58,7 +64,7 @@ def _write_numbers(page: BeautifulSoup, numbered: Iterable[tuple[str, str]]) -> 
     for numbered_list in page.find_all("ol"):
         for part in (numbered_list, *numbered_list.find_all("li", recursive=False)):
             part.name = "div"
-    return is_complete
+    return is_complete and not any(any(waiting) for text, waiting in labels.items() if text)
 
 
 def _numbered(blocks: list[anydoc.Block], label: str = "") -> Iterator[tuple[str, str]]:
@@ -68,7 +74,7 @@ def _numbered(blocks: list[anydoc.Block], label: str = "") -> Iterator[tuple[str
             texts = list(map(_inline_text, block.content))
             yield label, "".join(texts)
             # A heading's number, if it has one, is its first piece of text.
-            if block.kind == "heading":
+            if block.kind == "heading" and re.fullmatch(r"\S*[\d.)]\S* ", texts[0]):
                 yield texts[0], "".join(texts[1:])
         elif block.list:
             for number, item in enumerate(block.list.items, block.list.start):

@@ -1,24 +1,21 @@
 """Hancom's HWP 5, through unhwp."""
 
-import io
 import json
 
-import olefile
 import unhwp
 from markdown_it import MarkdownIt
 from PIL.Image import Image
 
 from ingest.files.contents import FileText, UnreadableFile, encrypted_file_error
 from ingest.files.image import embedded_pictures, open_image
+from ingest.files.office.package import read_stream
 from ingest.files.text.html import convert, parse
 
 # Bits of the flags in the file's header.
-_ENCRYPTED, _DISTRIBUTION, _DRM, _TRACKED_CHANGES = (
-    1 << 1 | 1 << 8,
-    1 << 2,
-    1 << 4 | 1 << 10,
-    1 << 14,
-)
+_ENCRYPTED = 0x102
+_DISTRIBUTION = 0x4
+_DRM = 0x410
+_TRACKED_CHANGES = 0x4000
 _FLAGS = slice(36, 40)
 _TRACKED = "It tracks changes, so deleted text may be indexed; accept them, or save it as .hwpx."
 _DAMAGED = "Some of its sections are damaged and were not read; open it and save it again."
@@ -50,8 +47,7 @@ def _read_flags(data: bytes) -> int:
         raise UnreadableFile(
             "Files from Hangul 97 or earlier are not read; save this one as .hwpx."
         )
-    with olefile.OleFileIO(io.BytesIO(data)) as file:
-        flags = int.from_bytes(file.openstream("FileHeader").read()[_FLAGS], "little")
+    flags = int.from_bytes(read_stream(data, "FileHeader")[_FLAGS], "little")
     if flags & (_ENCRYPTED | _DRM):
         raise encrypted_file_error()
     # Such a file's readable part holds only a notice to install a newer program.

@@ -66,7 +66,7 @@ def format_value(value: object, number_format: str, epoch: datetime) -> str:
     if re.search("[ymdhs]|aaa", codes) and not re.search("[#?]|(?<![.0])0", codes):
         return _format_date(codes, value, epoch) if 0 <= value <= _LAST_DAY else f"{value:.15g}"
     if not re.search(f"[{_DIGITS}]", codes):
-        return sign + "".join(section.texts)
+        return "".join(section.texts)
     text = _format_fraction(section, number) or _format_digits(section, number)
     # A small negative number that rounds to zero has no sign.
     return sign * bool(re.search("[1-9]", text)) + text.strip()
@@ -207,7 +207,9 @@ def _format_digits(section: _Section, number: Decimal) -> str:
     digits, _, fraction = f"{rounded:f}".partition(".")
     for place, i in enumerate(decimals):
         texts[i] = fraction[place] if codes[i] == "0" or fraction[place:].strip("0") else ""
-    digits = digits.lstrip("0").zfill(len("".join(codes[i] for i in whole).lstrip("#?")))
+    digits = digits.lstrip("0")
+    unused = whole[: max(len(whole) - len(digits), 0)]
+    digits = "0" * sum(codes[i] == "0" for i in unused) + digits
     if is_grouped:
         digits = re.sub(r"(?<=\d)(?=(?:\d{3})+$)", ",", digits)
     for i in reversed(whole[1:]):

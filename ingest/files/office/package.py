@@ -1,4 +1,4 @@
-"""The ZIP around DOCX, PPTX, XLSX and HWPX, checked before a parser unpacks it."""
+"""The container around an office file: a ZIP, checked before it is unpacked, or a compound file."""
 
 import io
 import posixpath
@@ -6,6 +6,7 @@ import re
 import zipfile
 from xml.etree.ElementTree import Element
 
+import olefile
 from defusedxml.ElementTree import fromstring
 from PIL.Image import Image
 
@@ -51,6 +52,12 @@ def open_package(data: bytes) -> zipfile.ZipFile:
             f"The file unpacks to more than {MAX_UNPACKED_BYTES >> 20} MB; split it."
         )
     return package
+
+
+def read_stream(data: bytes, name: str) -> bytes:
+    """Return one of the streams of a compound file."""
+    with olefile.OleFileIO(io.BytesIO(data)) as file:
+        return bytes(file.openstream(name).read())
 
 
 def xml_parts(package: zipfile.ZipFile, pattern: str) -> list[Element]:

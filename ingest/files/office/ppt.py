@@ -4,7 +4,6 @@ A table is stored as a group of text boxes, which office-oxide gives as paragrap
 positions are read here, to put those paragraphs back into rows and columns.
 """
 
-import io
 import struct
 from bisect import bisect_left
 from collections import defaultdict
@@ -12,11 +11,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from html import escape
 
-import olefile
 from bs4 import BeautifulSoup, Tag
 
 from ingest.files.contents import FileText
 from ingest.files.office.binary_office import list_pictures, picture, read_html, read_outline
+from ingest.files.office.package import read_stream
 from ingest.files.text.html import convert, parse
 
 __all__ = ["picture", "read"]
@@ -39,8 +38,7 @@ class _Cell:
 
 def read(data: bytes) -> FileText:
     page = read_html(data, "ppt")
-    with olefile.OleFileIO(io.BytesIO(data)) as file:
-        stream = file.openstream("PowerPoint Document").read()
+    stream = read_stream(data, "PowerPoint Document")
     _restore_tables(page, list(_find_tables(memoryview(stream))))
     for notes in page.select("aside.speaker-notes > p:first-child"):
         notes.insert(0, "Notes: ")

@@ -9,7 +9,7 @@ from typing import Any
 import pypdfium2 as pdfium
 import pypdfium2.raw as raw
 
-from ingest.files.layout.tables import TOLERANCE, Rule
+from ingest.files.layout.ruled import TOLERANCE, Rule
 from ingest.files.pdf.text import Direction
 
 # A path with more segments than this is a figure or outlined text, and is not searched for rules.

@@ -77,6 +77,11 @@ class _OpenWord:
             self.baseline, self.size = baseline, size
         return True
 
+    def is_past(self, x: float, y: float) -> bool:
+        """Whether the word has gone on well beyond a point of its line."""
+        left, baseline = self.direction.point(x, y)
+        return left < self.left - self.size / 2 and abs(baseline - self.baseline) < self.size / 2
+
     def close(self) -> Word:
         text = "".join(superscript(run) if i % 2 else run for i, run in enumerate(self.runs))
         return Word(text, self.left, self.right, self.baseline, self.size)
@@ -96,14 +101,15 @@ def read_words(page: pdfium.PdfPage) -> dict[Direction, list[Word]]:
             if word:
                 word.max_gap = _WORD_GAP / 2
             continue
+        raw.FPDFText_GetCharOrigin(handle, index, x, y)
         if letter.isspace():
-            if word:
+            # Some programs draw all of a line's spaces first, and PDFium then misplaces them.
+            if word and not word.is_past(x.value, y.value):
                 words[word.direction].append(word.close())
-            word = None
+                word = None
             continue
         raw.FPDFText_GetMatrix(handle, index, matrix)
         raw.FPDFText_GetLooseCharBox(handle, index, box)
-        raw.FPDFText_GetCharOrigin(handle, index, x, y)
         steps = round(math.degrees(math.atan2(matrix.b, matrix.a)) / _ANGLE_STEP)
         angle = steps * _ANGLE_STEP % 360
         direction = directions.get(angle) or directions.setdefault(angle, Direction(angle))

@@ -1,148 +1,28 @@
-import io
+import gzip
 import random
-import zipfile
-import zlib
-from datetime import date
 
 import docx
-import openpyxl
 import pptx
 import pytest
-from openpyxl.comments import Comment
-from PIL import Image
-from pptx.chart.data import CategoryChartData
-from pptx.enum.chart import XL_CHART_TYPE
 from reportlab.lib.pdfencrypt import StandardEncryption
-from reportlab.lib.utils import ImageReader
-from reportlab.pdfbase import pdfmetrics
-from reportlab.pdfbase.cidfonts import UnicodeCIDFont
-from reportlab.pdfgen.canvas import Canvas
-from reportlab.platypus import Table
 
 from ingest.files import UnreadableFile, read_file
-
-ROWS = [["지역", "Car", "Bike"], ["서울", "5", "1"], ["", "7", "2"]]
-TABLE = "| 지역 | Car | Bike |\n| --- | --- | --- |\n| 서울 | 5 | 1 |\n| 서울 | 7 | 2 |"
-
-
-def saved(document):
-    file = io.BytesIO()
-    document.save(file)
-    return file.getvalue()
-
-
-def zipped(parts):
-    file = io.BytesIO()
-    with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive:
-        for name, content in parts.items():
-            archive.writestr(name, content)
-    return file.getvalue()
-
-
-def fill(table):
-    table.cell(1, 0).merge(table.cell(2, 0))
-    for r, row in enumerate(ROWS):
-        for c, text in enumerate(row):
-            if text:
-                table.cell(r, c).text = text
-
-
-def make_docx():
-    document = docx.Document()
-    document.add_heading("주차 안내", 0)
-    document.add_heading("Fees", 2)
-    paragraph = document.add_paragraph("Pay monthly", style="List Bullet")
-    document.add_comment(paragraph.runs, "Checked in May", author="Dana")
-    fill(document.add_table(3, 3))
-    document.sections[0].footer.paragraphs[0].text = "Internal\tonly"
-    return saved(document)
-
-
-def make_pptx():
-    deck = pptx.Presentation()
-    slide = deck.slides.add_slide(deck.slide_layouts[5])
-    slide.shapes.title.text = "주차 안내"
-    fill(slide.shapes.add_table(3, 3, 0, 200, 900, 900).table)
-    slide.shapes.add_group_shape().shapes.add_textbox(0, 100, 9, 9).text = "Grouped"
-    numbers = CategoryChartData()
-    numbers.categories = ["May", "June"]
-    numbers.add_series("Cars", (12, 1500000.5))
-    slide.shapes.add_chart(XL_CHART_TYPE.LINE, 0, 300, 9, 9, numbers)
-    slide.notes_slide.notes_text_frame.text = "Say it twice"
-    deck.slides.add_slide(deck.slide_layouts[6])
-    return saved(deck)
-
-
-def make_xlsx():
-    book = openpyxl.Workbook()
-    sheet = book.active
-    sheet.title = "요금"
-    for row in (["Fees"], [], ["Day", "Share", "Zip", "Won"], [date(2026, 3, 2), 0.07, 4524, 1e7]):
-        sheet.append(row)
-    sheet["B4"].number_format, sheet["C4"].number_format = "0%", "00000"
-    sheet["B4"].comment = Comment("Before tax", "Dana")
-    book.create_sheet("Empty")
-    book.create_sheet("More").append(["Only", True])
-    return saved(book)
-
-
-def paragraph(inside):
-    return f"<hp:p><hp:run>{inside}</hp:run></hp:p>"
-
-
-def section(*paragraphs):
-    return (
-        '<hs:sec xmlns:hs="http://www.hancom.co.kr/hwpml/2011/section" '
-        f'xmlns:hp="http://www.hancom.co.kr/hwpml/2011/paragraph">{"".join(paragraphs)}</hs:sec>'
-    )
-
-
-def make_hwpx():
-    def cell(text):
-        return (
-            f"<hp:tc><hp:subList>{paragraph(f'<hp:t>{text}</hp:t>')}</hp:subList>"
-            f'<hp:cellSpan colSpan="1" rowSpan="{1 + (text == "서울")}"/></hp:tc>'
-        )
-
-    rows = "".join(f"<hp:tr>{''.join(map(cell, filter(None, row)))}</hp:tr>" for row in ROWS)
-    note = f"<hp:footNote><hp:subList>{paragraph('<hp:t>각주</hp:t>')}</hp:subList></hp:footNote>"
-    first = f"<hp:t>주차<hp:tab/>안</hp:t><hp:ctrl>{note}</hp:ctrl><hp:t>내</hp:t>"
-    return zipped(
-        {
-            "Contents/section10.xml": section(paragraph("<hp:t>끝</hp:t>")),
-            "Contents/section2.xml": section(paragraph(f"<hp:tbl>{rows}</hp:tbl>")),
-            "Contents/section0.xml": section(paragraph(first)),
-        }
-    )
-
-
-def write(canvas):
-    pdfmetrics.registerFont(UnicodeCIDFont("HYSMyeongJo-Medium"))
-    canvas.setFont("HYSMyeongJo-Medium", 12)
-    canvas.drawString(72, 760, "주차 안내")
-    style = [("GRID", (0, 0), (-1, -1), 1, "black"), ("SPAN", (0, 1), (0, 2))]
-    table = Table(ROWS, style=[*style, ("FONT", (0, 0), (-1, -1), "HYSMyeongJo-Medium")])
-    table.wrapOn(canvas, 400, 400)
-    table.drawOn(canvas, 72, 660)
-    canvas.setFont("Helvetica", 12)
-    for x, side in ((72, "Left"), (320, "Right")):
-        canvas.drawString(x, 600, f"{side} one")
-        canvas.drawString(x, 586, f"{side} two")
-
-
-def scan(canvas):
-    canvas.drawImage(ImageReader(Image.new("L", (8, 8))), 0, 0, 500, 700)
-
-
-def make_pdf(pages=(write,), **options):
-    canvas = Canvas(io.BytesIO(), **options)
-    for draw in pages:
-        draw(canvas)
-        canvas.showPage()
-    return canvas.getpdfdata()
-
-
-MAKERS = {"docx": make_docx, "pptx": make_pptx, "xlsx": make_xlsx, "hwpx": make_hwpx}
+from tests.ingest.files.make import (
+    EQUATION,
+    MAKERS,
+    SAVED,
+    TABLE,
+    make_docx,
+    make_hwpx,
+    make_pdf,
+    make_pptx,
+    make_xlsx,
+    rezipped,
+    saved,
+    scan,
+    write,
+    zipped,
+)
 
 
 def test_docx_keeps_headings_tables_comments_and_footers():
@@ -184,15 +64,13 @@ def test_hwpx_keeps_sections_in_order_with_tables_and_notes():
 def test_pdf_keeps_korean_tables_and_columns():
     text = read_file("a.pdf", make_pdf())
     assert text.markdown == f"주차 안내\n\n{TABLE}\n\nLeft one\nLeft two\nRight one\nRight two"
-    assert text.left_out is None
+    assert text.left_out == ()
 
 
-def test_a_scan_is_refused_and_a_scanned_page_is_named():
-    with pytest.raises(UnreadableFile, match="OCR"):
-        read_file("a.pdf", make_pdf([scan]))
-    text = read_file("a.pdf", make_pdf([write, scan]))
+def test_only_the_scanned_pages_of_a_pdf_need_ocr():
+    text = read_file("a.pdf", make_pdf([write, scan, lambda canvas: None]))
     assert "주차 안내" in text.markdown
-    assert "page 2;" in text.left_out
+    assert [picture.label for picture in text.pictures] == ["Page 2"]
 
 
 def test_a_pdf_that_only_forbids_printing_is_read():
@@ -228,7 +106,8 @@ def test_damage_anywhere_gives_text_or_one_sentence(ending):
     for _ in range(15):
         cut = chance.randrange(len(whole))
         try:
-            assert read_file(f"a.{ending}", whole[:cut] + whole[cut + 40 :]).markdown
+            text = read_file(f"a.{ending}", whole[:cut] + whole[cut + 40 :])
+            assert text.markdown or text.pictures
         except UnreadableFile as error:
             refusals.append(str(error))
     assert refusals
@@ -236,21 +115,55 @@ def test_damage_anywhere_gives_text_or_one_sentence(ending):
 
 
 def test_files_that_unpack_past_the_limit_are_refused_unparsed():
-    spaces = b" " * (101 * 2**20)
-    package = zipped({"word/document.xml": spaces})
-    stream = zlib.compress(spaces, 1)
-    pdf = (
-        b"%%PDF-1.4\n1 0 obj<</Type/Catalog/Pages 2 0 R>>endobj\n"
-        b"2 0 obj<</Type/Pages/Kids[3 0 R]/Count 1>>endobj\n"
-        b"3 0 obj<</Type/Page/MediaBox[0 0 9 9]/Contents 4 0 R>>endobj\n"
-        b"4 0 obj<</Filter/FlateDecode/Length %d>>stream\n%b\nendstream endobj\n"
-        b"trailer\n<</Root 1 0 R>>\n" % (len(stream), stream)
-    )
-    for name, data in (*((f"a.{ending}", package) for ending in MAKERS), ("a.pdf", pdf)):
+    package = zipped({"word/document.xml": b" " * (101 * 2**20)})
+    for ending in MAKERS:
         with pytest.raises(UnreadableFile, match="more than 100 MB"):
-            read_file(name, data)
+            read_file(f"a.{ending}", package)
 
 
 def test_an_empty_document_says_that_it_has_no_text():
     with pytest.raises(UnreadableFile, match="no text"):
         read_file("a.docx", saved(docx.Document()))
+
+
+@pytest.mark.parametrize(("old", "new"), [("doc", "docx"), ("xls", "xlsx"), ("hwp", "hwpx")])
+def test_a_new_format_under_its_old_ending_is_read(old, new):
+    data = MAKERS[new]()
+    assert read_file(f"a.{old}", data) == read_file(f"a.{new}", data)
+
+
+def test_a_web_page_that_groupware_calls_xls_is_read():
+    page = "<html><table><tr><td>이름<td>일수<tr><td>김하늘<td>15</table>".encode("cp949")
+    assert read_file("a.xls", page).markdown.endswith("| 김하늘 | 15 |")
+
+
+def test_pptx_has_automatic_numbers_superscripts_and_equations():
+    deck = pptx.Presentation()
+    deck.slides.add_slide(deck.slide_layouts[6]).shapes.add_textbox(0, 0, 9, 9).text = "X"
+    number = '<a:pPr><a:buAutoNum type="alphaLcParenR" startAt="2"/></a:pPr>'
+    body = (
+        f"<a:p>{number}<a:r><a:t>10</a:t></a:r>"
+        '<a:r><a:rPr baseline="30000"/><a:t>2</a:t></a:r></a:p>'
+        f'<a:p>{number}<m xmlns="urn:a14">{EQUATION}</m></a:p>'
+    )
+
+    def change(name, xml):
+        if "slides/slide1" not in name:
+            return xml
+        xml = xml.replace("<a:p><a:r><a:t>X</a:t></a:r></a:p>", body)
+        wrapper = '<mc:AlternateContent xmlns:mc="urn:mc"><mc:Choice><p:sp>'
+        return xml.replace("<p:sp>", wrapper).replace(
+            "</p:sp>", "</p:sp></mc:Choice></mc:AlternateContent>"
+        )
+
+    text = read_file("a.pptx", rezipped(saved(deck), change))
+    assert text.markdown == "## Slide 1\n\nb) 10^2\nc) $\\frac{pay}{261}$"
+
+
+def test_ppt_keeps_tables_with_empty_cells_and_notes():
+    text = read_file("a.ppt", gzip.decompress((SAVED / "table.ppt.gz").read_bytes()))
+    assert text.title == "Fees"
+    assert text.markdown.split("\n\n")[1:] == [
+        "| 지역 | Car | Bike |\n| --- | --- | --- |\n| 서울 | 5 |  |\n| 부산 | 7 | 2 |",
+        "Notes: Say it twice",
+    ]

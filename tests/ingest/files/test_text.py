@@ -3,7 +3,6 @@ import inspect
 import subprocess
 import sys
 import unicodedata
-from importlib import import_module
 
 import pytest
 from hypothesis import given, settings
@@ -166,7 +165,7 @@ def test_endless_nesting_is_refused_and_not_cut_off():
 
 @pytest.mark.parametrize(
     ("name", "reason"),
-    [("a.png", "type .png"), ("a.hwp", "as .hwpx"), ("README", "without a type")],
+    [("a.mp4", "type .mp4"), ("README", "without a type")],
 )
 def test_other_types_are_refused_with_the_remedy(name, reason):
     assert not readable(name)
@@ -187,19 +186,66 @@ def test_any_marked_unicode_text_comes_back(text, wide):
 
 
 def test_importing_the_readers_loads_no_parser():
-    code = "import sys, ingest.files; print({'bs4', 'yaml', 'pdfminer'} & set(sys.modules))"
+    code = "import sys, ingest.files; print({'bs4', 'yaml', 'pypdfium2', 'PIL'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
 
 
 @pytest.mark.parametrize("format", FORMATS, ids=lambda format: format.module)
 def test_every_format_names_a_module_that_reads(format):
-    assert list(inspect.signature(import_module(format.module).read).parameters) == [
-        "data",
-        "options",
-    ]
+    assert list(inspect.signature(format.load().read).parameters) == ["data"]
 
 
 @pytest.mark.parametrize("korean", ["김하늘", "※ 참고", "담당: 박민아 (서울)"])
 def test_an_english_file_with_a_little_korean_is_read_as_cp949(korean):
     text = "Ask the office about parking.\n" * 80 + korean + "\nBadges are at the desk.\n" * 80
     assert decode(text.encode("cp949")) == text
+
+
+@pytest.mark.parametrize(
+    ("text", "headings"),
+    [
+        (
+            "Branch,First half,,Second half,\n,Sales,Cost,Sales,Cost\nOslo,1,2,3,4",
+            "Branch | First half Sales | First half Cost | Second half Sales | Second half Cost",
+        ),
+        (
+            "실적\n지점,매출,,,비용,,\n,2025,2026,2027,2025,2026,2027\n판교,1,2,3,4,5,6",
+            "지점 | 매출 2025 | 매출 2026 | 매출 2027 | 비용 2025 | 비용 2026 | 비용 2027",
+        ),
+        (
+            "Site,2026,,,\n,H1,,H2,\n,In,Out,In,Out\nOslo,1,2,3,4",
+            "Site | 2026 H1 In | 2026 H1 Out | 2026 H2 In | 2026 H2 Out",
+        ),
+        (",,,(단위: 원)\n품목,수량,단가,금액\n펜,2,500,1000", "품목 | 수량 | 단가 | 금액"),
+        ("Name,Score,\n,10,20\nDana,1,2", "Name | Score | "),
+        ("Name,Team,\nAnn,HR,new\nDana,IT,", "Name | Team | "),
+    ],
+    ids=["two levels", "years", "three levels", "a unit above", "figures", "an unnamed column"],
+)
+def test_a_heading_holds_all_its_levels_and_no_values(text, headings):
+    assert f"| {headings} |\n| --- |" in read_file("a.csv", text.encode()).markdown
+
+
+def test_empty_rows_split_a_csv_only_before_new_headings():
+    rooms = "Room,Seats\nHeron,12\n\nPlover,4\nWren,6\n\n\nDesk,Extension\nMail,4177"
+    tables = read_file("a.csv", rooms.encode()).markdown.split("\n\n")
+    assert [table.count("\n") for table in tables] == [4, 2]
+
+
+def test_html_shows_boxes_form_values_and_superscripts():
+    html = """<p><input type=checkbox checked>Laptop <input type=checkbox>Tablet
+        <p>Team:<input value=HR><input type=hidden value=x>
+        <select><option>A<option selected>B</select>
+        <p>10<sup>2</sup> and 500<sup>1)</sup> on the 1<sup>st</sup>, x<sup>n + 1</sup>"""
+    assert [
+        " ".join(p.split()) for p in read_file("a.html", html.encode()).markdown.split("\n\n")
+    ] == [
+        "[x] Laptop [ ] Tablet",
+        "Team: HR B",
+        "10^2 and 500^1) on the 1st, x^(n + 1)",
+    ]
+
+
+def test_a_markdown_list_may_go_on_after_a_paragraph():
+    text = "1. One\n2. Two\n\nA remark.\n\n3. Three"
+    assert read_file("a.md", text.encode()).markdown == text

@@ -1,14 +1,9 @@
 """What must hold for both live sources alike."""
 
-import io
 import re
 
 import pytest
-from PIL import Image
-from reportlab.lib.utils import ImageReader
-from reportlab.pdfgen.canvas import Canvas
 
-from index.store.runs import read_problems
 from index.viewer import Viewer
 from ingest.masking import SecretMasker
 from ingest.notion.settings import NotionSettings
@@ -41,21 +36,6 @@ def service(request):
 
         environ = {"NOTION_TOKEN": notion.token, "SLACK_BOT_TOKEN": slack.token}
         yield post, lambda: open_source("test", settings, environ)
-
-
-def test_the_scanned_pages_of_a_pdf_are_reported(service, index, crawl):
-    canvas = Canvas(io.BytesIO())
-    canvas.drawString(72, 760, "Typed words")
-    canvas.showPage()
-    canvas.drawImage(ImageReader(Image.new("L", (8, 8))), 0, 0, 500, 700)
-    post, source = service
-    post("See the file.", "contract.pdf", canvas.getpdfdata())
-    for _ in range(2):
-        crawl(source())
-        assert [p.title for p in read_problems(index.catalog, "test") if "page 2" in p.reason] == [
-            "contract.pdf"
-        ]
-    assert any("Typed words" in document.body for document in view(index, Viewer()).documents())
 
 
 def test_a_companys_pattern_masks_text_but_not_ids_or_links(service, index):

@@ -344,7 +344,7 @@ def test_what_only_an_export_names_gives_way_with_its_parent(load, crawl, get, h
 @pytest.mark.parametrize(
     ("files", "reason"),
     [
-        ({f"Home {HOME}.html": "<p>Hi", f"Tasks {DB}.csv": "Name"}, "is an HTML export"),
+        ({"photo.png": "x"}, "holds no Notion pages"),
         ({"notes.md": "# Notes"}, "holds no Notion pages"),
     ],
 )

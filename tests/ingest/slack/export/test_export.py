@@ -278,3 +278,14 @@ def test_one_document_of_an_export_is_read_alone(slack, general, mina, export, l
     folder = export()
     assert load(folder, only=slack_id(general, ts)).added == 1
     assert load(folder).added == 1
+
+
+def test_an_export_without_users_is_indexed_and_says_why_people_are_ids(
+    slack, general, mina, export, load
+):
+    slack.post(general, mina, "Parking is on B2.")
+    folder = export()
+    (folder / "users.json").unlink()
+    report = load(folder)
+    assert report.added == 1
+    assert [p.title for p in report.problems if "lacks users.json" in p.reason] == ["users.json"]

@@ -1,19 +1,19 @@
-"""Finding a page's tables, by the lines drawn around their cells or by how their words align."""
+"""Finding a page's tables by the rules drawn around their cells."""
 
 from bisect import bisect
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import groupby, pairwise, product
+from itertools import pairwise, product
 
 import numpy as np
 
+from ingest.files.layout.aligned import PageTable, banded_tables
 from ingest.files.layout.words import (
     Line,
     Span,
     Word,
     find_columns,
-    in_column,
     is_prose,
     text_of,
     visual_lines,
@@ -26,8 +26,6 @@ TOLERANCE = 3.0
 # A page with more rules than this, or a grid with more cells, is taken for a drawing.
 _MAX_RULES = 2_000
 _MAX_GRID_CELLS = 20_000
-# How many points above its first rule, or below its last, a table may have one more row.
-_OUTER_ROW = 24.0
 
 
 @dataclass(frozen=True, slots=True, order=True)
@@ -37,20 +35,6 @@ class Rule:
     position: float
     start: float
     end: float
-
-
-@dataclass(slots=True)
-class PageTable:
-    """A table's rows, each with the cells that start in it, and its place on the page."""
-
-    rows: list[list[TableCell]]
-    columns: list[Span]
-    top: float
-    bottom: float
-
-    def holds(self, word: Word) -> bool:
-        x, y = word.centre
-        return self.top <= y < self.bottom and self.columns[0][0] <= x <= self.columns[-1][1]
 
 
 def ruled_tables(
@@ -66,64 +50,17 @@ def ruled_tables(
         if table := _grid_table(own_across, own_down, words):
             tables.append(table)
             words = [word for word in words if not table.holds(word)]
+            across = sorted(set(across).difference(own_across))
+    ends = _distinct(end for rule in across for end in (rule.start, rule.end))
     by_extent = defaultdict(list)
     for rule in across:
-        by_extent[round(rule.start / TOLERANCE), round(rule.end / TOLERANCE)].append(rule)
+        by_extent[bisect(ends, rule.start), bisect(ends, rule.end)].append(rule)
     for rules in sorted((rules for rules in by_extent.values() if len(rules) > 1), key=_width):
-        for table in list(_banded_tables(rules, words)):
+        positions = [rule.position for rule in rules]
+        for table in list(banded_tables(positions, (rules[0].start, rules[0].end), words)):
             tables.append(table)
             words = [word for word in words if not table.holds(word)]
     return tables
-
-
-def aligned_table(bands: Sequence[Sequence[Line]]) -> PageTable | None:
-    """Return lines as a table whose columns are the gaps that they share, or None if there is none.
-
-    Each band is the lines between two rules. A line that fills few columns continues the row above.
-    """
-    lines = [line for band in bands for line in band]
-    # A heading may span columns, so the first line only adds those that are empty below it.
-    columns = find_columns(lines[1:])
-    empty = [one for one in lines[0] if not any(in_column([one], column) for column in columns)]
-    columns = find_columns([empty], columns)
-    if len(columns) < 2 or (len(bands) < 3 and is_prose(max(bands, key=len), columns)):
-        return None
-    rows: list[list[list[Line]]] = []
-    for band in bands:
-        for number, line in enumerate(band):
-            parts = [in_column(line, column) for column in columns]
-            if not number or sum(map(bool, parts)) * 2 > len(columns):
-                rows.append([[] for _ in columns])
-            for cell, part in zip(rows[-1], parts, strict=True):
-                cell += filter(None, [part])
-    if len(rows) < 2:
-        return None
-    phrases = [phrase for line in lines for phrase in line]
-    columns[0] = min(phrase.left for phrase in phrases), columns[0][1]
-    columns[-1] = columns[-1][0], max(phrase.right for phrase in phrases)
-    return PageTable(
-        [[TableCell(text_of(cell)) for cell in row] for row in rows],
-        columns,
-        min(phrase.baseline - phrase.size for phrase in phrases),
-        max(phrase.baseline for phrase in phrases),
-    )
-
-
-def _banded_tables(rules: list[Rule], words: Sequence[Word]) -> Iterator[PageTable]:
-    """Yield the tables that lie between horizontal rules of one width."""
-    edges = [rule.position for rule in rules]
-    edges = [edges[0] - _OUTER_ROW, *edges, edges[-1] + _OUTER_ROW]
-    between = defaultdict(list)
-    for word in words:
-        x, y = word.centre
-        if rules[0].start <= x <= rules[0].end:
-            between[bisect(edges, y)].append(word)
-    bands = [visual_lines(between[number]) for number in range(1, len(edges))]
-    # Running text, a caption or empty space between two rules ends a table.
-    for is_tabular, group in groupby(bands, lambda band: len(find_columns(band)) > 1):
-        run = list(group)
-        if is_tabular and len(run) > 1 and (table := aligned_table(run)):
-            yield table
 
 
 def _grid_table(across: list[Rule], down: list[Rule], words: Sequence[Word]) -> PageTable | None:

@@ -167,7 +167,7 @@ def _join_headings(upper: Row, lower: Row, columns: list[int]) -> Row | None:
             groups.append([column])
     joined: Row = {}
     parts: list[str] = []
-    has_stub = is_merged = False
+    has_stub = is_merged = has_value = False
     for group in groups:
         heading = upper.get(group[0], "")
         below = [text for column in group if (text := lower.get(column, heading)) != heading]
@@ -175,7 +175,7 @@ def _join_headings(upper: Row, lower: Row, columns: list[int]) -> Row | None:
             parts += below
             is_merged |= group[1] in upper
         elif heading and below:
-            return None
+            has_value = True
         else:
             has_stub = True
         part = ""
@@ -188,7 +188,8 @@ def _join_headings(upper: Row, lower: Row, columns: list[int]) -> Row | None:
         return None
     # Where nothing is merged, a row of values with gaps must not pass for headings.
     repeats = len(set(parts)) * 2 <= len(parts)
-    is_level = is_merged or repeats or (has_stub and not any(map(is_figure, parts)))
+    is_likely = is_merged or (has_stub and not any(map(is_figure, parts)))
+    is_level = repeats or (is_likely and not has_value)
     return {column: text for column, text in joined.items() if text} if is_level else None
 
 

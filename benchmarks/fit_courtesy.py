@@ -1,4 +1,4 @@
-"""Fits the regression that marks a question's courtesies: `python -m benchmarks.fit_courtesy`.
+"""Fits the network that marks a question's courtesies: `python -m benchmarks.fit_courtesy`.
 
 It wraps real questions in the phrases of questions/courtesies.toml, so each word's label is known.
 It reports on questions and phrases that a first fit did not see, and then fits on all of them.
@@ -12,7 +12,7 @@ from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
-from sklearn.linear_model import LogisticRegression
+from sklearn.neural_network import MLPClassifier
 
 from benchmarks import datasets
 from benchmarks.harness import print_table
@@ -21,7 +21,7 @@ from index.embedding.prepared import load_prepared
 from index.settings import DEFAULT_RERANKER
 from index.text.language import question_language
 from index.text.terms import Analyzer
-from index.understand.courtesy import WEIGHTS_FILE, asking_span, word_states
+from index.understand.courtesy import WEIGHTS_FILE, asking_span, courtesy_odds, word_states
 
 _EXAMPLES = 4000
 # One in this many questions and phrases is held out.
@@ -103,11 +103,15 @@ def labelled_states(model: OnnxCrossEncoder, held_out: bool) -> tuple[list[Any],
     return states, labels
 
 
-def fit(states: list[Any], labels: list[bool]) -> Any:
-    weights = {False: _ASKING_WEIGHT, True: 1}
-    return LogisticRegression(C=0.2, class_weight=weights, max_iter=500).fit(
-        np.concatenate(states), labels
-    )
+def fit(states: list[Any], labels: list[bool]) -> list[Any]:
+    """Return the weights and the bias of the hidden layer, and then those of the output.
+
+    A linear model drops more of the words that ask, and leaves others so near the line that a
+    CPU's rounding decides them.
+    """
+    network = MLPClassifier((64,), alpha=0.3, random_state=0, max_iter=30)
+    network.fit(np.concatenate(states), labels, sample_weight=np.where(labels, 1, _ASKING_WEIGHT))
+    return [part for pair in zip(network.coefs_, network.intercepts_, strict=True) for part in pair]
 
 
 def main() -> None:
@@ -115,7 +119,7 @@ def main() -> None:
     seen, (states, labels) = labelled_states(model, False), labelled_states(model, True)
     first, marked = fit(*seen), []
     for example in states:
-        start, end = asking_span(first.decision_function(example).tolist())
+        start, end = asking_span(courtesy_odds(example, first).tolist())
         marked += [not start <= place < end for place in range(len(example))]
     dropped, is_courtesy = np.array(marked), np.array(labels)
     shares = {
@@ -124,9 +128,8 @@ def main() -> None:
     }
     print_table(((row, "Held out", share.mean()) for row, share in shares.items()), 3)
     final = fit(seen[0] + states, seen[1] + labels)
-    fitted = {"bias": round(float(final.intercept_[0]), 4)}
-    weights = [round(float(weight), 4) for weight in final.coef_[0]]
-    WEIGHTS_FILE.write_text(json.dumps(fitted | {"weights": weights}) + "\n")
+    rounded = [layer.astype(float).round(3).tolist() for layer in final]
+    WEIGHTS_FILE.write_text(json.dumps(rounded, separators=(",", ":")) + "\n")
 
 
 if __name__ == "__main__":

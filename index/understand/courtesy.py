@@ -1,14 +1,14 @@
 """Leaving a question's greetings, apologies and polite phrases out of what is searched.
 
 A courtesy is made of ordinary words, so only their context gives it away. The default reranker
-reads the question, and a logistic regression on its token states marks each word.
-`python -m benchmarks.fit_courtesy` fits that regression and writes courtesy.json.
+reads the question, and a small network on its token states marks each word.
+`python -m benchmarks.fit_courtesy` fits that network and writes courtesy.json.
 """
 
 import json
 import math
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cache
 from pathlib import Path
 
@@ -43,12 +43,11 @@ def without_courtesies(model: OnnxCrossEncoder, text: str, must_stay: Callable[[
     if len(text.split()) < 2:
         return text
     words, states = word_states(model, text)
-    weights, bias = _read_weights()
     # A word with no state is past the model's limit.
     stays = [
         must_stay(w) or w[0] in '"“' or not s.any() for w, s in zip(words, states, strict=True)
     ]
-    start, end = asking_span(np.where(stays, -_CERTAIN, states @ weights + bias).tolist())
+    start, end = asking_span(np.where(stays, -_CERTAIN, courtesy_odds(states)).tolist())
     kept = " ".join(words[start:end])
     return kept if (start or end < len(words)) and any(map(str.isalnum, kept)) else text
 
@@ -68,7 +67,12 @@ def asking_span(log_odds: list[float]) -> tuple[int, int]:
     return int(np.argmax(before[:end])), end
 
 
+def courtesy_odds(states: Vectors, layers: Sequence[Vectors] = ()) -> Vectors:
+    """Return the log-odds that each word is a courtesy, by the fitted layers or the given ones."""
+    hidden, hidden_bias, output, output_bias = layers or _read_layers()
+    return (np.maximum(states @ hidden + hidden_bias, 0) @ output + output_bias)[:, 0]
+
+
 @cache
-def _read_weights() -> tuple[Vectors, float]:
-    fitted = json.loads(WEIGHTS_FILE.read_text())
-    return np.array(fitted["weights"], np.float32), fitted["bias"]
+def _read_layers() -> list[Vectors]:
+    return [np.array(layer, np.float32) for layer in json.loads(WEIGHTS_FILE.read_text())]

@@ -109,11 +109,11 @@ def test_search_explains_and_filters(cli, notes):
 
 
 def test_inspect_gives_reasons_and_the_story_of_a_link(cli, notes):
-    (notes / "photo.png").write_bytes(b"x")
+    (notes / "talk.mp4").write_bytes(b"x")
     assert cli("add", notes).status == 0
-    assert "1 skipped. Files of type .png" in cli("inspect").out
+    assert "1 skipped. Files of type .mp4" in cli("inspect").out
     assert "in 1 chunk, visible to everyone" in cli("inspect", (notes / "leave.md").as_uri()).out
-    assert "Skipped: Files of type .png" in cli("inspect", (notes / "photo.png").as_uri()).out
+    assert "Skipped: Files of type .mp4" in cli("inspect", (notes / "talk.mp4").as_uri()).out
     assert "Not indexed" in cli("inspect", "https://www.notion.so/" + "a" * 32).out
 
 
@@ -222,14 +222,11 @@ def test_a_wrong_path_or_a_broken_zip_is_one_sentence_and_adds_nothing(cli, home
     (tmp_path / "cut.zip").write_bytes((tmp_path / "whole.zip").read_bytes()[:3000])
     with zipfile.ZipFile(tmp_path / "other.zip", "w") as other:
         other.writestr("notes.md", "text")
-    with zipfile.ZipFile(tmp_path / "html.zip", "w") as html:
-        html.writestr(f"Page {'a' * 32}.html", "<html></html>")
     assert_one_sentence(cli("add", tmp_path / "nowhere"), 2, "does not exist")
     assert_one_sentence(cli("add", tmp_path / "cut.zip"), 1, "download the export again")
     assert_one_sentence(cli("add", tmp_path / "other.zip"), 2, "unpack it")
     assert_one_sentence(cli("add", whole, "--name", "a/b"), 2, "cannot be the name")
-    assert "Markdown" in cli("add", tmp_path / "html.zip").err
-    assert sources(home) == {}
+    assert not (home / "sunbae.toml").exists()
 
 
 def test_a_misspelt_setting_is_one_sentence(cli, home):

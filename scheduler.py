@@ -31,6 +31,16 @@ _POLL_SECONDS = 60
 log = logging.getLogger("scheduler")
 
 
+def check_cron(cron: str) -> str:
+    """Return a cron line unchanged, or raise `ValueError` with what is wrong with it."""
+    try:
+        next(CronSim(_MACROS.get(cron, cron), datetime.now(UTC)))
+    except (CronSimError, StopIteration) as error:
+        cause = str(error).lower() or "it never comes round"
+        raise ValueError(f'{cause}; write a cron line such as "0 3 * * *"') from None
+    return cron
+
+
 class ScheduleSettings(BaseModel):
     """When a source is synced, and how soon a failed sync is retried."""
 
@@ -46,12 +56,7 @@ class ScheduleSettings(BaseModel):
     @field_validator("cron")
     @classmethod
     def _check_cron(cls, cron: str) -> str:
-        try:
-            next(CronSim(_MACROS.get(cron, cron), datetime.now(UTC)))
-        except (CronSimError, StopIteration) as error:
-            cause = str(error).lower() or "it never comes round"
-            raise ValueError(f'{cause}; write a cron line such as "0 3 * * *"') from None
-        return cron
+        return check_cron(cron)
 
     @field_validator("timezone")
     @classmethod

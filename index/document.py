@@ -7,7 +7,9 @@ from typing import Literal, get_args
 
 from index.links import parse_id
 
-Kind = Literal["page", "row", "database", "file", "code", "thread", "conversation", "person"]
+Kind = Literal[
+    "page", "row", "database", "file", "code", "thread", "conversation", "person", "answer"
+]
 KINDS: tuple[Kind, ...] = get_args(Kind)
 PropertyType = Literal[
     "text", "number", "checkbox", "date", "select", "multi_select", "people", "relation"

@@ -7,7 +7,7 @@ from urllib.parse import parse_qs, unquote, urlsplit
 from index.code_links import linked_file
 
 # The first part of a document id. A source with ids of its own adds its name here.
-Service = Literal["notion", "slack", "file"]
+Service = Literal["notion", "slack", "file", "verified"]
 _SERVICES: tuple[Service, ...] = get_args(Service)
 
 # Starts the entry of `Document.above` that marks where a line of parents breaks off.
@@ -24,6 +24,7 @@ class ParsedId(NamedTuple):
     notion:PAGE     notion:PAGE:ATTACHMENT
     slack:CHANNEL   slack:CHANNEL:TS   slack:CHANNEL:FILE   slack:user:USER
     file:SOURCE:PATH
+    verified:ANSWER
     """
 
     # None for text that is not an id.
@@ -99,6 +100,11 @@ def slack_permalink(workspace_url: str, channel: str, ts: str, thread_ts: str | 
 def file_id(source: str, path: str) -> str:
     """Return the document id of a file in a folder or repository."""
     return f"file:{source}:{path}"
+
+
+def verified_id(answer: str) -> str:
+    """Return the document id of a verified answer."""
+    return f"verified:{answer}"
 
 
 def link_ids(link: str) -> tuple[str, ...]:

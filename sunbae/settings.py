@@ -5,7 +5,7 @@ from datetime import tzinfo
 from pathlib import Path
 from typing import Annotated, Any
 
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import BaseModel, Field, ValidationError, field_validator
 from pydantic_core import ErrorDetails
 
 from agent.settings import AgentSettings, LlmSettings
@@ -14,7 +14,7 @@ from index.settings import ChromaSettings, EmbeddingSettings, SearchSettings, St
 from ingest.slack.settings import SlackSettings
 from ingest.sync.kinds import KINDS
 from ingest.sync.settings import AnySourceSettings, MaskingSettings, SyncSettings
-from scheduler import ScheduleSettings
+from scheduler import ScheduleSettings, check_cron
 
 # The environment variable that holds the access token for the web page and the API.
 ACCESS_TOKEN = "SUNBAE_ACCESS_TOKEN"
@@ -51,6 +51,27 @@ class BotSettings(StrictSettings):
     ask_in: str | None = None
     # The questions that the app suggests to someone who opens it.
     prompts: tuple[str, ...] = Field(default=(), max_length=4)
+    # The channels in which it answers without a mention, when it is sure.
+    listen: tuple[str, ...] = ()
+    # Post in a thread when a sync has outdated the answer there.
+    corrections: bool = False
+    corrections_per_day: int = Field(default=10, ge=0)
+    # The people and channels that may mark documents and verify answers, written as `readers` are.
+    curators: tuple[str, ...] = ()
+    # How many questions a day can be handed to one expert.
+    handoffs_per_day: int = Field(default=3, ge=0)
+
+
+class DigestSettings(StrictSettings):
+    """Where and when to post what has changed. Without a channel nothing is posted."""
+
+    channel: str | None = None
+    cron: str = "0 9 * * 1"
+
+    @field_validator("cron")
+    @classmethod
+    def _check_cron(cls, cron: str) -> str:
+        return check_cron(cron)
 
 
 class AlertSettings(StrictSettings):
@@ -77,6 +98,7 @@ class Settings(StrictSettings):
     serve: ServeSettings = ServeSettings()
     bot: BotSettings = BotSettings()
     alerts: AlertSettings = AlertSettings()
+    digest: DigestSettings = DigestSettings()
 
     @property
     def timezone(self) -> tzinfo | None:

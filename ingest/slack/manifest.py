@@ -18,6 +18,8 @@ SCOPES = (
 # The further scopes and events that the bot needs to answer questions.
 BOT_SCOPES = ("app_mentions:read", "chat:write", "im:history")
 BOT_EVENTS = ("app_home_opened", "app_mention", "message.im")
+# Opening a direct message: to hand a question to an expert, or to ask about a stale answer.
+DIRECT_MESSAGE_SCOPE = "im:write"
 # What the agent feature adds: a status, suggested questions and a Stop button.
 AGENT_SCOPE, _AGENT_EVENT = "assistant:write", "agent_session_stopped"
 _DESCRIPTION = "Answers from your Notion, Slack and code, with a link for every claim."
@@ -28,7 +30,8 @@ def manifest(*, join: bool = False, guests: bool = False) -> dict[str, Any]:
 
     With `guests` it lacks the agent feature, because guests cannot use an app that has it.
     """
-    scopes = [*SCOPES, *BOT_SCOPES, *["channels:join"] * join, *[AGENT_SCOPE] * (not guests)]
+    optional = [*["channels:join"] * join, *[AGENT_SCOPE] * (not guests)]
+    scopes = [*SCOPES, *BOT_SCOPES, DIRECT_MESSAGE_SCOPE, *optional]
     events = [*EVENTS, *BOT_EVENTS, *[_AGENT_EVENT] * (not guests)]
     return {
         "display_information": {"name": APP_NAME, "description": _DESCRIPTION},

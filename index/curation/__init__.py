@@ -1,0 +1,1 @@
+"""Reading what curators have typed: marks on documents, and verified answers."""

@@ -10,7 +10,7 @@ from index.errors import SunbaeError
 from index.filters import Filters, parse_filters
 from index.search.hit import Hit
 
-DOCUMENTS = Filters(kinds=("page", "row", "database", "file"))
+DOCUMENTS = Filters(kinds=("page", "row", "database", "file", "answer"))
 # A document is shown to the model in pages of about this length.
 _PAGE_CHARACTERS = 4000
 

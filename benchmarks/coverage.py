@@ -17,7 +17,7 @@ from index.viewer import Viewer
 from index.write.outbox import Outbox
 from index.write.writer import DocumentWriter
 from ingest.sync.access_rules import apply_rules
-from sunbae.reports.coverage import full_coverage, public_coverage
+from sunbae.reports.coverage import full_coverage, visible_coverage
 from sunbae.settings import Settings
 
 _SECTIONS, _TOP_PAGES = 4, 200
@@ -56,7 +56,7 @@ def timings(catalog: Catalog) -> Iterator[tuple[str, str, float]]:
         settings = Settings.model_validate({"sources": {"wiki": {"kind": "notion", **limit}}})
         apply_rules(catalog, lambda sources=settings.sources: sources)
         yield "inspect", column, milliseconds(full_coverage, catalog, settings)
-        web = milliseconds(public_coverage, catalog, settings)
+        web = milliseconds(visible_coverage, catalog, settings, Viewer())
         yield "The web page", column, web + milliseconds(read_months, catalog, Viewer())
     with catalog.transaction() as db:
         db.execute("DELETE FROM rules")

@@ -28,6 +28,7 @@ _START = rf"(?:(?<![A-Za-z0-9])|{_ESCAPE})"
 _KEYS = r"""
       xox[a-z](?:\.xox[a-z])?-[A-Za-z0-9%-]{10,} | (?:xapp-\d|xwfp)-[A-Za-z0-9-]{10,}  # Slack
     | (?:ntn|secret|nrt)_[A-Za-z0-9]{32,}                                         # Notion
+    | sunbae_[0-9a-f]{48}                                                         # personal tokens
     | (?:AKIA|ASIA|ABIA|ACCA)[A-Z0-9]{16}(?![A-Za-z0-9])                          # AWS
     | (?:ABSK|bedrock-api-key-)[A-Za-z0-9+/=]{60,}
     | AIza[\w-]{35} | ya29\.[\w.-]{20,} | GOCSPX-[\w-]{20,} | 1//0[\w-]{40,}      # Google

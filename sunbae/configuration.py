@@ -5,7 +5,7 @@ from agent.llm.providers import PROVIDER_KEYS, choose_models
 from ingest.masking import SecretMasker
 from ingest.sync.kinds import KINDS
 from sunbae.home import Home
-from sunbae.settings import ACCESS_TOKEN
+from sunbae.settings import ACCESS_TOKEN, CLIENT_SECRET
 
 
 class Configuration:
@@ -46,6 +46,7 @@ class Configuration:
         )
         variables = {
             ACCESS_TOKEN,
+            CLIENT_SECRET,
             settings.alerts.webhook_env,
             *PROVIDER_KEYS,
             *(variable for kind in KINDS for variable in kind.token_variables),

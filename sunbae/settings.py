@@ -4,6 +4,7 @@ import tomllib
 from datetime import tzinfo
 from pathlib import Path
 from typing import Annotated, Any
+from urllib.parse import urlsplit
 
 from pydantic import BaseModel, Field, ValidationError, field_validator
 from pydantic_core import ErrorDetails
@@ -18,6 +19,8 @@ from scheduler import ScheduleSettings, check_cron
 
 # The environment variable that holds the access token for the web page and the API.
 ACCESS_TOKEN = "SUNBAE_ACCESS_TOKEN"
+# The Slack app's own credentials, with which people sign in on the page.
+CLIENT_ID, CLIENT_SECRET = "SLACK_CLIENT_ID", "SLACK_CLIENT_SECRET"
 SOURCE_NAME = r"^\w[\w .-]{0,63}$"
 NAME_RULE = "a source's name takes up to 64 letters, digits, spaces, dots and dashes"
 
@@ -34,12 +37,28 @@ class ServeSettings(StrictSettings):
 
     host: str = "127.0.0.1"
     port: int = Field(default=8765, ge=0, le=65535)
+    # The address at which colleagues open the page, and to which Slack sends them back.
+    url: str | None = None
     # Other host names by which the page is reached, such as a proxy's.
     hosts: tuple[str, ...] = ()
     # How many questions are worked on at once.
     workers: int = Field(default=3, ge=1)
     # The limit for each Slack user, and for each web client's address.
     questions_per_minute: int = Field(default=30, ge=1)
+
+    @field_validator("url")
+    @classmethod
+    def _check_url(cls, url: str | None) -> str | None:
+        parts = urlsplit(url or "")
+        is_plain = parts.hostname and parts.port != 0 and not set("?#@ ") & set(url or "")
+        if url is not None and not (parts.scheme in ("http", "https") and is_plain):
+            raise ValueError("write the page's address, such as https://sunbae.acme.com")
+        return url and url.rstrip("/")
+
+    @property
+    def host_names(self) -> tuple[str, ...]:
+        """The names in `hosts` and in `url`."""
+        return tuple(filter(None, (*self.hosts, urlsplit(self.url or "").hostname)))
 
 
 class BotSettings(StrictSettings):

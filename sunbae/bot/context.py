@@ -23,15 +23,12 @@ class QuestionDeclined(Exception):
         self.reason = reason
 
 
-def authorize_asker(
-    slack: SlackClient, place: ReplyTarget, team: str, access: AccessSettings
-) -> Viewer:
-    """Return the viewer to answer as, or raise `QuestionDeclined` if the bot may not answer.
-
-    Slack is asked anew for each question, because the index may be out of date.
-    """
+def authorize_user(
+    slack: SlackClient, user_id: str, team: str, access: AccessSettings, wait: bool = True
+) -> None:
+    """Raise `QuestionDeclined` unless Slack says that this person may be answered."""
     try:
-        user = part(slack.call("users.info", user=place.user), "user")
+        user = part(slack.call("users.info", wait, user=user_id), "user")
     except SlackRequestError as refusal:
         if refusal.code in ("user_not_found", "user_not_visible"):
             raise QuestionDeclined(Phrase.MEMBERS_ONLY) from None
@@ -41,6 +38,16 @@ def authorize_asker(
     is_outsider = user.get("is_stranger") or team not in teams
     if not user or user.get("deleted") or is_outsider or (is_guest and not access.guests):
         raise QuestionDeclined(Phrase.MEMBERS_ONLY)
+
+
+def authorize_asker(
+    slack: SlackClient, place: ReplyTarget, team: str, access: AccessSettings
+) -> Viewer:
+    """Return the viewer to answer as, or raise `QuestionDeclined` if the bot may not answer.
+
+    Slack is asked anew for each question, because the index may be out of date.
+    """
+    authorize_user(slack, place.user, team, access)
     if place.is_direct:
         return Viewer(place.user)
     try:

@@ -10,7 +10,7 @@ import typer
 
 from index.embedding.model_cache import turn_off_telemetry
 from index.errors import SunbaeError, UsageError
-from sunbae.cli import asking, inspecting, operating, reviewing, searching, setup, syncing
+from sunbae.cli import asking, inspecting, operating, reviewing, searching, setup, syncing, tokens
 from sunbae.cli.options import HomeOption
 from sunbae.cli.terminal import note
 
@@ -63,6 +63,7 @@ def build() -> typer.Typer:
     )
     for command in commands:
         cli.command()(command)
+    cli.add_typer(tokens.token)
     return cli
 
 

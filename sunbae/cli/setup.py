@@ -17,6 +17,13 @@ if TYPE_CHECKING:
 
 # How long `init` waits for a service to say what sort of token it has been given.
 _CHECK_SECONDS = 10
+_SIGN_IN_GUIDE = """
+Sign in with Slack, for the web page (optional)
+  1. Under [serve] in the settings, set url to the page's address: https://sunbae.acme.com
+  2. Under the Slack app's OAuth & Permissions, add that address with /auth/slack/callback after it
+     as a redirect URL.
+  3. Its Client ID and Client Secret, under Basic Information, are SLACK_CLIENT_ID and
+     SLACK_CLIENT_SECRET."""
 
 
 def init(
@@ -51,6 +58,7 @@ def init(
                 _check_tokens(target, kind)
             for variable in optional if interactive and required in target.environ() else ():
                 _ask_token(target, variable)
+    show(_SIGN_IN_GUIDE)
     show("\nThen run `sunbae doctor` to check it all, and keep `sunbae serve` running.")
 
 

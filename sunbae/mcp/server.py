@@ -1,6 +1,9 @@
-"""The agent's tools, and `ask`, for an MCP client on standard input and output."""
+"""The agent's tools, and `ask`, for an MCP client."""
 
+from collections.abc import Callable
+from dataclasses import dataclass
 from importlib.metadata import version
+from threading import Event
 from typing import Any
 
 import anyio
@@ -23,6 +26,15 @@ _INSTRUCTIONS = (
 )
 
 
+@dataclass(frozen=True, slots=True)
+class McpCaller:
+    """Who makes one call, and how their questions are answered."""
+
+    viewer: Viewer
+    # Takes the question, its thread, and the event that cancels it.
+    ask: Callable[[str, str | None, Event], Answer]
+
+
 class _AnswerObservation(Observation):
     """The result of the `ask` tool."""
 
@@ -33,68 +45,86 @@ class _AnswerObservation(Observation):
         return "\n".join(filter(None, (self.answer.notice, f"{self.answer.answer}\n", *sources)))
 
 
-def serve_mcp(services: Services, viewer: Viewer) -> None:
-    """Serve the tools as this viewer until the client disconnects."""
+def build_server(services: Services, caller_of: Callable[[Any], McpCaller]) -> Server:
+    """Return the MCP server. `caller_of` gets each call's HTTP request, or None without one."""
 
-    def ask(question: str, thread: str | None = None) -> Observation:
-        """Answer a question about the company, with a link for every claim. Calls with the same
-        thread are one conversation."""
-        answer = services.ask(question, viewer=viewer, origin="mcp", thread=thread)
-        return _AnswerObservation(tool="ask", answer=answer)
+    def tools_of(caller: McpCaller, stop: Event) -> tuple[dict[str, Tool], ToolContext]:
+        def ask(question: str, thread: str | None = None) -> Observation:
+            """Answer a question about the company, with a link for every claim. Calls with the same
+            thread are one conversation."""
+            return _AnswerObservation(tool="ask", answer=caller.ask(question, thread, stop))
 
-    def new_context() -> ToolContext:
-        return ToolContext(services.view(viewer))
+        context = ToolContext(services.view(caller.viewer))
+        return make_tools(context) | {"ask": Tool("ask", ask, Filters())}, context
 
-    def tools(context: ToolContext) -> dict[str, Tool]:
-        return make_tools(context) | {"ask": Tool("ask", ask, Filters())}
-
-    async def list_tools(request: Any, parameters: Any) -> types.ListToolsResult:
-        context, hints = new_context(), types.ToolAnnotations(read_only_hint=True)
+    async def list_tools(context: Any, parameters: Any) -> types.ListToolsResult:
+        tools = tools_of(caller_of(context.request), Event())
         return types.ListToolsResult(
             tools=[
                 types.Tool(
                     name=t.name,
                     description=t.description,
                     input_schema=dict(t.schema),
-                    annotations=hints,
+                    annotations=types.ToolAnnotations(read_only_hint=True),
                 )
-                for t in usable_tools(tools(context), context)
+                for t in await anyio.to_thread.run_sync(usable_tools, *tools)
             ]
         )
 
-    def call(name: str, arguments: dict[str, Any]) -> types.CallToolResult:
-        context = new_context()
-        known = tools(context)
-        if name not in known:
-            text = f"There is no tool {name}; choose from {', '.join(known)}."
-            return types.CallToolResult(content=[types.TextContent(text=text)], is_error=True)
-        observation = known[name](**arguments)
-        text = observation.render()
-        # Some observations have evidence keys but no links, which the agent adds later. An MCP
-        # client cannot do that, so append the missing links.
-        text += "".join(
-            f"\n[{e.key}] {e.hit.url}" for e in context.evidence_set if e.hit.url not in text
-        )
-        return types.CallToolResult(
-            content=[types.TextContent(text=text)],
-            structured_content=observation.answer.to_json()
-            if isinstance(observation, _AnswerObservation)
-            else None,
-            is_error=observation.status == "error",
-        )
+    async def call_tool(context: Any, parameters: Any) -> types.CallToolResult:
+        stop = Event()
+        tools = tools_of(caller_of(context.request), stop)
+        try:
+            # A thread of its own, so that questions in the queue cannot use up the shared ones.
+            return await anyio.to_thread.run_sync(
+                _call,
+                *(*tools, parameters.name, parameters.arguments or {}),
+                abandon_on_cancel=True,
+                limiter=anyio.CapacityLimiter(1),
+            )
+        finally:
+            stop.set()
 
-    async def call_tool(request: Any, parameters: Any) -> types.CallToolResult:
-        return await anyio.to_thread.run_sync(call, parameters.name, parameters.arguments or {})
+    return Server(
+        "sunbae",
+        version=version("sunbae"),
+        instructions=_INSTRUCTIONS,
+        on_list_tools=list_tools,
+        on_call_tool=call_tool,
+    )
+
+
+def serve_mcp(services: Services, viewer: Viewer) -> None:
+    """Serve the tools as this viewer, on standard input and output, until the client leaves."""
+
+    def ask(question: str, thread: str | None, stop: Event) -> Answer:
+        return services.ask(question, viewer=viewer, origin="mcp", thread=thread, stop=stop)
 
     async def run() -> None:
-        server = Server(
-            "sunbae",
-            version=version("sunbae"),
-            instructions=_INSTRUCTIONS,
-            on_list_tools=list_tools,
-            on_call_tool=call_tool,
-        )
+        server = build_server(services, lambda request: McpCaller(viewer, ask))
         async with stdio_server() as (reading, writing):
             await server.run(reading, writing, server.create_initialization_options())
 
     anyio.run(run)
+
+
+def _call(
+    tools: dict[str, Tool], context: ToolContext, name: str, arguments: dict[str, Any]
+) -> types.CallToolResult:
+    if name not in tools:
+        text = f"There is no tool {name}; choose from {', '.join(tools)}."
+        return types.CallToolResult(content=[types.TextContent(text=text)], is_error=True)
+    observation = tools[name](**arguments)
+    text = observation.render()
+    # Some observations have evidence keys but no links, which the agent adds later. An MCP client
+    # cannot do that, so append the missing links.
+    text += "".join(
+        f"\n[{e.key}] {e.hit.url}" for e in context.evidence_set if e.hit.url not in text
+    )
+    return types.CallToolResult(
+        content=[types.TextContent(text=text)],
+        structured_content=observation.answer.to_json()
+        if isinstance(observation, _AnswerObservation)
+        else None,
+        is_error=observation.status == "error",
+    )

@@ -67,11 +67,11 @@ class QueuedQuestion:
         *,
         viewer: Viewer,
         origin: Origin,
-        history: Iterable[Mapping[str, str]],
-        plan: bool | PlanInput,
-        on_step: Callable[[Step], None],
-        on_stage: Callable[[Stage], None],
-        approval: RemoteApproval | None,
+        history: Iterable[Mapping[str, str]] = (),
+        plan: bool | PlanInput = False,
+        on_step: Callable[[Step], None] = lambda step: None,
+        on_stage: Callable[[Stage], None] = lambda stage: None,
+        approval: RemoteApproval | None = None,
     ) -> Answer:
         """Answer the question. Without `approval`, every drafted plan is run."""
 

@@ -53,25 +53,30 @@ def full_coverage(catalog: Catalog, settings: Settings) -> list[SourceCoverage]:
     ]
 
 
-def public_coverage(catalog: Catalog, settings: Settings) -> list[SourceCoverage]:
-    """Return the coverage of the public sources, counting only what everyone may read."""
+def visible_coverage(catalog: Catalog, settings: Settings, viewer: Viewer) -> list[SourceCoverage]:
+    """Return the coverage of the viewer's sources, counting only what the viewer may read."""
 
-    def with_public_totals(source: SourceCoverage) -> SourceCoverage:
+    def with_visible_totals(source: SourceCoverage) -> SourceCoverage:
         documents = sum(part.documents for part in source.parts)
         chunks = sum(part.chunks for part in source.parts)
         return replace(source, totals=replace(source.totals, documents=documents, chunks=chunks))
 
-    kinds = public_sources(catalog, settings)
+    kinds = visible_sources(catalog, settings, viewer)
     return [
-        with_public_totals(_read_source_coverage(catalog, name, kind, Viewer()))
+        with_visible_totals(_read_source_coverage(catalog, name, kind, viewer))
         for name, kind in kinds.items()
     ]
 
 
-def public_sources(catalog: Catalog, settings: Settings) -> dict[str, str]:
-    """Return the kind of each source whose name everyone may know."""
-    kinds = source_kinds(catalog, settings)
-    return {name: kind for name, kind in kinds.items() if not is_restricted(catalog, name)}
+def visible_sources(catalog: Catalog, settings: Settings, viewer: Viewer) -> dict[str, str]:
+    """Return the kind of each source that is open to everyone, or of which the viewer reads any."""
+
+    def is_visible(name: str) -> bool:
+        return not is_restricted(catalog, name) or bool(read_parts(catalog, name, viewer))
+
+    return {
+        name: kind for name, kind in source_kinds(catalog, settings).items() if is_visible(name)
+    }
 
 
 def troubled_sources(catalog: Catalog, settings: Settings, since: datetime) -> list[str]:

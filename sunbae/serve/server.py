@@ -13,6 +13,7 @@ from index.search.searcher import Searcher
 from ingest.slack.settings import APP_TOKEN
 from ingest.sync.report import SyncReport
 from sunbae.bot.listening import running_bot
+from sunbae.identity.sign_in import has_sign_in
 from sunbae.questions.queue import QuestionQueue
 from sunbae.serve.scheduled_sync import ScheduledSync
 from sunbae.services import Services
@@ -33,10 +34,9 @@ def running_servers(
 
     Yields the web page's URL and the question queue. The bot runs only if its app token is set.
     """
-    policy = RequestPolicy.of(host, services.config.settings.serve.hosts, services.config.environ)
-    queue = QuestionQueue(
-        services.config.settings.serve.workers, services.config.settings.serve.questions_per_minute
-    )
+    config, settings = services.config, services.config.settings.serve
+    policy = RequestPolicy.of(host, settings.host_names, config.environ, has_sign_in(config))
+    queue = QuestionQueue(settings.workers, settings.questions_per_minute)
     # Build the models now, so that a wrong setting fails at start-up, not at the first question.
     services.config.models()
     with ExitStack() as stack:

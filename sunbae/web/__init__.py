@@ -1,1 +1,1 @@
-"""The web page and the HTTP API. Both see only what everyone may see."""
+"""The web page and the HTTP API. Each request reads as its caller's viewer."""

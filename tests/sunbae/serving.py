@@ -1,5 +1,6 @@
 """A home with a Slack workspace, some pages and a chat model, served in this process."""
 
+import socket
 from contextlib import ExitStack, contextmanager
 from threading import Event
 from types import SimpleNamespace
@@ -9,7 +10,7 @@ from sunbae.home import Home
 from sunbae.serve.server import running_servers
 from sunbae.services import Services
 from tests.standins.chat import Chat
-from tests.standins.slack_bot import SlackWithBot
+from tests.standins.slack_sign_in import SlackWithSignIn
 
 QUESTION = "How many days of annual leave do I get?"
 RIGHT = "You get 15 days of annual leave. [E1]"
@@ -23,9 +24,9 @@ def on_disk(home, word):
 
 
 @contextmanager
-def served(folder, settings="", bot=True, environ=""):
+def served(folder, settings="", bot=True, environ="", sign_in=False):
     with ExitStack() as stack:
-        slack, chat = stack.enter_context(SlackWithBot()), stack.enter_context(Chat(RIGHT))
+        slack, chat = stack.enter_context(SlackWithSignIn()), stack.enter_context(Chat(RIGHT))
         mina, jun = slack.add_user("Mina Park", title="Designer"), slack.add_user("Jun Choi")
         general = slack.add_channel("general", members=[mina, jun])
         leads = slack.add_channel("leads", private=True, members=[jun])
@@ -41,6 +42,14 @@ def served(folder, settings="", bot=True, environ=""):
             "# <img src=x onerror=alert(1)> tags\n\nWidgets use <script>alert(2)</script> tags."
         )
         tokens = f"SLACK_BOT_TOKEN={slack.token}\n" + f"SLACK_APP_TOKEN={slack.app_token}\n" * bot
+        port = 0
+        if sign_in:
+            with socket.create_server(("127.0.0.1", 0)) as free:
+                port = free.getsockname()[1]
+            slack.redirect_url = f"http://127.0.0.1:{port}/auth/slack/callback"
+            settings += f'\n[serve]\nurl = "http://127.0.0.1:{port}"\nquestions_per_minute = 1000'
+            tokens += f"SLACK_CLIENT_ID={slack.client_id}\n"
+            tokens += f"SLACK_CLIENT_SECRET={slack.client_secret}\n"
         (folder / ".env").write_text(tokens + environ)
         (folder / "sunbae.toml").write_text(f"""
             [sources.notes]
@@ -61,7 +70,7 @@ def served(folder, settings="", bot=True, environ=""):
         services = stack.enter_context(Services(Home.at(folder)))
         app = Sunbae(services)
         assert app.sync().exit_status == 0
-        url, queue = stack.enter_context(running_servers(services, "127.0.0.1", 0, Event()))
+        url, queue = stack.enter_context(running_servers(services, "127.0.0.1", port, Event()))
         people = {"mina": mina, "jun": jun, "general": general, "leads": leads}
         yield SimpleNamespace(
             app=app, services=services, url=url, queue=queue, slack=slack, chat=chat, **people

@@ -12,15 +12,13 @@ from fastapi.responses import StreamingResponse
 
 from agent.answer import Stage
 from agent.plan import Plan
-from index.viewer import Viewer
 from sunbae.questions.approvals import PlanApprovals
 from sunbae.questions.asking import QueuedQuestion, RemoteApproval
 from sunbae.questions.queue import QuestionQueue, QueueRejected
 from sunbae.services import Services
-from sunbae.web.routes.errors import describe_error
+from sunbae.web.routes.caller import Caller, asker_of, viewer_of
+from sunbae.web.routes.errors import TOO_MANY, describe_error
 from sunbae.web.schemas import Answered, Question, Verdict
-
-_TOO_MANY = "There are too many questions; ask again in a minute."
 
 
 def ask_router(services: Services, queue: QuestionQueue) -> APIRouter:
@@ -31,11 +29,11 @@ def ask_router(services: Services, queue: QuestionQueue) -> APIRouter:
         request: Request, asked: Question, waiting: PlanApprovals | None
     ) -> AsyncIterator[dict[str, Any]]:
         """Queue the question and return its events. Responds with 429 if the queue rejects it."""
-        address, stop = request.client.host if request.client else "", Event()
+        asker, stop = asker_of(request), Event()
         try:
-            queued = QueuedQuestion(services, queue, address, asked.thread, stop, asked.effort)
+            queued = QueuedQuestion(services, queue, asker, asked.thread, stop, asked.effort)
         except QueueRejected:
-            raise HTTPException(429, _TOO_MANY, {"Retry-After": "60"}) from None
+            raise HTTPException(429, TOO_MANY, {"Retry-After": "60"}) from None
         return _answer_events(request, queued, asked, waiting, stop)
 
     @router.post("/api/ask")
@@ -55,9 +53,9 @@ def ask_router(services: Services, queue: QuestionQueue) -> APIRouter:
         return StreamingResponse(lines, media_type="application/x-ndjson", headers=unbuffered)
 
     @router.post("/api/plans/{key}", status_code=204)
-    async def decide(key: str, verdict: Verdict) -> None:
+    async def decide(key: str, verdict: Verdict, viewer: Caller) -> None:
         """Approve or reject the plan that a stream is waiting with."""
-        if not approvals.decide(key, None, verdict.approve and (verdict.plan or True)):
+        if not approvals.decide(key, viewer.user, verdict.approve and (verdict.plan or True)):
             raise HTTPException(404, "This plan is no longer waiting; ask again.")
 
     return router
@@ -90,7 +88,7 @@ def _answer_events(
             with queued.turn():
                 answer = queued.ask(
                     asked.question,
-                    viewer=Viewer(),
+                    viewer=viewer_of(request),
                     origin="web",
                     history=asked.history,
                     plan=asked.plan,
@@ -100,7 +98,7 @@ def _answer_events(
                 )
             emit("answer", **Answered.of(answer).model_dump(mode="json"))
         except QueueRejected:
-            emit("error", status=429, detail=_TOO_MANY)
+            emit("error", status=429, detail=TOO_MANY)
         except Exception as error:
             status, detail = describe_error(error)
             emit("error", status=status, detail=detail)

@@ -7,6 +7,9 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 
 from index.errors import SunbaeError, UsageError
+from sunbae.web.guard import REFUSALS
+
+TOO_MANY = "There are too many questions; ask again in a minute."
 
 log = logging.getLogger(__name__)
 
@@ -27,6 +30,13 @@ def add_error_handlers(api: FastAPI) -> None:
     def on_sunbae_error(request: Request, error: SunbaeError) -> JSONResponse:
         status, detail = describe_error(error)
         return JSONResponse({"detail": detail}, status)
+
+    def on_refused_caller(request: Request, error: Exception) -> JSONResponse:
+        status, detail = REFUSALS[type(error)]
+        return JSONResponse({"detail": detail}, status)
+
+    for refusal in REFUSALS:
+        api.add_exception_handler(refusal, on_refused_caller)
 
     @api.exception_handler(RequestValidationError)
     def on_invalid_request(request: Request, error: RequestValidationError) -> JSONResponse:

@@ -7,19 +7,19 @@ from fastapi import APIRouter, Query
 
 from index.document import Kind
 from index.filters import parse_filters
-from index.search.view import IndexView
-from index.store.catalog import Catalog
-from sunbae.configuration import Configuration
-from sunbae.reports.coverage import public_sources
+from sunbae.reports.coverage import visible_sources
+from sunbae.services import Services
+from sunbae.web.routes.caller import Caller
 from sunbae.web.schemas import Found, Search
 
 
-def search_router(view: IndexView, catalog: Catalog, config: Configuration) -> APIRouter:
-    """Return the search route, which reads only through `view`."""
-    router = APIRouter()
+def search_router(services: Services) -> APIRouter:
+    """Return the search route."""
+    router, catalog, config = APIRouter(), services.index.catalog, services.config
 
     @router.get("/api/search")
     def search(
+        viewer: Caller,
         q: str,
         k: Annotated[int, Query(ge=1, le=100)] = 5,
         source: Annotated[list[str] | None, Query()] = None,
@@ -30,10 +30,11 @@ def search_router(view: IndexView, catalog: Catalog, config: Configuration) -> A
         before: date | None = None,
     ) -> Search:
         """The best documents, one hit each. Days are in the company's time zone."""
+        view = services.view(viewer)
         filters = parse_filters(
             timezone=config.settings.timezone,
             # A restricted source gets the same error as one that does not exist.
-            known_sources=lambda: public_sources(catalog, config.settings),
+            known_sources=lambda: visible_sources(catalog, config.settings, viewer),
             source=source or (),
             kind=kind or (),
             channel=channel,

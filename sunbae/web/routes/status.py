@@ -8,9 +8,9 @@ from fastapi import APIRouter
 
 from index.reports.breakdown import read_months
 from index.store.catalog import Catalog
-from index.viewer import Viewer
 from sunbae.configuration import Configuration
-from sunbae.reports.coverage import public_coverage, troubled_sources
+from sunbae.reports.coverage import troubled_sources, visible_coverage
+from sunbae.web.routes.caller import Caller
 from sunbae.web.schemas import Covered, Health
 
 
@@ -24,10 +24,10 @@ def status_router(
     router, started = APIRouter(), datetime.now(UTC)
 
     @router.get("/api/coverage")
-    def coverage() -> Covered:
-        """What is indexed of the sources that everyone may read."""
-        sources = [source.to_public_json() for source in public_coverage(catalog, config.settings)]
-        return Covered(sources=sources, months=read_months(catalog, Viewer()))
+    def coverage(viewer: Caller) -> Covered:
+        """What is indexed of the sources that the caller may read."""
+        sources = [s.to_public_json() for s in visible_coverage(catalog, config.settings, viewer)]
+        return Covered(sources=sources, months=read_months(catalog, viewer))
 
     @router.get("/api/health")
     def health() -> Health:

@@ -1,0 +1,1 @@
+"""Who asks over HTTP: personal tokens, the page's sessions, and Sign in with Slack."""

@@ -2,15 +2,12 @@
 
 from typing import Any, Literal
 
-from markdown_it import MarkdownIt
 from pydantic import BaseModel, ConfigDict, Field
 
-from agent.answer import Answer, AnswerStatus, CheckMethod, Mode, Step, Usage
+from agent.answer import AnswerStatus, CheckMethod, Mode, Step, Usage
 from agent.plan import Plan
 from agent.settings import Effort
-from index.search.hit import Hit
 from index.search.view import MAX_QUERY_CHARACTERS
-from index.text.emphasis import SPACER, with_spacers
 
 
 class Question(BaseModel):
@@ -44,13 +41,10 @@ class Found(BaseModel):
     path: list[str]
     local_day: str = Field(description="The day of the last edit, in the company's time zone.")
     local_preview: str = Field(description="The preview, with times in the company's time zone.")
-
-    @classmethod
-    def of(cls, hit: Hit) -> "Found":
-        local = {"local_day": hit.edit_day, "local_preview": hit.preview}
-        return cls.model_validate(
-            hit.to_json() | local | {"passage": hit.readable, "path": hit.path}
-        )
+    day_known: bool = Field(description="False if the edit was only on or before that day.")
+    authors: list[str]
+    matches: list[str] = Field(description="A search's words, as this hit writes them.")
+    html: str = Field(description="The passage rendered, with matching or supporting words marked.")
 
 
 class Search(BaseModel):
@@ -74,16 +68,6 @@ class Answered(BaseModel):
     notice: str | None
     checked: CheckMethod
     dropped: int = Field(description="How many of the model's claims were left out.")
-
-    @classmethod
-    def of(cls, answer: Answer) -> "Answered":
-        parser = MarkdownIt("commonmark", {"html": False, "breaks": True}).enable("table")
-        html = parser.disable(["link", "image", "autolink", "reference"]).render(
-            with_spacers(answer.answer)
-        )
-        html = html.replace(SPACER, "")
-        hits = {name: list(map(Found.of, getattr(answer, name))) for name in ("sources", "nearest")}
-        return cls.model_validate(answer.to_json() | hits | {"html": html})
 
 
 class Covered(BaseModel):

@@ -18,6 +18,7 @@ from sunbae.questions.queue import QuestionQueue
 from sunbae.services import Services
 from sunbae.web.guard import MCP_PATH, GuardMiddleware, RequestPolicy
 from sunbae.web.routes.ask import ask_router
+from sunbae.web.routes.conversations import conversations_router
 from sunbae.web.routes.errors import add_error_handlers
 from sunbae.web.routes.mcp import mcp_transport
 from sunbae.web.routes.search import search_router
@@ -60,5 +61,7 @@ def build_api(
     api.include_router(session_router(services, callers, policy.has_sign_in))
     api.include_router(ask_router(services, queue))
     api.include_router(search_router(services))
-    api.include_router(status_router(catalog, config, is_connected))
+    api.include_router(status_router(services, is_connected))
+    # These serve only the page, and change with it.
+    api.include_router(conversations_router(services), prefix="/api/page", include_in_schema=False)
     return api

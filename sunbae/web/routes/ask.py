@@ -16,6 +16,7 @@ from sunbae.questions.approvals import PlanApprovals
 from sunbae.questions.asking import QueuedQuestion, RemoteApproval
 from sunbae.questions.queue import QuestionQueue, QueueRejected
 from sunbae.services import Services
+from sunbae.web.presenting import Presenter
 from sunbae.web.routes.caller import Caller, asker_of, viewer_of
 from sunbae.web.routes.errors import TOO_MANY, describe_error
 from sunbae.web.schemas import Answered, Question, Verdict
@@ -34,7 +35,8 @@ def ask_router(services: Services, queue: QuestionQueue) -> APIRouter:
             queued = QueuedQuestion(services, queue, asker, asked.thread, stop, asked.effort)
         except QueueRejected:
             raise HTTPException(429, TOO_MANY, {"Retry-After": "60"}) from None
-        return _answer_events(request, queued, asked, waiting, stop)
+        presenter = Presenter(services, viewer_of(request))
+        return _answer_events(request, queued, asked, waiting, stop, presenter)
 
     @router.post("/api/ask")
     async def ask(request: Request, asked: Question) -> Answered:
@@ -67,6 +69,7 @@ def _answer_events(
     asked: Question,
     approvals: PlanApprovals | None,
     stop: Event,
+    presenter: Presenter,
 ) -> AsyncIterator[dict[str, Any]]:
     """Answer in a thread, and return its events. A client that disconnects stops the question."""
     loop = asyncio.get_running_loop()
@@ -96,7 +99,7 @@ def _answer_events(
                     on_stage=show_stage,
                     approval=RemoteApproval(approvals, show_plan) if approvals else None,
                 )
-            emit("answer", **Answered.of(answer).model_dump(mode="json"))
+            emit("answer", **presenter.answer(answer).model_dump(mode="json"))
         except QueueRejected:
             emit("error", status=429, detail=TOO_MANY)
         except Exception as error:

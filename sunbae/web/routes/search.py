@@ -1,20 +1,22 @@
 """Searching over HTTP."""
 
 from datetime import date
-from typing import Annotated
+from typing import Annotated, Any
 
 from fastapi import APIRouter, Query
 
-from index.document import Kind
-from index.filters import parse_filters
+from index.document import KINDS, Kind
+from index.filters import Filters, parse_filters
+from index.search.details import all_authors
 from sunbae.reports.coverage import visible_sources
 from sunbae.services import Services
+from sunbae.web.presenting import Presenter
 from sunbae.web.routes.caller import Caller
-from sunbae.web.schemas import Found, Search
+from sunbae.web.schemas import Search
 
 
 def search_router(services: Services) -> APIRouter:
-    """Return the search route."""
+    """Return the routes that search, and that list the values of the filters."""
     router, catalog, config = APIRouter(), services.index.catalog, services.config
 
     @router.get("/api/search")
@@ -43,6 +45,23 @@ def search_router(services: Services) -> APIRouter:
             before=before,
         )
         hits = view.search(q, k=k, filters=filters)
-        return Search(query=q, hits=list(map(Found.of, hits)), notice=hits.notice)
+        presenter = Presenter(services, viewer)
+        found = [presenter.search_hit(hit, q) for hit in hits]
+        return Search(query=q, hits=found, notice=hits.notice)
+
+    @router.get("/api/page/filters", include_in_schema=False)
+    def filter_values(viewer: Caller) -> dict[str, Any]:
+        """The values that each filter can take for this viewer. An author comes with a label."""
+        view = services.view(viewer)
+        directory, authors = view.people().directory, {}
+        for person in all_authors(catalog, viewer):
+            colleague = directory.identify(person)
+            authors[(colleague or person).name] = colleague.label if colleague else person.name
+        return {
+            "source": view.sources(Filters()),
+            "kind": [kind for kind in KINDS if view.has(Filters(kinds=(kind,)))],
+            "channel": view.channels(Filters()),
+            "author": list(authors.items()),
+        }
 
     return router

@@ -8,7 +8,10 @@ from fastapi import APIRouter, Body, Query, Request, Response
 from fastapi.responses import RedirectResponse
 from tzlocal import get_localzone_name
 
+from agent.tools.tool import ToolContext
 from index.links import person_id
+from index.text.language import Language
+from sunbae.bot.words import tool_label
 from sunbae.identity.accounts import AccountRefused
 from sunbae.identity.callers import Callers, NotAuthenticated
 from sunbae.identity.sign_in import CALLBACK_PATH, SignInFailed, SlackSignIn
@@ -34,12 +37,16 @@ def session_router(services: Services, callers: Callers, has_sign_in: bool) -> A
         except (NotAuthenticated, AccountRefused) as refusal:
             why = "account" if isinstance(refusal, AccountRefused) else "ended" if secret else None
             return ways | {"allowed": False, "why": why}
-        person = viewer.user and services.view(viewer).document(person_id(viewer.user))
+        view = services.view(viewer)
+        person = viewer.user and view.document(person_id(viewer.user))
+        tools = services.agent.tools(ToolContext(view))
         return ways | {
             "allowed": True,
             "signed_in": bool(secret),
             "user": viewer.user,
             "name": person.title if person else viewer.user,
+            "ask_in": services.config.settings.bot.ask_in,
+            "tools": {name: {code: tool_label(name, code) for code in Language} for name in tools},
             "timezone": str(services.config.settings.timezone or get_localzone_name()),
         }
 

@@ -220,7 +220,8 @@ def through_routes(services):
     with TestClient(api, base_url="http://127.0.0.1") as client:
         replies = [
             *map(client.get, ("/api/search?q=budget&k=50", "/api/coverage", "/api/health")),
+            client.get("/api/page/filters"),
             *(client.post(f"/api/{p}", json={"question": "budget"}) for p in ("ask", "ask/stream")),
         ]
-    assert [reply.status_code for reply in replies] == [200] * 5
+    assert [reply.status_code for reply in replies] == [200] * 6
     return "\n".join(reply.text for reply in replies)

@@ -10,7 +10,6 @@ import pytest
 from playwright.sync_api import expect
 
 from sunbae.identity.credentials import CredentialStore
-from sunbae.reports.gaps import find_gaps
 from tests.conftest import ROOT
 from tests.standins.chat import citing, plan
 from tests.standins.slack_bot import until
@@ -177,7 +176,7 @@ def test_a_thread_that_a_program_named_is_not_read_back(company):
     assert [reply.status_code for reply in replies] == [404] * 3
 
 
-def test_a_vote_reaches_the_gaps_and_a_failure_keeps_its_reason(company, page):
+def test_a_vote_reaches_the_gaps_and_a_failure_keeps_its_reason(company, page, cli):
     turn = ask(page, "How long is annual leave?")
     button(turn, "Not helpful").click()
     page.get_by_label("What was wrong or missing?").fill("It is 18 now.")
@@ -187,8 +186,7 @@ def test_a_vote_reaches_the_gaps_and_a_failure_keeps_its_reason(company, page):
     assert_accessible(page)
     button(turn, "Send").click()
     expect(turn).to_contain_text("That is recorded.")
-    gaps = find_gaps(company.services.index.embedder, company.services.journal)
-    assert any("It is 18 now." in gap.reasons for gap in gaps)
+    assert "Reason: It is 18 now." in cli("--home", company.folder, "inspect", "--gaps").out
     page.reload()
     expect(button(page, "Not helpful")).to_have_attribute("aria-pressed", "true")
 

@@ -9,7 +9,7 @@ from index.document import Person
 from index.search.hit import Hit
 
 AnswerStatus = Literal["answered", "not_found", "cancelled"]
-Mode = Literal["react", "plan", "quotes"]
+Mode = Literal["react", "plan", "quotes", "verified"]
 # Whether a model judged the answer's claims, or code alone checked them.
 CheckMethod = Literal["judge", "exact"]
 # What a question is waiting for.
@@ -29,6 +29,25 @@ class Usage:
     prompt_tokens: int = 0
     completion_tokens: int = 0
     seconds: float = 0.0
+
+
+@dataclass(frozen=True, slots=True)
+class Support:
+    """A sentence of a source that the answer rests on."""
+
+    # The number by which the answer cites the source.
+    source: int
+    text: str
+
+
+@dataclass(frozen=True, slots=True)
+class Verification:
+    """Which verified answer was given, and who vouched for it and when."""
+
+    id: str
+    question: str
+    by: str
+    verified_at: str
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -57,6 +76,9 @@ class Answer:
     dropped: int = 0
     # The end of `notice` that says why some evidence may have been missed.
     caveat: str | None = None
+    supports: tuple[Support, ...] = ()
+    # Set if the mode is "verified".
+    verified: Verification | None = None
 
     @property
     def model_notice(self) -> str:
@@ -66,7 +88,8 @@ class Answer:
     @property
     def is_unjudged(self) -> bool:
         """Whether it is a model's own text, and no judge has read it."""
-        return self.status == "answered" and self.mode != "quotes" and self.checked == "exact"
+        is_written = self.status == "answered" and self.mode in ("react", "plan")
+        return is_written and self.checked == "exact"
 
     def to_json(self) -> dict[str, object]:
         return {
@@ -83,6 +106,8 @@ class Answer:
             "id": self.id,
             "checked": self.checked,
             "dropped": self.dropped,
+            "supports": [asdict(support) for support in self.supports],
+            "verified": self.verified and asdict(self.verified),
         }
 
 

@@ -87,7 +87,7 @@ class EvidenceSet:
     def best_first(self) -> list[Evidence]:
         """Return what the model looked up, latest first, then the search hits, strongest first."""
         looked_up = [evidence for evidence in self if not evidence.searched]
-        found = sorted((e for e in self if e.searched), key=lambda e: -e.hit.strength)
+        found = sorted((e for e in self if e.searched), key=lambda e: e.hit.order)
         return [*reversed(looked_up), *found]
 
     def __iter__(self) -> Iterator[Evidence]:

@@ -10,6 +10,8 @@ from index.code_links import linked_file
 Service = Literal["notion", "slack", "file", "verified"]
 _SERVICES: tuple[Service, ...] = get_args(Service)
 
+# The source of verified answers. No source in the settings can have this name.
+VERIFIED_SOURCE = "(verified)"
 # Starts the entry of `Document.above` that marks where a line of parents breaks off.
 UNKNOWN_PARENT = "unknown:"
 

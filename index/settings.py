@@ -9,6 +9,7 @@ from index.errors import UsageError
 
 HTTP_URL = r"^https?://[^/\s]"
 DEFAULT_RERANKER = "cross-encoder/mmarco-mMiniLMv2-L12-H384-v1"
+DEFAULT_ENTAILMENT = "MoritzLaurer/mDeBERTa-v3-base-xnli-multilingual-nli-2mil7"
 
 
 class StrictSettings(BaseModel):
@@ -62,6 +63,8 @@ class SearchSettings(StrictSettings):
     glossary: dict[str, str | tuple[str, ...]] = Field(default={})
     # A sentence-transformers cross-encoder that reads the best hits, or "none".
     reranker: str = DEFAULT_RERANKER
+    # A model that tells whether one sentence follows from another, or "none".
+    entailment: str = DEFAULT_ENTAILMENT
 
     @property
     def has_reranker(self) -> bool:

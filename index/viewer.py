@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from index.links import UNKNOWN_PARENT, id_prefix, slack_id
+from index.links import UNKNOWN_PARENT, VERIFIED_SOURCE, id_prefix, person_id, slack_id
 
 # The SQL below is about one row of `rules` and one row of `documents`.
 BELOW_ROOT = """EXISTS (SELECT 1 FROM ancestors
@@ -57,9 +57,40 @@ class Viewer:
         """Return SQL that is true for the readable rows of `documents`, with its parameters.
 
         The viewer must be in the document's audience, and among the readers of every rule on it.
+        A verified answer must also meet `answer_condition`.
         """
         if self.holds_files:
             return "1", []
+        own, parameters = self._own_condition()
+        answer, more = self.answer_condition()
+        return (
+            f"{own} AND (documents.source <> '{VERIFIED_SOURCE}' OR EXISTS (SELECT 1 FROM "
+            f"verified_answers WHERE verified_answers.id = documents.id AND {answer}))",
+            [*parameters, *more],
+        )
+
+    def answer_condition(self) -> tuple[str, list[str]]:
+        """Return SQL that is true for the readable rows of `verified_answers`, with its parameters.
+
+        The viewer must be able to read all of an answer's sources, and the conversation that it
+        came from. Any one document of a channel shows who may read that channel now.
+        """
+        if self.holds_files:
+            return "1", []
+        own, parameters = self._own_condition()
+        here = slack_id(self.channel) if self.channel else person_id(self.user or "")
+        return (
+            "(conversation = ? OR NOT is_private OR conversation IN "
+            "(SELECT audience FROM members WHERE member = ?)) AND NOT EXISTS (SELECT 1 FROM ("
+            "SELECT document FROM verified_sources WHERE answer = verified_answers.id UNION ALL "
+            "SELECT * FROM (SELECT id FROM documents "
+            "WHERE parent = conversation AND conversation <> ? LIMIT 1)) AS needed "
+            f"WHERE NOT EXISTS (SELECT 1 FROM documents WHERE id = needed.document AND {own}))",
+            [here, "" if self.channel else self.user or "", here, *parameters],
+        )
+
+    def _own_condition(self) -> tuple[str, list[str]]:
+        """Return the condition on a document's own audience and rules."""
         user = self.user or ""
         audiences, parameters = "SELECT audience FROM members WHERE member = ?", [user]
         admitted, rule_parameters = f"reader = ? OR reader IN ({audiences})", [user, user]

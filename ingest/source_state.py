@@ -16,7 +16,7 @@ from index.store.documents import (
     source_of,
 )
 from index.viewer import Viewer
-from index.write.access_rules import read_rules
+from index.write.access_rules import read_curators, read_rules
 from index.write.erase import bar_ids
 from index.write.holdings import add_holdings
 from index.write.source_tables import Cursors, Records
@@ -97,8 +97,9 @@ class SourceState:
                 bar_ids(db, ids)
 
     def readers(self) -> set[str]:
-        """Return every entry of any source's `readers`: its id once resolved, else its name."""
-        return {rule.reader or key.name for key, rule in read_rules(self._catalog).items()}
+        """Return every entry of any `readers` or `curators`: its id once resolved, or its name."""
+        curators = {reader or name for name, reader in read_curators(self._catalog).items()}
+        return curators | {r.reader or key.name for key, r in read_rules(self._catalog).items()}
 
     def document(self, id: str) -> Document | None:
         """Return the indexed document with this id, whichever source holds it."""

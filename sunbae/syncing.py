@@ -7,6 +7,7 @@ from datetime import datetime, timedelta
 from functools import partial
 from threading import Event
 
+from index.curation.matching import has_questions
 from index.errors import SunbaeError, UsageError, require_known
 from index.links import link_ids, parse_id
 from index.reports.access_faults import unresolved_limits
@@ -15,9 +16,11 @@ from index.store.documents import find_document, source_names
 from index.store.index import Index
 from index.store.runs import last_success
 from index.viewer import Viewer
+from index.write.curation import refresh_curation
+from index.write.outbox import Outbox
 from ingest.files.reader import load_ocr
 from ingest.source import Progress
-from ingest.sync.access_rules import apply_rules
+from ingest.sync.access_rules import apply_curators, apply_rules
 from ingest.sync.engine import Sync
 from ingest.sync.kinds import KINDS, kind_of, open_source
 from ingest.sync.ocr_budget import OcrBudget
@@ -26,6 +29,9 @@ from scheduler import Job
 from sunbae.configuration import Configuration
 from sunbae.home import Home
 from sunbae.settings import Settings
+
+# As many as are embedded in a few seconds.
+_FEW_CHUNKS = 32
 
 log = logging.getLogger(__name__)
 
@@ -74,6 +80,7 @@ def run_sync(sync: Sync, home: Home) -> SyncReport:
         return sync.run()
     finally:
         resolve_readers(sync.index.catalog, home)
+        review_curation(sync.index)
         for fault in unresolved_limits(sync.index.catalog):
             # A failure is already in its source's report.
             if fault.outcome == "warning" and fault.source in sync.sources:
@@ -86,9 +93,22 @@ def resolve_readers(catalog: Catalog, home: Home) -> None:
         apply_limits(catalog, home)
 
 
+def review_curation(index: Index) -> None:
+    """Withdraw the verified answers that have gone stale, and restore any that hold again."""
+    try:
+        for answer in refresh_curation(index):
+            log.warning("The verified answer %s has gone stale; see `sunbae faq list`.", answer.id)
+        # A longer queue belongs to a running or stopped sync, which delivers these chunks too.
+        if has_questions(index.catalog) and 0 < (outbox := Outbox(index)).pending() <= _FEW_CHUNKS:
+            outbox.drain(Event())
+    except SunbaeError as error:
+        log.warning("The next sync will index the verified answers. %s", error)
+
+
 def apply_limits(catalog: Catalog, home: Home) -> None:
     """Store the limits that the settings file has now, which may be newer than any copy of it."""
     apply_rules(catalog, lambda: home.settings().sources)
+    apply_curators(catalog, home.settings().bot.curators)
 
 
 def scheduled_jobs(catalog: Catalog, settings: Settings) -> list[Job]:

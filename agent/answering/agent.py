@@ -12,6 +12,8 @@ from typing import get_args
 from agent.answer import Answer, Stage, Step, Usage
 from agent.answering.drafts import AnswerWriter
 from agent.answering.quotes import cancelled, quote, with_corrections
+from agent.answering.supports import relied_on
+from agent.answering.verified import give_verified
 from agent.journal.journal import Journal
 from agent.journal.record import Origin, QuestionRecord
 from agent.llm.chat import ModelError, ModelMessage, RoleModels
@@ -25,6 +27,7 @@ from agent.settings import AgentSettings, Effort
 from agent.tools.registry import make_tools, usable_tools
 from agent.tools.tool import Tool, ToolContext
 from index.errors import SunbaeError, UsageError
+from index.links import verified_id
 from index.people.name_index import NameIndex
 from index.search.searcher import Searcher
 from index.search.view import IndexView
@@ -154,8 +157,10 @@ class Agent:
             return given
 
     def _answer(self, run: QuestionRun, budget: Budget | None, options: AskOptions) -> Answer:
-        """Answer by a plan or the ReAct loop, or with quotes if there is no working model."""
+        """Give a verified answer, a plan's or the ReAct loop's, or with no working model quotes."""
         planned = options.plan is not False
+        if not planned and (verified := give_verified(run)):
+            return verified
         if budget is None:
             run.run_first_searches()
             return quote(run, _PLAN_NEEDS_MODEL if planned else None)
@@ -197,6 +202,7 @@ def _build_record(
 ) -> QuestionRecord:
     """Return what the journal keeps of a finished question."""
     cited = {hit.id for hit in answer.sources}
+    cited |= {verified_id(answer.verified.id)} if answer.verified else set()
     # The steps are left out, since the spans hold them already.
     kept = {name: value for name, value in answer.to_json().items() if name != "steps"}
     return QuestionRecord(
@@ -210,4 +216,5 @@ def _build_record(
         answer=kept | ({"status": "failed", "notice": error} if error else {}),
         spans=tuple(run.trace.spans),
         shown={e.hit.id: e.hit.id in cited for e in run.context.evidence_set},
+        relied_on=relied_on(run.context.view, answer),
     )

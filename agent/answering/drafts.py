@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 from agent.answer import Answer, Mode, strip_citations
 from agent.answering.quotes import not_found, quote
+from agent.answering.supports import with_supports
 from agent.check import numbers
 from agent.check.checker import CheckedDraft, DraftChecker
 from agent.check.judge import judge_claims
@@ -78,7 +79,7 @@ class AnswerWriter:
             floor = CLEARLY_RELEVANT if self._is_small else RELEVANT
             quotes = quote(run, _UNSUPPORTED_NOTICE, floor)
             return replace(quotes, checked=checked.checked, dropped=len(checked.faults))
-        return Answer(
+        answer = Answer(
             answer=checked.text,
             status="answered",
             mode=self._mode,
@@ -86,6 +87,7 @@ class AnswerWriter:
             checked=checked.checked,
             dropped=len(checked.faults),
         )
+        return with_supports(run.context, answer, checked.support)
 
     def _seems_answerable(self) -> bool:
         """Ask a small model if its passages have the answer, since it writes one from anything."""

@@ -8,6 +8,7 @@ from agent.answer import Answer, Mode
 from agent.answering.citations import CitedSources, plain
 from agent.answering.excerpts import excerpt
 from agent.answering.people import format_experts, format_people, suggest_people
+from agent.answering.supports import with_supports
 from agent.run.people_questions import read_expert_question
 from agent.run.question_run import QuestionRun
 from agent.tools.databases import QueryObservation
@@ -49,13 +50,14 @@ def quote(run: QuestionRun, notice: str | None = None, min_score: float = RELEVA
     parts = _write_paragraphs(run, min_score, sources)
     if not parts:
         return replace(not_found(run, "quotes"), notice=notice)
-    return Answer(
+    answer = Answer(
         answer="\n\n".join(parts),
         status="answered",
         mode="quotes",
         sources=sources.hits,
         notice=notice,
     )
+    return with_supports(run.context, answer)
 
 
 def not_found(run: QuestionRun, mode: Mode) -> Answer:
@@ -92,14 +94,16 @@ def _choose_quotes(run: QuestionRun, min_score: float) -> list[tuple[Hit, str]]:
     # A page with no text answers nothing, so the first one with text sets the bar for the others.
     bar = None
     for hit in (e.hit for e in evidence if e.searched and e.hit.score >= min_score):
-        if len(quotes) == _MAX_QUOTES or (bar is not None and hit.strength < bar):
+        if len(quotes) == _MAX_QUOTES or (
+            bar is not None and hit.strength < bar and not hit.is_pinned
+        ):
             break
         document = run.context.view.document(hit.id)
         text = excerpt(hit, document.body if document else hit.passage)
         if text or not quotes:
             quotes.setdefault(hit.id, (hit, text))
         if text and bar is None:
-            bar = hit.strength - _TIE
+            bar = math.inf if hit.is_pinned else hit.strength - _TIE
     if run.plans and not quotes:
         looked_up = [e.hit for e in evidence if not e.searched][:_MAX_QUOTES]
         return [(hit, excerpt(hit, hit.passage)) for hit in looked_up]

@@ -67,6 +67,10 @@ class Journal:
             )
             shown = [(record.id, *pair) for pair in record.shown.items()]
             db.executemany("INSERT INTO shown VALUES (?, ?, ?)", shown)
+            for r in record.relied_on:
+                sentences = json.dumps(r.sentences, ensure_ascii=False)
+                row = (record.id, r.document, r.url, sentences, " ".join(sorted(r.digests)))
+                db.execute("INSERT INTO reliances VALUES (?, ?, ?, ?, ?, NULL)", row)
             if record.thread is not None and record.status in ("answered", "not_found"):
                 turns = (
                     ModelMessage("user", record.question),
@@ -80,6 +84,15 @@ class Journal:
         with self.store.transaction() as db:
             sql = "INSERT OR REPLACE INTO deliveries SELECT ?, id FROM questions WHERE id = ?"
             db.executemany(sql, [(message, question) for message in messages])
+
+    def withdraw(self, question: str) -> None:
+        """Record that the answer to the question with this id was never sent."""
+        with self.store.transaction() as db:
+            sql = "UPDATE questions SET status = 'unsent' WHERE id = ? AND status = 'answered'"
+            db.execute(sql, (question,))
+            for table in ("turns", "reliances"):
+                db.execute(f"DELETE FROM {table} WHERE question = ?", (question,))
+            db.execute("UPDATE shown SET cited = 0 WHERE question = ?", (question,))
 
     def vote(self, question: str, user: str, good: bool, reason: str = "") -> None:
         """Record a user's vote on the question with this id, replacing their earlier vote."""
@@ -102,6 +115,11 @@ class Journal:
             # Remember the claim in memory instead, so that an alert about a full disk is sent.
             self._claimed_in_memory.add(key)
             return True
+
+    def count_claims(self, prefix: str, since: datetime) -> int:
+        """Count the keys that start with `prefix` and were claimed since then."""
+        sql = "SELECT count(*) FROM claims WHERE claimed_at >= ? AND instr(key, ?) = 1"
+        return int(self.store.one(sql, timestamp(since), prefix)[0])
 
     def release(self, key: str) -> None:
         """Give up a claim, so that the key can be claimed again."""

@@ -10,8 +10,20 @@ from index.viewer import Viewer
 
 # The interface through which a question was asked.
 Origin = Literal["python", "slack", "web", "mcp", "eval"]
-# "failed" means that an error ended the question.
-RecordStatus = Literal[AnswerStatus, "failed"]
+# "failed" means that an error ended the question. "unsent" is an answer to a question that the bot
+# only overheard, and was not sure enough of to post.
+RecordStatus = Literal[AnswerStatus, "failed", "unsent"]
+
+
+@dataclass(frozen=True, slots=True)
+class Reliance:
+    """What an answer took from one document."""
+
+    document: str
+    url: str
+    sentences: tuple[str, ...]
+    # The digests of all the sentences that the document had then, which tell later ones apart.
+    digests: frozenset[str]
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -31,6 +43,7 @@ class QuestionRecord:
     spans: tuple[Span, ...]
     # The documents that the tools showed, and whether the answer cites each.
     shown: dict[str, bool] = field(default_factory=dict)
+    relied_on: tuple[Reliance, ...] = ()
 
     def cleaned(self, clean: Callable[[str], str]) -> "QuestionRecord":
         """Return a copy with `clean` applied to the spans, the answer and the notice.

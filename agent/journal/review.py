@@ -1,7 +1,7 @@
 """Journal queries for reports: missed questions, cited documents and votes."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -21,30 +21,54 @@ class MissedQuestion:
     reasons: tuple[str, ...]
 
 
-def misses(journal: Journal) -> list[MissedQuestion]:
-    """Return the questions that found nothing or were voted down, the latest first."""
+@dataclass(frozen=True, slots=True)
+class QuestionScope:
+    """The past questions that someone may be shown."""
+
+    # SQL about a row of `questions`.
+    condition: str = "1"
+    parameters: tuple[str, ...] = ()
+
+    @classmethod
+    def of_curator(cls, user: str | None, public_channels: Collection[str]) -> "QuestionScope":
+        """Return the curator's own questions, the open ones, and those that their askers sent.
+
+        A question is open if it was asked in a public channel, or on the page with no sign-in. An
+        asker sends one by voting on its answer.
+        """
+        return cls(
+            "(questions.user = ? OR questions.channel IN (SELECT value FROM json_each(?)) "
+            "OR (questions.user IS NULL AND origin IN ('web', 'mcp')) "
+            "OR EXISTS (SELECT 1 FROM feedback AS own "
+            "WHERE own.question = questions.id AND own.user = questions.user))",
+            (user or "", json.dumps(list(public_channels))),
+        )
+
+    def includes(self, journal: Journal, question: str) -> bool:
+        sql = f"SELECT 1 FROM questions WHERE id = ? AND {self.condition}"
+        return bool(journal.store.one(sql, question, *self.parameters))
+
+
+def misses(journal: Journal, scope: QuestionScope) -> list[MissedQuestion]:
+    """Return the questions that found nothing or were voted down, the latest first.
+
+    One outside the scope is given as its asker worded it for an expert, if it was handed off.
+    """
     rows = journal.store.all(
-        "SELECT questions.question, asked_at, count(feedback.user), "
-        "json_group_array(reason) FROM questions "
+        f"SELECT iif({scope.condition}, questions.question, "
+        "(SELECT text FROM handoffs WHERE handoffs.question = questions.id)) AS shown_text, "
+        "asked_at, count(feedback.user), "
+        f"json_group_array(iif({scope.condition}, reason, '')) FROM questions "
         "LEFT JOIN feedback ON feedback.question = id AND NOT good WHERE origin <> 'eval' "
-        "GROUP BY id HAVING status = 'not_found' OR count(feedback.user) "
+        "AND id NOT IN (SELECT question FROM handoffs WHERE state = 'verified') GROUP BY id "
+        "HAVING (status = 'not_found' OR count(feedback.user)) AND shown_text IS NOT NULL "
         "ORDER BY questions.rowid DESC LIMIT ?",
-        _MAX_MISSES,
+        *(*scope.parameters, *scope.parameters, _MAX_MISSES),
     )
     return [
         MissedQuestion(question, time, votes > 0, tuple(filter(None, json.loads(reasons))))
         for question, time, votes, reasons in rows
     ]
-
-
-def citations(journal: Journal) -> dict[str, int]:
-    """Return how many answers have cited each document, the most cited first."""
-    return dict(
-        journal.store.all(
-            "SELECT document, count(*) FROM shown JOIN questions ON id = shown.question "
-            "WHERE cited AND origin <> 'eval' GROUP BY document ORDER BY 2 DESC, document"
-        )
-    )
 
 
 def feedback_cases(journal: Journal) -> Iterator[dict[str, Any]]:

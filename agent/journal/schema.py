@@ -55,4 +55,44 @@ MIGRATIONS = (
     CREATE TABLE claims (key TEXT PRIMARY KEY, claimed_at TEXT NOT NULL) WITHOUT ROWID;
     CREATE INDEX claims_by_time ON claims (claimed_at);
     """,
+    # What answers rest on, their corrections, and questions that were handed to an expert.
+    """
+    -- `sentences` is a JSON list. `reviewed` is the fingerprint of the document's version that
+    -- they were last compared with, or empty if the document was gone.
+    CREATE TABLE reliances (
+        question TEXT NOT NULL REFERENCES questions ON DELETE CASCADE,
+        document TEXT NOT NULL,
+        url TEXT NOT NULL,
+        sentences TEXT NOT NULL,
+        digests TEXT NOT NULL,
+        reviewed TEXT,
+        PRIMARY KEY (question, document)
+    );
+    -- `now` is empty if nothing has taken the place of `was`.
+    CREATE TABLE corrections (
+        question TEXT NOT NULL REFERENCES questions ON DELETE CASCADE,
+        document TEXT NOT NULL,
+        url TEXT NOT NULL,
+        was TEXT NOT NULL,
+        now TEXT NOT NULL,
+        PRIMARY KEY (question, document)
+    );
+    CREATE TABLE handoffs (
+        id TEXT PRIMARY KEY,
+        question TEXT NOT NULL REFERENCES questions ON DELETE CASCADE,
+        asker TEXT NOT NULL,
+        expert TEXT NOT NULL,
+        text TEXT NOT NULL,
+        sent_at TEXT NOT NULL,
+        -- The id of the channel or person whose readers alone may get a verified answer from it.
+        conversation TEXT,
+        is_private INTEGER NOT NULL,
+        state TEXT NOT NULL,
+        reply TEXT NOT NULL,
+        -- The id of the request in the expert's direct messages.
+        message TEXT,
+        UNIQUE (question, expert)
+    );
+    CREATE INDEX handoffs_by_message ON handoffs (message);
+    """,
 )

@@ -88,7 +88,7 @@ class PromptBuilder:
         window, ordered = self._window("answer"), self._evidence_by_priority()
         size = min(_SMALL_PASSAGE_TOKENS, window // 8)
         if not self._run.plans:
-            found = sorted((e for e in ordered if e.searched), key=lambda e: -e.hit.strength)
+            found = sorted((e for e in ordered if e.searched), key=lambda e: e.hit.order)
             floor = found[0].hit.strength - FAR_BEHIND if found else 0
             best = [e for e in found[:_SMALL_PASSAGES] if e.hit.strength >= floor]
             ordered = [*(e for e in ordered if not e.searched), *best]
@@ -208,7 +208,7 @@ class PromptBuilder:
         """Return the results of the first searches, the best documents whole if they fit."""
         run, searches = self._run, self._run.first_searches
         results = [(search, result) for search in searches for result in search.results]
-        results.sort(key=lambda pair: -pair[1].hit.strength)
+        results.sort(key=lambda pair: pair[1].hit.order)
         self._widen_best([result for _, result in results], tokens * 2 // 3)
         shown: dict[str, list[str]] = {search.tool: [search.heading] for search in searches}
         for rank, (search, result) in enumerate(results):

@@ -36,7 +36,8 @@ def search_document(context: ToolContext) -> Tool:
 def read_document(context: ToolContext) -> Tool:
     def run(page_id: str, page: Page = 1) -> Observation:
         """Read a whole document, by its page id, evidence key or link."""
-        return read_page(context, "read_document", require_document(context, page_id), page)
+        document = context.view.current_version(require_document(context, page_id))
+        return read_page(context, "read_document", document, page)
 
     return Tool("read_document", run, DOCUMENTS)
 

@@ -27,6 +27,11 @@ def open_cross_encoder(name: str) -> CrossEncoder:
     return OnnxCrossEncoder(prepared) if prepared.graph.exists() else TorchCrossEncoder(prepared)
 
 
+def open_entailment(name: str) -> CrossEncoder:
+    """Load a model whose logits say whether each "passage" follows from the "question"."""
+    return OnnxCrossEncoder(load_prepared(name, "entailment model"))
+
+
 class OnnxCrossEncoder:
     """Runs the exported model on the CPU, one unpadded pair on each core."""
 

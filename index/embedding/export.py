@@ -59,6 +59,25 @@ class _PairModel(torch.nn.Module):  # type: ignore[misc]
         return result.logits, result.hidden_states[len(result.hidden_states) // 2]
 
 
+class _EntailmentModel(torch.nn.Module):  # type: ignore[misc]
+    """A classifier of sentence pairs that gives the log-odds of entailment."""
+
+    def __init__(self, network: Any) -> None:
+        super().__init__()
+        self.network = network
+        labels = {label.lower(): n for n, label in network.config.id2label.items()}
+        if "entailment" not in labels:
+            raise ValueError("it has no label called entailment")
+        self.entailment = labels.pop("entailment")
+        self.others = list(labels.values())
+
+    def forward(self, ids: Any, types: Any) -> Any:
+        has_types = getattr(self.network.config, "type_vocab_size", 0) > 1
+        given = {"token_type_ids": types} if has_types else {}
+        logits = self.network(input_ids=ids, **given).logits
+        return logits[:, [self.entailment]] - logits[:, self.others].logsumexp(1, keepdim=True)
+
+
 @dataclass(frozen=True)
 class _Export:
     """A module to export, with an example of its inputs and the test that its export must pass."""
@@ -177,6 +196,33 @@ def prepare_reranker(name: str, folder: Path) -> None:
     )
 
 
+def prepare_entailment(name: str, folder: Path) -> None:
+    """Write an entailment model's tokenizer, card and ONNX export into `folder`."""
+    model = CrossEncoder(name, device="cpu").float().eval()
+    prepared = _save(name, folder, model.tokenizer, ModelCard(_max_tokens(model), "", "", 0.0))
+    module, premise = _EntailmentModel(model.model), "How long are logs kept?"
+    hypotheses = (
+        "로그 보관 기간이 얼마예요?",
+        "How long are backups kept?",
+        *UNRELATED_QUESTIONS[:4],
+    )
+
+    def inputs(hypothesis: str) -> dict[str, Any]:
+        pair = prepared.tokenizer.encode(premise, hypothesis)
+        return {"ids": torch.tensor([pair.ids]), "types": torch.tensor([pair.type_ids])}
+
+    with torch.no_grad():
+        expected = np.array([float(module(**inputs(text))) for text in hypotheses])
+
+    def is_faithful() -> bool:
+        logits = OnnxCrossEncoder(prepared).logits(premise, hypotheses)
+        return bool(np.abs(expected - logits).max() < _MAX_LOGIT_ERROR)
+
+    _Export(module, inputs(hypotheses[0]), ["logit"], is_faithful).write(prepared, nullcontext())
+    if not prepared.graph.exists():
+        raise ValueError("it could not be exported to ONNX")
+
+
 def _max_tokens(model: Any) -> int:
     return int(min(model.max_seq_length or _MAX_TOKENS, _MAX_TOKENS))
 
@@ -198,4 +244,9 @@ def _save(name: str, folder: Path, tokenizer: Any, card: ModelCard) -> PreparedM
 
 if __name__ == "__main__":
     role, name, folder = sys.argv[1:]
-    {"embedding model": prepare_embedder, "reranker": prepare_reranker}[role](name, Path(folder))
+    preparations = {
+        "embedding model": prepare_embedder,
+        "reranker": prepare_reranker,
+        "entailment model": prepare_entailment,
+    }
+    preparations[role](name, Path(folder))

@@ -20,10 +20,11 @@ _EXPORT_VERSION = 5
 # The whole tokenizer is loaded once a process has encoded this much, which a few searches do not.
 _QUICK_CHARACTERS = 100_000
 
-Role = Literal["embedding model", "reranker"]
+Role = Literal["embedding model", "reranker", "entailment model"]
 _SETTINGS: dict[Role, str] = {
     "embedding model": "[embedding] model",
     "reranker": "[search] reranker",
+    "entailment model": "[search] entailment",
 }
 
 log = logging.getLogger(__name__)

@@ -47,6 +47,8 @@ class Hit:
     # The name of the time zone that times are shown in, or "" for this machine's. The fields
     # themselves stay in UTC.
     timezone: str = "UTC"
+    # Whether a curator has put it first for this question.
+    is_pinned: bool = False
 
     @classmethod
     def of(cls, document: Document, passage: str, url: str = "") -> "Hit":
@@ -67,6 +69,11 @@ class Hit:
     def in_timezone(self, timezone: tzinfo | None) -> "Hit":
         """Return a hit that shows its times in a named zone, or with None in this machine's."""
         return replace(self, timezone=str(timezone or ""))
+
+    @property
+    def order(self) -> tuple[bool, float]:
+        """The key that sorts hits best first."""
+        return not self.is_pinned, -self.strength
 
     @property
     def edit_day(self) -> str:

@@ -8,7 +8,10 @@ from functools import cache, lru_cache, partial
 
 import numpy as np
 
-from index.document import KINDS
+from index.curation.marks import SearchMarks, read_search_marks
+from index.curation.matching import MeaningMatcher, has_questions
+from index.curation.verified import is_current
+from index.document import KINDS, Kind
 from index.embedding.embedder import Embedder
 from index.errors import SunbaeError
 from index.filters import Filters
@@ -18,6 +21,7 @@ from index.search.exact import find_exact, id_query
 from index.search.focus import FocusFinder
 from index.search.hit import Hit, Hits
 from index.search.keywords import KeywordScorer, phrase_query
+from index.search.marked import MarkApplier
 from index.search.ranking import RankedChunk, rank, rerank
 from index.search.reranking import MAX_READ, MIN_READ, Reranker
 from index.search.scoring import cap_code_scores, score_of
@@ -73,6 +77,7 @@ class Searcher:
         self.reranker = Reranker(settings.reranker) if settings.has_reranker else None
         tagger = self.reranker.courtesy_tagger if self.reranker else lambda: None
         self.understander = QueryUnderstander(index, settings, tagger)
+        self.matcher = MeaningMatcher(index, settings, tagger)
         self._by_model: dict[str, _QueryEmbedder] = {}
 
     def search(self, query: str, viewer: Viewer, k: int, filters: Filters, context: str) -> Hits:
@@ -81,6 +86,7 @@ class Searcher:
         kinds = filters.kinds or tuple(kind for kind in KINDS if kind != "person")
         hits: list[Hit] = []
         notices: list[str] = []
+        marks = read_search_marks(self.index.catalog)
         # Code and prose are ranked separately, and then merged.
         for (code,) in self.index.catalog.all("SELECT code FROM totals WHERE chunks ORDER BY code"):
             if own_kinds := tuple(kind for kind in kinds if (kind == "code") == code):
@@ -88,9 +94,15 @@ class Searcher:
                 # The reranker was not trained on code, and cannot see what a follow-up refers to.
                 is_read = not code and not (context and question.is_follow_up)
                 retrieval = self.retrieval(question, viewer, own, context, notices.append)
-                found = self._best(retrieval, k, is_read)
+                found = self._best(retrieval, k, is_read, marks)
                 hits += cap_code_scores(found, hits[0]) if hits else found
-        best = Hits(sorted(hits, key=lambda hit: -hit.strength)[:k])
+        # A source can change long before the end of its sync, which withdraws the stale answers.
+        hits = [h for h in hits if h.kind != "answer" or is_current(self.index.catalog, h.id)]
+        if marks:
+            look_up = partial(self._hit_in, question, viewer, notices.append)
+            applier = MarkApplier(self.index.catalog, marks, viewer, filters, look_up)
+            hits = applier.apply(hits, marks.pinned_for(question.asked, self.matcher))
+        best = Hits(sorted(hits, key=lambda hit: hit.order)[:k])
         if notices:
             best.notice = notices[0]
             log.warning("%s", best.notice)
@@ -100,6 +112,8 @@ class Searcher:
         """Load every model and Chroma now, so that the first search does not wait for them."""
         self.search("안녕하세요 hello", Viewer(), 1, Filters(), "")
         self.index.chroma.count()
+        if has_questions(self.index.catalog):
+            self.matcher.load()
 
     def retrieval(
         self,
@@ -146,20 +160,42 @@ class Searcher:
             matches,
         )
 
-    def _best(self, retrieval: Retrieval, k: int, is_read: bool) -> list[Hit]:
-        """Return the best `k` hits. `is_read` lets the reranker read the first of them."""
+    def _best(self, retrieval: Retrieval, k: int, is_read: bool, marks: SearchMarks) -> list[Hit]:
+        """Return the best `k` hits, and any among them that a mark will lower.
+
+        `is_read` lets the reranker read the first of them.
+        """
         wanted = max(k, MIN_READ)
         weights = self.weights if retrieval.meter.vectors else self._keyword_weights
         # If removing duplicates leaves too few hits, try again with ten times the candidates.
         for factor in (1, 10):
             ranked = rank(retrieval.measure(wanted, factor), weights)
-            best = without_duplicates(ranked, wanted)
-            if len(best) in (wanted, len(ranked)):
+            # A lowered document must not take a place, or hide its rival as a duplicate.
+            rivals = [item for item in ranked if not marks.lowers(item.candidate.document)]
+            best = without_duplicates(rivals, wanted)
+            if len(best) in (wanted, len(rivals)):
                 break
+        if lowered := [item for item in ranked[:wanted] if marks.lowers(item.candidate.document)]:
+            best = sorted([*best, *lowered], key=lambda item: -item.strength)
         if self.reranker and is_read:
             read = partial(self.reranker.read, retrieval.meter.question, retrieval.focus)
             best = rerank(best, MAX_READ, read, weights)
-        return [self._build_hit(item, retrieval) for item in best[:k]]
+        return [self._build_hit(item, retrieval) for item in best[: k + len(lowered)]]
+
+    def _hit_in(
+        self,
+        question: ParsedQuery,
+        viewer: Viewer,
+        on_notice: Callable[[str], None],
+        document: str,
+        kind: Kind,
+    ) -> Hit | None:
+        """Return the hit for the chunk of one document that fits the question best."""
+        retrieval = self.retrieval(question, viewer, Filters(kinds=(kind,)), "", on_notice)
+        rows = self.index.catalog.all("SELECT id FROM chunks WHERE document = ?", document)
+        measured = retrieval.meter.measure(retrieval.finder, [id for (id,) in rows])
+        weights = self.weights if retrieval.meter.vectors else self._keyword_weights
+        return next((self._build_hit(item, retrieval) for item in rank(measured, weights)), None)
 
     def _embedder(self) -> "_QueryEmbedder":
         # A sync in any process can switch the index to another embedding model.

@@ -6,6 +6,8 @@ from collections.abc import Collection, Iterator
 from dataclasses import replace
 from datetime import tzinfo
 
+from index.curation.marks import read_search_marks
+from index.curation.verified import VerifiedAnswer, read_answers, why_stale
 from index.document import Document
 from index.errors import SunbaeError, UsageError
 from index.filters import Filters
@@ -80,6 +82,27 @@ class IndexView:
     def document(self, link: str) -> Document | None:
         """Return a document by its id, or by a link to it or to any part of it."""
         return find_document(self._catalog, link, self.viewer)
+
+    def current_version(self, document: Document) -> Document:
+        """Return the document that has superseded this one, or else the document itself."""
+        successors = read_search_marks(self._catalog).successors_of(document.id)
+        return next(filter(None, map(self.document, successors)), document)
+
+    def verified_answer(self, question: str, is_continued: bool = False) -> VerifiedAnswer | None:
+        """Return the current verified answer to this very question, however it is worded.
+
+        In a conversation that `is_continued`, a question that refers back matches none.
+        """
+        answers = read_answers(self._catalog, self.viewer, only_served=True)
+        if not answers:
+            return None
+        parsed = self._searcher.understander.parse(question, self.viewer)
+        if is_continued and parsed.is_follow_up:
+            return None
+        wordings = (question, parsed.asked)
+        matches = self._searcher.matcher.same_questions(wordings, [a.question for a in answers])
+        found = (a for match in matches for a in answers if a.question == match)
+        return next((a for a in found if why_stale(self._catalog, a) is None), None)
 
     def documents(self, filters: Filters | None = None) -> Iterator[Document]:
         """Yield the matching documents in the order of their ids."""

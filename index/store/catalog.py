@@ -27,3 +27,7 @@ class Catalog(SqliteFile):
         """Return a value of the `meta` table, such as the embedding model's name."""
         row = self.one("SELECT value FROM meta WHERE key = ?", key)
         return str(row[0]) if row else None
+
+    def set_meta(self, key: str, value: str) -> None:
+        with self.transaction() as db:
+            db.execute("INSERT OR REPLACE INTO meta VALUES (?, ?)", (key, value))

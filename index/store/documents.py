@@ -9,7 +9,7 @@ from pydantic import TypeAdapter
 
 from index.document import Document, Kind
 from index.filters import Filters
-from index.links import link_ids
+from index.links import VERIFIED_SOURCE, link_ids
 from index.store.catalog import Catalog
 from index.store.sqlite_file import LAST_CHARACTER
 from index.viewer import Viewer
@@ -92,7 +92,8 @@ def document_ids(catalog: Catalog, viewer: Viewer, prefix: str = "") -> list[str
 
 def source_names(catalog: Catalog) -> list[str]:
     """Return the sources that have documents, whether or not the settings still name them."""
-    return [name for (name,) in catalog.all("SELECT DISTINCT source FROM documents")]
+    rows = catalog.all("SELECT DISTINCT source FROM documents")
+    return [name for (name,) in rows if name != VERIFIED_SOURCE]
 
 
 def ids_of_source(catalog: Catalog, source: str) -> set[str]:
@@ -127,8 +128,9 @@ def list_children(catalog: Catalog, parent: str) -> list[IndexedDocument]:
 
 
 def read_versions(catalog: Catalog) -> dict[str, DocumentVersion]:
-    """Return every document's version, by its id."""
-    rows = catalog.each("SELECT id, fingerprint, title, url FROM documents")
+    """Return the version of every document that a source gave, by its id."""
+    sql = "SELECT id, fingerprint, title, url FROM documents WHERE source <> ?"
+    rows = catalog.each(sql, VERIFIED_SOURCE)
     return {id: DocumentVersion(*version) for id, *version in rows}
 
 

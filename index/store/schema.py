@@ -292,4 +292,51 @@ MIGRATIONS = (
     );
     CREATE INDEX ocr_texts_by_hash ON ocr_texts (hash);
     """,
+    # Marks and verified answers. People typed them, so they outlive the documents that they name.
+    """
+    -- `target` is a pin's question, or the id of a superseded document's successor.
+    -- `is_private` says that the question was asked in a private conversation.
+    CREATE TABLE marks (
+        document TEXT NOT NULL,
+        mark TEXT NOT NULL,
+        target TEXT NOT NULL,
+        url TEXT NOT NULL,
+        target_url TEXT NOT NULL,
+        marked_by TEXT NOT NULL,
+        marked_at TEXT NOT NULL,
+        is_private INTEGER NOT NULL,
+        PRIMARY KEY (document, mark, target)
+    ) WITHOUT ROWID;
+    -- `id` is that of the answer's document, which exists only while the answer is current.
+    -- `conversation` is the id of the channel that it came from, or of a direct message's person.
+    CREATE TABLE verified_answers (
+        id TEXT PRIMARY KEY,
+        question TEXT NOT NULL,
+        answer TEXT NOT NULL,
+        owner_name TEXT NOT NULL,
+        owner_id TEXT NOT NULL,
+        verified_at TEXT NOT NULL,
+        conversation TEXT,
+        is_private INTEGER NOT NULL
+    );
+    -- `digests` names the supporting sentences. They all stood in the version with `fingerprint`.
+    CREATE TABLE verified_sources (
+        answer TEXT NOT NULL REFERENCES verified_answers ON DELETE CASCADE,
+        position INTEGER NOT NULL,
+        document TEXT NOT NULL,
+        url TEXT NOT NULL,
+        digests TEXT NOT NULL,
+        fingerprint TEXT NOT NULL,
+        PRIMARY KEY (answer, position)
+    ) WITHOUT ROWID;
+    -- A cache, by the hash of a question or a sentence.
+    CREATE TABLE sentence_vectors (
+        hash TEXT NOT NULL,
+        model TEXT NOT NULL,
+        vector BLOB NOT NULL,
+        PRIMARY KEY (hash, model)
+    );
+    -- When the document first entered the index. Null if that was before this format.
+    ALTER TABLE documents ADD added_at TEXT;
+    """,
 )

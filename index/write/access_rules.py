@@ -1,5 +1,6 @@
 """The stored rules on who may read a source or a page, which `Viewer.condition` applies."""
 
+import json
 import sqlite3
 from collections.abc import Mapping
 from typing import NamedTuple
@@ -56,3 +57,18 @@ def delete_limit(catalog: Catalog, source: str, root: str) -> bool:
     with catalog.transaction() as db:
         sql = "DELETE FROM rules WHERE source = ? AND root = ?"
         return db.execute(sql, (source, root)).rowcount > 0
+
+
+def read_curators(catalog: Catalog) -> dict[str, str | None]:
+    """Return each name in `[bot] curators`, with its user id or audience key once it has one."""
+    return dict(json.loads(catalog.meta("curators") or "{}"))
+
+
+def store_curators(catalog: Catalog, curators: Mapping[str, str | None]) -> None:
+    catalog.set_meta("curators", json.dumps(curators))
+
+
+def members_of(catalog: Catalog, audience: str) -> list[str]:
+    """Return the user ids in an audience, in order."""
+    sql = "SELECT member FROM members WHERE audience = ? ORDER BY member"
+    return [member for (member,) in catalog.all(sql, audience)]

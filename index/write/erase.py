@@ -12,6 +12,7 @@ from index.links import id_prefix
 from index.store.catalog import Catalog
 from index.store.chroma import ChromaError, ChromaUnreachable
 from index.store.index import Index
+from index.write.curation import answers_resting_on, forget_curation
 from index.write.outbox import Outbox
 from index.write.source_tables import StoredRecord
 
@@ -44,18 +45,20 @@ def forget_ids(
     later put below one of `subtrees` is barred too. `containers` stay, but showed the text.
     """
     with catalog.transaction() as db:
+        answers = answers_resting_on(db, ids)
         count = bar_ids(db, ids)
         db.executemany("UPDATE forgotten SET subpages = 1 WHERE id = ?", [(i,) for i in subtrees])
         db.executemany(
             "UPDATE records SET value = ? WHERE scope = ? AND key = ?",
             [(json.dumps(r.value, ensure_ascii=False), r.scope, r.key) for r in redacted],
         )
-        _record_erasure(db, None, {*ids, *containers}, count)
+        _record_erasure(db, None, {*ids, *containers, *answers}, count)
 
 
 def bar_ids(db: sqlite3.Connection, ids: Collection[str]) -> int:
     """Mark ids as forgotten and delete their documents. Return how many were indexed."""
     listed = json.dumps(sorted(ids))
+    forget_curation(db, ids)
     db.execute("INSERT OR IGNORE INTO forgotten SELECT value, 0 FROM json_each(?)", (listed,))
     db.execute(f"DELETE FROM problems WHERE subject {_IN_LIST}", (listed,))
     return db.execute(f"DELETE FROM documents WHERE id {_IN_LIST}", (listed,)).rowcount
@@ -77,13 +80,17 @@ def delete_source(
         )
         held = [id for (id,) in rows]
         count = db.execute("DELETE FROM documents WHERE source = ?", (source,)).rowcount
+        # Its verified answers are kept for the day that it is added again, but not served.
+        answers = answers_resting_on(db, held)
+        db.execute(f"DELETE FROM documents WHERE id {_IN_LIST}", (json.dumps(answers),))
+        db.execute("DELETE FROM sentence_vectors")
         for table in ("tombstones", "cursors", "runs", "problems", "exported_pages"):
             db.execute(f"DELETE FROM {table} WHERE source = ?", (source,))
         sql = f"DELETE FROM records WHERE source = ? AND scope NOT {_IN_LIST}"
         db.execute(sql, (source, json.dumps(list(kept_scopes))))
         db.execute(f"DELETE FROM cursors WHERE key {_IN_LIST}", (json.dumps(list(reset_cursors)),))
         _drop_unneeded_limits(db, source)
-        _record_erasure(db, source, held, count)
+        _record_erasure(db, source, [*held, *answers], count)
     return count
 
 

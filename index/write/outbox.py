@@ -162,8 +162,7 @@ class Outbox:
                 if stop.is_set():
                     return False
                 group = missing[start : start + _EMBED_BATCH]
-                texts = {r.hash: (r.source, Chunk(r.header, r.text).passage) for r in group}
-                vectors |= self.embed(self._index.embedder, texts)
+                vectors |= self.embed_missing(group)
                 advance(len(group))
             points = [row.point(vectors[row.hash]) for row in rows]
             self._index.chroma.write(points, sorted(set(ids) - {row.chunk for row in rows}))
@@ -194,6 +193,11 @@ class Outbox:
                 "AND NOT EXISTS (SELECT 1 FROM chunks WHERE chunks.hash = vectors.hash))",
                 (model, self._index.target_embedder.name),
             )
+
+    def embed_missing(self, rows: Sequence[QueuedChunk]) -> dict[str, bytes]:
+        """Embed those of these chunks that have no vector, and return the new vectors by hash."""
+        texts = {r.hash: (r.source, Chunk(r.header, r.text).passage) for r in rows if not r.vector}
+        return self.embed(self._index.embedder, texts) if texts else {}
 
     def embed(self, embedder: Embedder, texts: Mapping[str, tuple[str, str]]) -> dict[str, bytes]:
         """Embed passages, store their vectors in the catalog, and return them by hash.

@@ -198,7 +198,8 @@ def _store_document(
         "indexed_at": timestamp(datetime.now(UTC)),
     }
     db.execute(
-        f"INSERT INTO documents ({', '.join(columns)}) VALUES (:{', :'.join(columns)}) "
+        f"INSERT INTO documents (added_at, {', '.join(columns)}) "
+        f"VALUES (:indexed_at, :{', :'.join(columns)}) "
         f"ON CONFLICT DO UPDATE SET {', '.join(f'{c} = :{c}' for c in columns if c != 'id')}",
         columns,
     )

@@ -1,7 +1,7 @@
 """Turning the names in the settings' `readers` into the rules that the index applies."""
 
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 
 from index.errors import UsageError
 from index.filters import Filters
@@ -15,8 +15,10 @@ from index.write.access_rules import (
     Rule,
     RuleKey,
     delete_limit,
+    read_curators,
     read_rules,
     replace_rules,
+    store_curators,
     unmatched_roots,
 )
 from index.write.source_tables import Records
@@ -39,6 +41,19 @@ def apply_rules(catalog: Catalog, sources: Callable[[], Mapping[str, SourceSetti
             replace_rules(db, _wanted_rules(catalog, sources()))
 
 
+def apply_curators(catalog: Catalog, names: Sequence[str]) -> None:
+    """Resolve and store the curators. As in `readers`, a name keeps the first id it matched."""
+    stored = read_curators(catalog)
+    wanted = {n: stored.get(n) or resolve_reader(catalog, n.strip()).reader for n in names}
+    if wanted != stored:
+        store_curators(catalog, wanted)
+
+
+def public_channels(catalog: Catalog) -> list[str]:
+    """Return Slack's ids of the channels that are known to be public."""
+    return [c.id for c in known_channels(Records(catalog)) if not (c.private or c.hidden)]
+
+
 def lift_limit(
     catalog: Catalog, sources: Mapping[str, SourceSettings], source: str, link: str
 ) -> None:
@@ -56,7 +71,7 @@ def _wanted_rules(catalog: Catalog, sources: Mapping[str, SourceSettings]) -> di
     for key, link in _rule_keys(sources):
         # Anyone can rename themselves in Slack, so a name stays bound to the first id it matched.
         name = stored.get(key, Rule()).reader or key.name
-        wanted[key] = _resolve(catalog, parse_id(name).channel or name)._replace(link=link)
+        wanted[key] = resolve_reader(catalog, parse_id(name).channel or name)._replace(link=link)
     listed = {key[:2] for key in wanted}
     # A root that matches nothing is a mistyped link, and another root in its place corrects it.
     new = listed - {key[:2] for key, rule in stored.items() if rule.is_listed}
@@ -81,7 +96,7 @@ def _rule_keys(sources: Mapping[str, SourceSettings]) -> Iterator[tuple[RuleKey,
                 yield RuleKey(source, _root_of(link), name.strip()), link
 
 
-def _resolve(catalog: Catalog, name: str) -> Rule:
+def resolve_reader(catalog: Catalog, name: str) -> Rule:
     """Return the person or channel that a name matches, or nobody if it matches none or several."""
     if _USER_ID.fullmatch(name):
         return Rule(name)

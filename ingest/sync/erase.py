@@ -84,7 +84,7 @@ def erased_ids(catalog: Catalog, erasures: Sequence[Erasure], shown: Collection[
     """
     ids = {id for erasure in erasures for id in erasure.ids or ()}
     for erasure in (erasure for erasure in erasures if erasure.source):
-        services = {parse_id(id).service for id in erasure.ids or ()} - {"file", None}
+        services = {parse_id(id).service for id in erasure.ids or ()} - {"file", "verified", None}
         prefixes = (file_id(erasure.source or "", ""), *(f"{service}:" for service in services))
         ids.update(id for id in shown if id.startswith(prefixes) and not is_held(catalog, id))
     return ids

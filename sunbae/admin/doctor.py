@@ -74,7 +74,7 @@ def _check_source(config: Configuration, name: str, settings: SourceSettings) ->
     kind = kind_of(settings)
     # Opening a source raises if its token is missing.
     kind.open(name, settings, config.environ)
-    posts_alerts = bool(config.settings.alerts.channel)
+    posts_alerts = bool(config.settings.alerts.channel or config.settings.digest.channel)
     guests = config.settings.access.guests
     context = DoctorContext(config.home.folder, config.environ, posts_alerts, guests)
     return kind.diagnose(settings, context)

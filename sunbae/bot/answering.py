@@ -5,7 +5,7 @@ import re
 from dataclasses import dataclass, field
 from threading import Event, Thread
 
-from agent.answer import Stage
+from agent.answer import Answer, Stage
 from agent.plan import Plan
 from index.errors import SunbaeError, safe_cause
 from index.links import slack_id
@@ -14,8 +14,11 @@ from index.text.language import Language, question_language
 from index.viewer import Viewer
 from ingest.slack.fields import Json, stamp, text
 from sunbae.bot.client import SlackClient
-from sunbae.bot.composing import ReplyComposer, buttons
+from sunbae.bot.composing import ReplyComposer
 from sunbae.bot.context import QuestionDeclined, authorize_asker, plain_text, read_thread
+from sunbae.bot.curator_forms import curator_labels
+from sunbae.bot.forms import button_row
+from sunbae.bot.handoff_forms import handoff_offer
 from sunbae.bot.reply import ReplyTarget, SlackReply
 from sunbae.bot.words import Phrase
 from sunbae.questions.approvals import PlanApprovals
@@ -149,9 +152,8 @@ class QuestionHandler:
         )
 
         def show_plan(plan: Plan, key: str) -> None:
-            reply.ask_for_decision(
-                composer.plan(plan), [buttons(language, key, "approve", "cancel")]
-            )
+            labels = {"approve": Phrase.APPROVE(language), "cancel": Phrase.CANCEL(language)}
+            reply.ask_for_decision(composer.plan(plan), [button_row(language, key, labels)])
 
         def resume() -> None:
             reply.begin(asked)
@@ -174,11 +176,7 @@ class QuestionHandler:
         )
         if answer.notice:
             log.warning("%s", answer.notice)
-        votes = (
-            [] if answer.status == "cancelled" else [buttons(language, answer.id, "good", "bad")]
-        )
-        sent = reply.finish(composer.answer(answer), votes)
-        services.journal.delivered(answer.id, [slack_id(place.channel, ts) for ts in sent])
+        send_answer(services, reply, composer, answer, language)
 
     def _earlier_turns(self, question: _Question, viewer: Viewer) -> list[dict[str, str]]:
         """Return the thread's earlier messages from Slack, unless the journal has the thread."""
@@ -196,3 +194,22 @@ class QuestionHandler:
             )
         except SunbaeError as error:
             log.error("A reply could not be delivered: %s.", error)
+
+
+def send_answer(
+    services: Services,
+    reply: SlackReply,
+    composer: ReplyComposer,
+    answer: Answer,
+    language: Language,
+) -> None:
+    """Send an answer with its buttons, and record the messages that carried it."""
+    rows = []
+    if answer.status != "cancelled":
+        labels = {"good": Phrase.HELPFUL(language), "bad": Phrase.NOT_HELPFUL(language)}
+        labels |= curator_labels(services, answer, language)
+        rows.append(button_row(language, answer.id, labels))
+    if answer.status == "not_found" and (offer := handoff_offer(services, answer.id, language)):
+        rows[0]["elements"][:0] = offer["elements"]
+    sent = reply.finish(composer.answer(answer), rows)
+    services.journal.delivered(answer.id, [slack_id(reply.channel, ts) for ts in sent])

@@ -15,7 +15,9 @@ from index.http_headers import read_retry_after
 from index.settings import read_api_key
 from ingest.slack.api.client import SlackRequestError, SlackWebClient
 from ingest.slack.fields import text
+from ingest.slack.manifest import DIRECT_MESSAGE_SCOPE
 from sunbae.bot.blocks import Block, notification_text, rich_text
+from sunbae.bot.formatting import split
 from sunbae.configuration import Configuration
 
 _NO_UNFURLS_OR_MENTIONS = {
@@ -101,6 +103,32 @@ class SlackClient:
         return str(
             self.call("chat.postMessage", channel=channel, thread_ts=thread, **content)["ts"]
         )
+
+    def post_whole(
+        self, channel: str, thread: str | None, text: str, below: Sequence[Block] = ()
+    ) -> None:
+        """Like `post`, but in several messages if the text is long."""
+        messages = split(text)
+        for number, message in enumerate(messages, start=1):
+            self.post(channel, thread, message, below if number == len(messages) else ())
+
+    def post_ephemeral(
+        self, channel: str, thread: str | None, user: str, text: str, below: Sequence[Block] = ()
+    ) -> None:
+        """Show a message to one person, if Slack takes it at once."""
+        content = _content(text, below) if below else {"text": notification_text(text)}
+        self.try_call("chat.postEphemeral", channel=channel, thread_ts=thread, user=user, **content)
+
+    def direct_channel(self, user: str) -> str:
+        """Return the id of the bot's direct messages with a person."""
+        try:
+            return str(self.call("conversations.open", users=user)["channel"]["id"])
+        except SlackRequestError as error:
+            if error.code != "missing_scope":
+                raise
+            remedy = "whoever runs it must add that and reinstall the app"
+            message = f"The app lacks the scope {DIRECT_MESSAGE_SCOPE}; {remedy}"
+            raise SlackRequestError(error.code, message) from None
 
     def update(
         self, channel: str, ts: str, text: str, below: Sequence[Block] = (), wait: bool = True

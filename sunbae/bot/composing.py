@@ -1,7 +1,6 @@
 """Formatting an answer, a plan or a step as a Slack message."""
 
 import re
-from typing import Literal
 
 from agent.answer import Answer, Step
 from agent.plan import Plan
@@ -11,18 +10,8 @@ from index.profile import Profile
 from index.search.hit import Hit
 from index.search.view import IndexView
 from index.text.language import Language
-from sunbae.bot.blocks import Block
 from sunbae.bot.formatting import escape, link, mrkdwn, styled
 from sunbae.bot.words import Phrase, tool_label
-
-# Messages that are already in Slack send these ids back, so they must not change.
-ButtonAction = Literal["approve", "cancel", "good", "bad"]
-_BUTTONS = {
-    "approve": Phrase.APPROVE,
-    "cancel": Phrase.CANCEL,
-    "good": Phrase.HELPFUL,
-    "bad": Phrase.NOT_HELPFUL,
-}
 
 
 class ReplyComposer:
@@ -102,32 +91,6 @@ class ReplyComposer:
         return {name: only.pop() for name, only in found.items() if len(only) == 1}
 
 
-def buttons(language: Language, value: str, *actions: ButtonAction) -> Block:
-    """Return a row of buttons. Slack sends `value` back, with the language before it."""
-    return {
-        "type": "actions",
-        "elements": [
-            {"type": "button", "action_id": action, "text": _plain_text(_BUTTONS[action](language))}
-            | {"value": f"{language} {value}"}
-            for action in actions
-        ],
-    }
-
-
-def reason_form(language: Language, value: str) -> Block:
-    """Return the modal that asks why an answer did not help. Slack sends `value` back with it."""
-    field = {"type": "plain_text_input", "action_id": "text", "multiline": True, "max_length": 2000}
-    label = _plain_text(Phrase.REASON(language))
-    return {
-        "type": "modal",
-        "callback_id": "reason",
-        "private_metadata": value,
-        "title": _plain_text(Phrase.FEEDBACK(language)),
-        "submit": _plain_text(Phrase.SEND(language)),
-        "blocks": [{"type": "input", "block_id": "reason", "label": label, "element": field}],
-    }
-
-
 def _source_line(number: int, hit: Hit, mentions: dict[str, str]) -> str:
     channel = mentions.get(hit.path[0].lower()) if hit.path and parse_id(hit.id).channel else None
     return f"[{number}] {link(hit.url, hit.title)} {channel or ''}".rstrip()
@@ -136,7 +99,3 @@ def _source_line(number: int, hit: Hit, mentions: dict[str, str]) -> str:
 def _shorten(text: str, length: int) -> str:
     """Return the text on one line, cut and escaped. Escaping may add up to 50 characters."""
     return escape(" ".join(text.split())[:length])[: length + 50]
-
-
-def _plain_text(text: str) -> Block:
-    return {"type": "plain_text", "text": text}

@@ -3,12 +3,15 @@
 import re
 from html import unescape
 
+from index.links import parse_id
 from index.viewer import Viewer
 from ingest.slack.api.client import SlackRequestError
 from ingest.slack.fields import Json, part, parts, stamp, text
+from ingest.sync.access_rules import resolve_reader
 from sunbae.bot.client import SlackClient
 from sunbae.bot.reply import ReplyTarget
 from sunbae.bot.words import Phrase
+from sunbae.services import Services
 from sunbae.settings import AccessSettings
 
 # The most pages of replies that are read from a thread.
@@ -50,8 +53,14 @@ def authorize_asker(
     authorize_user(slack, place.user, team, access)
     if place.is_direct:
         return Viewer(place.user)
+    authorize_channel(slack, place.channel, access)
+    return Viewer(place.user, place.channel)
+
+
+def authorize_channel(slack: SlackClient, channel_id: str, access: AccessSettings) -> None:
+    """Raise `QuestionDeclined` if people from outside may read the channel."""
     try:
-        channel = part(slack.call("conversations.info", channel=place.channel), "channel")
+        channel = part(slack.call("conversations.info", channel=channel_id), "channel")
     except SlackRequestError as refusal:
         # This is a group direct message, whose members the app may not list, so treat it as shared.
         if refusal.code in ("missing_scope", "channel_not_found"):
@@ -60,7 +69,14 @@ def authorize_asker(
     is_shared = channel.get("is_ext_shared") or channel.get("is_pending_ext_shared")
     if is_shared and not access.external_channels:
         raise QuestionDeclined(Phrase.SHARED_CHANNEL)
-    return Viewer(place.user, place.channel)
+
+
+def find_channel(services: Services, name: str) -> str | None:
+    """Return Slack's id of the channel that a setting names, by its id or as the index knows it."""
+    if re.fullmatch("[CG][A-Z0-9]{6,}", name):
+        return name
+    reader = resolve_reader(services.index.catalog, f"#{name.removeprefix('#')}").reader
+    return parse_id(reader or "").channel
 
 
 def read_thread(

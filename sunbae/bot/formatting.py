@@ -44,6 +44,12 @@ def styled(text: str, style: str) -> str:
     return start + text + end
 
 
+def quoted(text: str) -> str:
+    """Return someone's plain text as a quotation, in which nothing is markup."""
+    lines = escape(text).replace(FENCE, "'''").splitlines()
+    return "\n".join(f"> {line}" for line in lines)
+
+
 def link(url: str, title: str) -> str:
     """Return a Slack link, or only the title if the URL is too long or has another scheme."""
     label = escape(" ".join(title.split())[:150])

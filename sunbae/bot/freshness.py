@@ -14,7 +14,7 @@ from ingest.slack.live.source import SlackSource
 from ingest.slack.settings import SlackSettings
 from sunbae.configuration import Configuration
 from sunbae.questions.queue import QuestionQueue
-from sunbae.syncing import plan_sync, resolve_readers
+from sunbae.syncing import plan_sync, resolve_readers, review_curation
 
 # Changes are collected for this long, so that a busy thread is read once, not once per message.
 _BATCH_SECONDS = 2.0
@@ -72,6 +72,7 @@ class LiveIndexer:
             sync = replace(plan_sync(self._index, config, stop=self._stop), sources=sources)
             stored = [sync.patch(name) for name in sources]
             resolve_readers(self._index.catalog, config.home)
+            review_curation(self._index)
             return all(stored)
         except Exception as error:
             self._warn(error)

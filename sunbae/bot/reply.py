@@ -51,6 +51,7 @@ class SlackReply:
     def __init__(self, slack: SlackClient, place: ReplyTarget, closing: Event) -> None:
         """Once `closing` is set, a failed delivery is not tried again."""
         self._slack, self._place, self._closing = slack, place, closing
+        self.channel = place.channel
         self._lock = RLock()
         self._ts: str | None = None
         # The key of a message whose posting failed, though it may have arrived.

@@ -10,7 +10,18 @@ import typer
 
 from index.embedding.model_cache import turn_off_telemetry
 from index.errors import SunbaeError, UsageError
-from sunbae.cli import asking, inspecting, operating, reviewing, searching, setup, syncing, tokens
+from sunbae.cli import (
+    asking,
+    curating,
+    inspecting,
+    learning,
+    operating,
+    reviewing,
+    searching,
+    setup,
+    syncing,
+    tokens,
+)
 from sunbae.cli.options import HomeOption
 from sunbae.cli.terminal import note
 
@@ -59,11 +70,12 @@ def build() -> typer.Typer:
         ),
         *(inspecting.inspect, inspecting.dump, operating.serve, operating.mcp, operating.doctor),
         *(operating.backup, operating.restore, operating.remove, operating.forget),
-        operating.lift,
+        *(operating.lift, learning.rehearse, learning.digest),
     )
     for command in commands:
         cli.command()(command)
-    cli.add_typer(tokens.token)
+    for group in (curating.curate, curating.faq, curating.handoff, tokens.token):
+        cli.add_typer(group)
     return cli
 
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from index.errors import UsageError
-from sunbae.cli.options import DeletionsOption, HomeOption, JsonOption, open_home
+from sunbae.cli.options import DeletionsOption, HomeOption, JsonOption, SinceOption, open_home
 from sunbae.cli.problems import problem_lines
 from sunbae.cli.terminal import local_time, note, show, show_json, show_table
 
@@ -35,15 +35,28 @@ def inspect(
     allow_deletions: DeletionsOption = False,
     gaps: Annotated[bool, typer.Option("--gaps", help="Show what nobody has written.")] = False,
     access: Annotated[bool, typer.Option("--access", help="Show who can see what.")] = False,
+    corrections: Annotated[
+        bool, typer.Option("--corrections", help="Show answers that a change has outdated.")
+    ] = False,
+    conflicts: Annotated[
+        bool, typer.Option("--conflicts", help="Show pages that disagree on a figure.")
+    ] = False,
+    usage: Annotated[bool, typer.Option("--usage", help="Count questions and votes.")] = False,
+    since: SinceOption = None,
     json: JsonOption = False,
     home: HomeOption = None,
 ) -> None:
     """Show what is covered and what was left out, or what became of one link."""
     from index.reports.document_status import read_document_status
-    from sunbae.cli import reports
+    from sunbae.cli import learning, reports
 
-    if sum((url is not None, verify or repair, gaps, access)) > 1:
-        raise UsageError("Give only one of a link, --verify, --gaps and --access.")
+    if sum((url is not None, verify or repair, gaps, access, corrections, conflicts, usage)) > 1:
+        raise UsageError(
+            "Give only one of a link, --verify, --gaps, --access, --corrections, --conflicts and "
+            "--usage."
+        )
+    if since and not usage:
+        raise UsageError("--since limits the report of --usage; give both.")
     with open_home(context, home) as services:
         if verify or repair:
             reports.show_verification(services, repair, allow_deletions, json)
@@ -51,6 +64,12 @@ def inspect(
             reports.show_gaps(services, everything, json)
         elif access:
             reports.show_access(services, json)
+        elif corrections:
+            learning.show_corrections(services, json)
+        elif conflicts:
+            learning.show_conflicts(services, json)
+        elif usage:
+            learning.show_usage(services, since, json)
         elif url is None:
             _show_coverage(services.index.catalog, services.config.settings, everything, json)
         else:

@@ -102,6 +102,8 @@ def remove(
     """Delete a source from the settings, the index and the journal."""
     from index.reports.access_faults import unlisted_limits
     from sunbae.admin import erase
+    from sunbae.learning.curators import Curator
+    from sunbae.learning.verified import list_answers
 
     with open_home(context, home) as services:
         note(_ERASING)
@@ -109,6 +111,11 @@ def remove(
         for fault in unlisted_limits(services.index.catalog):
             if fault.source == source:
                 note(fault.detail)
+        answers = list_answers(services, Curator.operator(services.index.catalog))
+        if any(listed.stale == "removed" for listed in answers):
+            note(
+                "Verified answers that rest on it are kept, but not served; see `sunbae faq list`."
+            )
     show(f"Removed {source} and its {count:,} document{'s' * (count != 1)}.")
 
 

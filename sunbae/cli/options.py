@@ -1,5 +1,6 @@
 """The options that several commands take."""
 
+from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
@@ -28,6 +29,9 @@ DeletionsOption = Annotated[
 ]
 ModelOption = Annotated[
     str | None, typer.Option(help="A model of your endpoint, or local, local:NAME or none.")
+]
+SinceOption = Annotated[
+    datetime | None, typer.Option(formats=["%Y-%m-%d"], metavar="DAY", help="From this day on.")
 ]
 EffortOption = Annotated[
     Literal["low", "medium", "high"] | None, typer.Option(help="How much a question may spend.")

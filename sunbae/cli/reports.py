@@ -48,7 +48,7 @@ def show_access(services: Services, json: bool) -> None:
 def show_gaps(services: Services, everything: bool, json: bool) -> None:
     """Print the questions that had no good answer, and the old pages that are often cited."""
     gaps, old = (
-        find_gaps(services.index.embedder, services.journal),
+        find_gaps(services, Viewer.operator()),
         find_old_pages(services.view(Viewer.operator()), services.journal),
     )
     if json:

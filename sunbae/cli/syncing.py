@@ -164,11 +164,15 @@ def _sync_with_bars(
 ) -> "SyncReport":
     from sunbae.app import Sunbae
     from sunbae.cli.progress import ProgressBars
+    from sunbae.serve.upkeep import post_notices
 
     with ProgressBars() as bars:
-        return Sunbae(services).sync(
+        report = Sunbae(services).sync(
             *sources, full=full, allow_deletions=allow_deletions, stop=stop, progress=bars.advance
         )
+    if not stop.is_set():
+        post_notices(services)
+    return report
 
 
 def _report_and_exit(report: "SyncReport", json: bool) -> None:

@@ -24,6 +24,12 @@ def local_time(stored: str, timezone: tzinfo | None) -> str:
     return timestamp(datetime.fromisoformat(stored), timezone)
 
 
+def one_line(text: str, length: int = 200) -> str:
+    """Return a text on one line, cut to `length` characters."""
+    line = " ".join(text.split())
+    return line if len(line) <= length else line[: length - 1] + "…"
+
+
 def show(text: str = "") -> None:
     """Print a result to standard output."""
     print(printable(text), flush=True)

@@ -1,19 +1,29 @@
 """Knowledge gaps: questions without a good answer, and old pages that are often cited."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
+from functools import cache
 
 import numpy as np
 
 from agent.journal.journal import Journal
-from agent.journal.review import MissedQuestion, citations, misses
+from agent.journal.review import MissedQuestion, QuestionScope, misses
+from agent.journal.usage import citations
+from index.curation.verified import read_answers
 from index.document import timestamp
 from index.embedding.embedder import Embedder
 from index.search.view import IndexView
+from index.store.catalog import Catalog
+from index.viewer import Viewer
+from ingest.sync.access_rules import public_channels
+from sunbae.services import Services
 
 # The similarity at which two questions are grouped, on a scale where 0 is the embedding model's
 # similarity of unrelated texts and 1 is identical.
 _SAME_TOPIC_SIMILARITY = 0.5
+# How many of the latest misses are compared with the verified answers.
+_MAX_MATCHED = 100
 # An old page is reported only if at least this many answers have cited it.
 _MIN_CITATIONS = 3
 # A page is old once it has gone this long without an edit.
@@ -43,9 +53,37 @@ class OldPage:
     last_edited_time: str
 
 
-def find_gaps(embedder: Embedder, journal: Journal) -> list[KnowledgeGap]:
-    """Group the missed questions by meaning, and return the groups, the most asked first."""
-    found = misses(journal)
+def find_gaps(services: Services, viewer: Viewer) -> list[KnowledgeGap]:
+    """Return the gaps that the operator or a curator may see, the most asked first.
+
+    A verified answer closes the gap of the questions that it answers, if they came before it.
+    """
+    catalog, view = services.index.catalog, services.view(viewer)
+    found = misses(services.journal, question_scope(catalog, viewer))
+    if answers := read_answers(catalog, viewer, only_served=True):
+        answer_to = cache(view.verified_answer)
+        latest = answers[0].verified_at
+        # Matching takes a model's time, so only the latest misses are tried.
+        open_ones = [
+            miss
+            for miss in found[:_MAX_MATCHED]
+            if miss.asked_at > latest
+            or not (answer := answer_to(miss.question))
+            or miss.asked_at > answer.verified_at
+        ]
+        found = [*open_ones, *found[_MAX_MATCHED:]]
+    return group_misses(services.index.embedder, found)
+
+
+def question_scope(catalog: Catalog, viewer: Viewer) -> QuestionScope:
+    """Return the past questions that the operator or a curator may be shown."""
+    if viewer.holds_files:
+        return QuestionScope()
+    return QuestionScope.of_curator(viewer.user, public_channels(catalog))
+
+
+def group_misses(embedder: Embedder, found: Sequence[MissedQuestion]) -> list[KnowledgeGap]:
+    """Group missed questions by meaning, and return the groups, the most asked first."""
     vectors = {text: embedder.embed_query(text) for text in {miss.question for miss in found}}
     groups: list[list[MissedQuestion]] = []
     for miss in found:
@@ -72,7 +110,8 @@ def find_gaps(embedder: Embedder, journal: Journal) -> list[KnowledgeGap]:
 
 def find_old_pages(view: IndexView, journal: Journal) -> list[OldPage]:
     """Return the old pages that answers often cite, the most cited first."""
-    often = ((id, count) for id, count in citations(journal).items() if count >= _MIN_CITATIONS)
+    cited = citations(journal.store, datetime.fromtimestamp(0, UTC))
+    often = ((id, count) for id, count in cited.items() if count >= _MIN_CITATIONS)
     return [
         OldPage(page.id, page.title, page.url, count, timestamp(page.last_edited_time))
         for id, count in often

@@ -4,7 +4,7 @@ import logging
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
-from threading import Event
+from threading import Event, Thread
 
 from index.errors import SunbaeError
 from index.store.runs import last_success
@@ -13,6 +13,7 @@ from ingest.sync.report import SyncReport
 from scheduler import Job, run_schedule
 from sunbae.questions.queue import QuestionQueue
 from sunbae.serve.alerts import Alerts
+from sunbae.serve.upkeep import Upkeep
 from sunbae.services import Services
 from sunbae.syncing import is_overdue, plan_sync, run_sync, scheduled_jobs
 
@@ -34,8 +35,9 @@ class ScheduledSync:
     queue: QuestionQueue | None = None
 
     def run(self) -> None:
-        """Run the schedule until `stop` is set."""
+        """Run the schedule, and the upkeep that follows it, until `stop` is set."""
         started = datetime.now(UTC)
+        Thread(target=Upkeep(self.services, self.stop).run, daemon=True).start()
         run_schedule(lambda: self._jobs(started), self._sync, self.stop)
 
     def _jobs(self, started: datetime) -> list[Job]:

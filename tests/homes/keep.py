@@ -14,6 +14,9 @@ from sunbae.admin.backup import back_up
 from sunbae.admin.erase import forget
 from sunbae.app import Sunbae
 from sunbae.home import Home
+from sunbae.learning.curators import Curator
+from sunbae.learning.marks import pin
+from sunbae.learning.verified import add_answer
 from sunbae.services import Services
 from tests.repositories import Repo
 from tests.standins.notion import Notion
@@ -49,6 +52,10 @@ def main():
             app, index = Sunbae(services), services.index
             app.sync()
             forget(services, forgotten)
+            operator = Curator.operator(index.catalog)
+            parking = app.search("Where do staff park?")[0].url
+            add_answer(services, operator, "Which level is ours?", "Level B3.", [parking])
+            pin(services, operator, parking, "Where does my car go?")
             services.journal.vote(
                 app.ask("Where do staff park?", model="none", thread="t").id, "U1", True
             )

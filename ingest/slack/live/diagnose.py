@@ -5,7 +5,7 @@ from threading import Event
 
 from index.errors import SunbaeError
 from ingest.slack.api.client import SlackApi
-from ingest.slack.manifest import AGENT_SCOPE, BOT_SCOPES, SCOPES
+from ingest.slack.manifest import AGENT_SCOPE, BOT_SCOPES, DIRECT_MESSAGE_SCOPE, SCOPES
 from ingest.slack.settings import APP_TOKEN, SlackSettings
 from ingest.source_kind import DoctorContext, Finding
 
@@ -24,6 +24,13 @@ def diagnose_app(settings: SlackSettings, context: DoctorContext) -> Iterator[Fi
     if api.scopes is not None and (missing := sorted(needed - api.scopes)):
         remedy = "add them under OAuth & Permissions and reinstall the app"
         yield "failed", f"The app lacks the scopes {', '.join(missing)}; {remedy}."
+    has_bot = APP_TOKEN in context.environ
+    if has_bot and api.scopes is not None and DIRECT_MESSAGE_SCOPE not in api.scopes:
+        yield (
+            "warning",
+            f"The app lacks the scope {DIRECT_MESSAGE_SCOPE}, so it cannot ask an expert or a "
+            "stale answer's owner; add it under OAuth & Permissions and reinstall the app.",
+        )
     if context.answers_guests and AGENT_SCOPE in (api.scopes or ()):
         yield (
             "warning",

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from hypothesis import settings
 
-from index.embedding.cross_encoder import open_cross_encoder
+from index.embedding.cross_encoder import open_cross_encoder, open_entailment
 from index.embedding.embedder import SentenceEmbedder
 from index.settings import EmbeddingSettings
 from index.store.index import Index
@@ -50,6 +50,7 @@ def loaded_rerankers():
     """Every searcher uses the real reranker that is already loaded."""
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr("index.search.reranking.open_cross_encoder", cache(open_cross_encoder))
+        patch.setattr("index.curation.matching.open_entailment", cache(open_entailment))
         yield
 
 

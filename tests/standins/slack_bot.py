@@ -4,10 +4,12 @@ import json
 import re
 import threading
 import time
+from collections import defaultdict
 from contextlib import suppress
 from itertools import count
 
 from slack_sdk.models.blocks import Block
+from slack_sdk.models.views import View
 from websockets.exceptions import ConnectionClosed
 from websockets.sync.server import serve
 
@@ -17,11 +19,19 @@ from tests.standins.slack import Refused, Slack
 BOT_SCOPES = {
     **dict.fromkeys(("chat.postMessage", "chat.postEphemeral", "chat.update"), "chat:write"),
     "chat.delete": "chat:write",
+    "conversations.open": "im:write",
     **dict.fromkeys(("chat.startStream", "chat.appendStream", "chat.stopStream"), "chat:write"),
     "agents.sessions.setStatus": "assistant:write",
     "assistant.threads.setSuggestedPrompts": "assistant:write",
 }
 EVENT_SCOPES = {"app_mention": "app_mentions:read", "message.im": "im:history"}
+# The field of a form's state that holds each kind of element's value.
+STATES = {
+    "plain_text_input": "value",
+    "users_select": "selected_user",
+    "radio_buttons": "selected_option",
+    "checkboxes": "selected_options",
+}
 
 
 def until(condition, seconds=90):
@@ -47,9 +57,11 @@ class SlackWithBot(Slack):
         super().__init__()
         self.app_token = "xapp" + "-stand-in"
         self.scopes |= {*BOT_SCOPES.values(), *EVENT_SCOPES.values()}
-        self.statuses, self.streaming, self.acknowledged = {}, set(), set()
+        self.statuses, self.streaming, self.acknowledged = {}, set(), {}
         self.sockets, self.direct = [], set()
         self._envelopes = count(1)
+        # What each person was shown alone, the forms that were opened, and the unused triggers.
+        self.ephemeral, self.forms, self._triggers = defaultdict(list), [], set()
 
     def __enter__(self):
         self._socket_server = serve(self._connected, "127.0.0.1", 0, ping_interval=None)
@@ -102,14 +114,61 @@ class SlackWithBot(Slack):
 
     def press(self, user, event, action):
         """Press a button in the bot's last message of that thread."""
-        message = self.said(event)[-1]
-        (button,) = (e for e in message["blocks"][-1]["elements"] if e["action_id"] == action)
-        about = {"channel": {"id": event["channel"]}, "message": message, "actions": [button]}
-        self.interact("block_actions", user, trigger_id="trigger", **about)
+        self.press_in(user, event["channel"], self.said(event)[-1], action)
+
+    def press_in(self, user, channel, message, action):
+        """Press a button in any message. Slack does not send an ephemeral one back."""
+        rows = (block["elements"] for block in message["blocks"] if block["type"] == "actions")
+        (button,) = (e for row in rows for e in row if e["action_id"] == action)
+        about = {"channel": {"id": channel}, "actions": [button]}
+        about |= {"message": message} if "ts" in message else {}
+        self._triggers.add(trigger := f"trigger-{next(self._envelopes)}")
+        self.interact("block_actions", user, trigger_id=trigger, **about)
+
+    def open_form(self, user, channel, message, action):
+        """Press a button, and return the form that it opens."""
+        before = len(self.forms)
+        self.press_in(user, channel, message, action)
+        return until(lambda: self.forms[before:])[0]
+
+    def submit(self, user, form, **typed):
+        """Send a form, with its initial values where none is given. Returns its errors."""
+        values = {}
+        for block in (b for b in form["blocks"] if b["type"] == "input"):
+            element, given = block["element"], typed.pop(block["block_id"], None)
+            initial = next((v for name, v in element.items() if name.startswith("initial_")), None)
+            options = {option["value"]: option for option in element.get("options", ())}
+            if given is not None and options:
+                given = options[given] if isinstance(given, str) else [options[v] for v in given]
+            value = initial if given is None else given
+            assert value or block.get("optional"), f"Slack requires {block['block_id']}"
+            values[block["block_id"]] = {element["action_id"]: {STATES[element["type"]]: value}}
+        assert not typed, "the form has no such field"
+        reply = self.interact("view_submission", user, view=form | {"state": {"values": values}})
+        return reply.get("errors")
+
+    def overhear(self, user, text, channel, **fields):
+        """Write in a channel without a mention. Returns the event."""
+        with self._lock:
+            ts = self.post(channel, user, text, **fields)
+        self.emit(
+            event := self.message(channel, ts) | {"channel": channel, "channel_type": "channel"}
+        )
+        return event
+
+    def top_level(self, channel):
+        """The bot's messages in a channel or in direct messages, outside any thread."""
+        with self._lock:
+            found = [dict(message) for _, message in sorted(self.messages[channel].items())]
+        return [
+            m
+            for m in found
+            if m["user"] == self.bot_user and m.get("thread_ts", m["ts"]) == m["ts"]
+        ]
 
     def interact(self, kind, user, **fields):
         who = {"user": {"id": user, "team_id": self.team}, "team": {"id": self.team}}
-        self._send("interactive", {"type": kind, **who, **fields})
+        return self._send("interactive", {"type": kind, **who, **fields})
 
     def said(self, event):
         """The bot's messages in the event's thread."""
@@ -135,13 +194,15 @@ class SlackWithBot(Slack):
         envelope = {"type": kind, "envelope_id": id, "payload": payload}
         until(lambda: self.sockets)[-1].send(json.dumps(envelope))
         until(lambda: id in self.acknowledged)
+        return self.acknowledged[id]
 
     def _connected(self, socket):
         socket.send(json.dumps({"type": "hello"}))
         self.sockets.append(socket)
         with suppress(ConnectionClosed):
             for message in socket:
-                self.acknowledged.add(json.loads(message)["envelope_id"])
+                reply = json.loads(message)
+                self.acknowledged[reply["envelope_id"]] = reply.get("payload") or {}
 
     def _channel(self, args, *, as_member=False):
         if args.get("channel") in self.direct:
@@ -219,7 +280,22 @@ class SlackWithBot(Slack):
         self.statuses[args["channel_id"], args["thread_ts"]] = args["status"]
         return {}
 
-    def _api_chat_postEphemeral(self, _):
+    def _api_chat_postEphemeral(self, args):
+        self.ephemeral[args["user"]].append(self._shown(args))
         return {}
 
-    _api_views_open = _api_assistant_threads_setSuggestedPrompts = _api_chat_postEphemeral
+    def _api_conversations_open(self, args):
+        self.direct.add(channel := f"D{args['users'][1:]}")
+        return {"channel": {"id": channel}}
+
+    def _api_views_open(self, args):
+        if args["trigger_id"] not in self._triggers:
+            raise Refused("exchanged_trigger_id")
+        self._triggers.remove(args["trigger_id"])
+        # The SDK's model raises on a title or a field that is too long.
+        View(**args["view"]).to_dict()
+        self.forms.append(args["view"])
+        return {}
+
+    def _api_assistant_threads_setSuggestedPrompts(self, _):
+        return {}

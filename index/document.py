@@ -30,7 +30,8 @@ class Property:
     """A typed value of a database row, or a column of a database with its options in `value`.
 
     Dates are ISO 8601 text, with `end` for a range. `multi_select`, `people` and `relation` hold a
-    tuple of names. `shown` is the value as the source wrote it, where that differs.
+    tuple of names, and so may `text`. `shown` is the value as the source wrote it, where that
+    differs.
     """
 
     name: str
@@ -73,18 +74,44 @@ class Section:
     author: Person | None = None
     time: datetime | None = None
     # For source code only: the section's first line number, the name of the enclosing definition,
-    # and the names that the section defines.
+    # and the names that the section defines. A review's comment has its file's path as `name`.
     line: int = 0
     name: str = ""
     defines: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)
+class Change:
+    """A commit in the history of a source file."""
+
+    commit: str
+    # When its author wrote it.
+    time: datetime
+    author: str
+    message: str
+    url: str
+    # Its `rebased_commit_id`.
+    rebased_id: str
+    # The first and last of each run of lines that it shaped, as they are numbered today. A deletion
+    # after line n is (n + 1, n).
+    lines: tuple[tuple[int, int], ...] = ()
+    # The file's path at that time, if it has been renamed since.
+    path: str = ""
+
+    def shaped(self, first: int, last: int) -> bool:
+        """Whether it changed any of these lines, or deleted something between them."""
+        return any(start <= last and end >= first for start, end in self.lines)
+
+
+@dataclass(frozen=True, slots=True)
 class Revision:
-    """A source file's size in bytes, and the last commit that changed it."""
+    """A source file's size in bytes, the last commit that changed it, and its history."""
 
     size: int
     commit: str = ""
+    # The newest first.
+    history: tuple[Change, ...] = ()
+    is_history_cut: bool = False
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -112,6 +139,8 @@ class Document:
     audience: str | None = None
     properties: tuple[Property, ...] = ()
     revision: Revision | None = None
+    # Other names by which it is found, and which documents may share: "#123", a commit's id.
+    aliases: tuple[str, ...] = ()
 
     @property
     def part(self) -> str:
@@ -158,8 +187,15 @@ class Document:
         def person(old: Person) -> Person:
             return replace(old, name=change(old.name))
 
+        def revision(old: Revision) -> Revision:
+            history = (
+                replace(c, author=change(c.author), message=change(c.message)) for c in old.history
+            )
+            return replace(old, history=tuple(history))
+
         return replace(
             self,
+            revision=self.revision and revision(self.revision),
             title=change(self.title),
             path=tuple(map(change, self.path)),
             authors=tuple(map(person, self.authors)),

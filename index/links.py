@@ -1,5 +1,6 @@
 """Document ids, and conversion between ids and links."""
 
+import hashlib
 import re
 from typing import Literal, NamedTuple, get_args
 from urllib.parse import parse_qs, unquote, urlsplit
@@ -7,7 +8,7 @@ from urllib.parse import parse_qs, unquote, urlsplit
 from index.code_links import linked_file
 
 # The first part of a document id. A source with ids of its own adds its name here.
-Service = Literal["notion", "slack", "file", "verified"]
+Service = Literal["notion", "slack", "file", "github", "verified"]
 _SERVICES: tuple[Service, ...] = get_args(Service)
 
 # The source of verified answers. No source in the settings can have this name.
@@ -18,6 +19,11 @@ UNKNOWN_PARENT = "unknown:"
 _NOTION_ID = re.compile(r"([0-9a-f]{8}(?:-?[0-9a-f]{4}){3}-?[0-9a-f]{12})/?$", re.IGNORECASE)
 _SLACK_MESSAGE = re.compile(r"/archives/(\w+)/p(\d+)(\d{6})/?$")
 _SLACK_CLIENT = re.compile(r"/client/\w+/\w+/thread/(\w+)-(\d+\.\d{6})/?$")
+# A pull request or an issue, or one of its tabs, on github.com or an Enterprise host.
+_GITHUB_ITEM = re.compile(r"/[\w-]+/[\w.-]+/(?:pull|issues)/(\d{1,12})(?:/.*)?", re.ASCII)
+# "#123", "shop#123" or "acme/shop#123". A Korean particle may follow directly.
+_NUMBER = re.compile(r"(?<![\w./&#-])(?:(?:[\w-]+/)?[\w.-]+)?#\d{1,12}(?![\w-])", re.ASCII)
+_URL = re.compile(r"https?://[!#-'*-;=?-{}~]+")
 
 
 class ParsedId(NamedTuple):
@@ -26,6 +32,7 @@ class ParsedId(NamedTuple):
     notion:PAGE     notion:PAGE:ATTACHMENT
     slack:CHANNEL   slack:CHANNEL:TS   slack:CHANNEL:FILE   slack:user:USER
     file:SOURCE:PATH
+    github:HOST/OWNER/NAME:NUMBER   github:HOST/OWNER/NAME:pulls   github:HOST/OWNER/NAME:issues
     verified:ANSWER
     """
 
@@ -104,6 +111,46 @@ def file_id(source: str, path: str) -> str:
     return f"file:{source}:{path}"
 
 
+def github_container(url: str) -> str:
+    """Return "host/owner/name" for a link into a repository, in lower case."""
+    parts = urlsplit(url)
+    host = (parts.hostname or "").removeprefix("www.").replace(":", ".")
+    return "/".join((host, *parts.path.split("/")[1:3])).lower()
+
+
+def github_id(container: str, item: int | str) -> str:
+    """Return the document id of the pull request or issue with this number."""
+    return f"github:{container}:{item}"
+
+
+def github_list_id(container: str, is_pull: bool) -> str:
+    """Return the id of the database of a repository's pull requests, or of its issues."""
+    return github_id(container, "pulls" if is_pull else "issues")
+
+
+def number_aliases(repository: str, number: int) -> tuple[str, ...]:
+    """Return the ways to refer to an item of the repository "owner/name" by its number."""
+    names = (repository, repository.partition("/")[2], "")
+    return tuple(f"{name.lower()}#{number}" for name in names)
+
+
+def commit_id(sha: str) -> str:
+    """Return the alias of the pull requests that merged a commit."""
+    return f"commit:{sha}"
+
+
+def rebased_commit_id(authored_at: int, message: str) -> str:
+    """Like `commit_id`, from what a rebase leaves as it was: the author's time and subject."""
+    first_line = message.strip().partition("\n")[0].strip()
+    return commit_id(hashlib.sha256(ascii((authored_at, first_line)).encode()).hexdigest()[:20])
+
+
+def references_in(text: str) -> list[str]:
+    """Return a text's links, and its numbers such as "#123" as `number_aliases` writes them."""
+    links = [link.rstrip(".,;:!?") for link in _URL.findall(text)]
+    return [*links, *(number.lower() for number in _NUMBER.findall(_URL.sub(" ", text)))]
+
+
 def verified_id(answer: str) -> str:
     """Return the document id of a verified answer."""
     return f"verified:{answer}"
@@ -116,6 +163,8 @@ def link_ids(link: str) -> tuple[str, ...]:
     # An id stands for itself. "file:" can also start a URL, so that case is handled below.
     if parse_id(link).service not in (None, "file"):
         return (link,)
+    if is_number(link):
+        return (link.lower(),)
     try:
         parts = urlsplit(link)
     except ValueError:
@@ -123,6 +172,8 @@ def link_ids(link: str) -> tuple[str, ...]:
     query = parse_qs(parts.query)
     if parts.scheme == "file":
         return (link.partition("#L")[0], f"file://{unquote(parts.path)}")
+    if parts.hostname and (item := _GITHUB_ITEM.fullmatch(parts.path)):
+        return (github_id(github_container(link), int(item[1])),)
     if file := linked_file(parts):
         # Leave out the commit or branch, so that a link to any version finds the file.
         return (f"blob:{file}",)
@@ -138,14 +189,19 @@ def link_ids(link: str) -> tuple[str, ...]:
     return tuple(notion_id(match[1]) for match in found if match) or (link,)
 
 
+def is_number(text: str) -> bool:
+    """Whether a text is a number such as "#123", which several repositories may have."""
+    return bool(_NUMBER.fullmatch(text.strip()))
+
+
 def is_message_id(id: str) -> bool:
     """Whether an id has the form of a Slack message's."""
     return bool(re.fullmatch(r"slack:\w+:\d+\.\d{6}", id))
 
 
 def is_page_or_message_id(id: str) -> bool:
-    """Whether an id is a Notion page's or a Slack message's.
+    """Whether an id is a Notion page's, a Slack message's, or a pull request's or issue's.
 
     Such an id can be derived from a link alone, before its document has been indexed.
     """
-    return is_message_id(id) or bool(re.fullmatch("notion:[0-9a-f]{32}", id))
+    return is_message_id(id) or bool(re.fullmatch(r"notion:[0-9a-f]{32}|github:\S+:\d+", id))

@@ -23,8 +23,8 @@ class Repo:
         )
         return done.stdout.decode().strip()
 
-    def commit(self, files, *flags, author="Jun Park"):
-        """A file whose content is None is deleted. Returns the commit's id."""
+    def write(self, files):
+        """A file whose content is None is deleted."""
         for name, content in files.items():
             file = self.folder / name
             file.parent.mkdir(parents=True, exist_ok=True)
@@ -32,6 +32,10 @@ class Repo:
                 file.unlink()
             else:
                 file.write_bytes(content.encode() if isinstance(content, str) else content)
+
+    def commit(self, files, *flags, author="Jun Park", message="Change"):
+        """Writes the files and commits all changes. Returns the commit's id."""
+        self.write(files)
         self.git("add", "-Af")
-        self.git("commit", "-q", "--allow-empty", "-m", "Change", *flags, author=author)
+        self.git("commit", "-q", "--allow-empty", "-m", message, *flags, author=author)
         return self.git("rev-parse", "HEAD")

@@ -102,14 +102,19 @@ def list_directory(context: ToolContext) -> Tool:
 def view_file(context: ToolContext) -> Tool:
     def run(path: str, start: Line = 1, end: Line | None = None) -> Observation:
         """Read a source file's lines, by its path, id or evidence key."""
-        ids = (file_id(*place) for place in _resolve_path(context, _normalize_path(path)))
-        found = (context.document(reference) for reference in (*ids, path))
-        document = next((d for d in found if d and parse_id(d.id).path), None)
-        if document is None:
-            raise SunbaeError(_NO_SUCH_PATH.format(_normalize_path(path)))
-        return _read_lines(context, document, start, end)
+        return _read_lines(context, require_file(context, path), start, end)
 
     return Tool("view_file", run, CODE)
+
+
+def require_file(context: ToolContext, path: str) -> Document:
+    """Return the file with this path, id, link or evidence key, or raise `SunbaeError`."""
+    ids = (file_id(*place) for place in _resolve_path(context, _normalize_path(path)))
+    found = (context.document(reference) for reference in (*ids, path))
+    document = next((d for d in found if d and parse_id(d.id).path), None)
+    if document is None:
+        raise SunbaeError(_NO_SUCH_PATH.format(_normalize_path(path)))
+    return document
 
 
 def _normalize_path(path: str) -> str:

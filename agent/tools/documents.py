@@ -23,9 +23,9 @@ def search_document(context: ToolContext) -> Tool:
         after: date | None = None,
         before: date | None = None,
     ) -> Observation:
-        """Search pages, database rows and files, and get the passages that match. The last three
-        arguments are optional: a length shortens the passages, and dates, as YYYY-MM-DD, bound the
-        last edit."""
+        """Search pages, database rows, files, pull requests and issues, and get the passages that
+        match. The last three arguments are optional: a length shortens the passages, and dates, as
+        YYYY-MM-DD, bound the last edit."""
         period = parse_filters(timezone=context.timezone, after=after, before=before)
         filters = replace(period, kinds=DOCUMENTS.kinds)
         return context.search("search_document", query, k, preview_length, filters)
@@ -35,7 +35,7 @@ def search_document(context: ToolContext) -> Tool:
 
 def read_document(context: ToolContext) -> Tool:
     def run(page_id: str, page: Page = 1) -> Observation:
-        """Read a whole document, by its page id, evidence key or link."""
+        """Read a whole document, by its page id, evidence key, link or a number such as #123."""
         document = context.view.current_version(require_document(context, page_id))
         return read_page(context, "read_document", document, page)
 
@@ -45,6 +45,9 @@ def read_document(context: ToolContext) -> Tool:
 def require_document(context: ToolContext, reference: str) -> Document:
     """Return the document with this evidence key, id or link, or raise `SunbaeError`."""
     document = context.document(reference)
+    if document is None and (sharing := context.view.documents_at(reference)):
+        links = ", ".join(document.url for document in sharing)
+        raise SunbaeError(f"Several repositories have that number; use one of: {links}.")
     if document is None:
         # A forbidden document gets the same message as a missing one, to hide that it exists.
         raise SunbaeError("Nothing in the index has that id or link; take one from a search.")

@@ -11,6 +11,7 @@ from agent.tools.observations import Observation, link
 from agent.tools.people import NAMING_PEOPLE
 from agent.tools.tool import Count, Tool, ToolContext
 from index.document import Document, Person, Section
+from index.links import parse_id
 from index.people.directory import Colleague
 from index.people.roles import roles_of
 from index.search.hit import Hit
@@ -86,9 +87,7 @@ def rank_experts(context: ToolContext, topic: str, hits: Iterable[Hit]) -> list[
         if hit.id in seen or not (document := context.view.document(hit.id)):
             continue
         seen.add(hit.id)
-        is_chat = document.kind in ("thread", "conversation")
-        credits = _answerers(document, hit, topic, analyzer) if is_chat else _keepers(document, hit)
-        for person, reason in credits:
+        for person, reason in _credits(document, hit, topic, analyzer):
             if (colleague := context.people.directory.identify(person)) and not colleague.has_left:
                 reasons[colleague].setdefault(hit.id, reason)
     experts = [
@@ -109,13 +108,23 @@ def titled_hits(context: ToolContext, topic: str) -> Iterator[Hit]:
             yield Hit.of(document, document.title)
 
 
-def _keepers(document: Document, hit: Hit) -> Iterator[tuple[Person, Reason]]:
-    """Yield those who have a role in a page or row, and then its authors, who count for less."""
-    roles = roles_of(document)
-    for role in sorted(roles, key=lambda role: len(role.names)):
+def _credits(
+    document: Document, hit: Hit, topic: str, analyzer: Analyzer
+) -> Iterator[tuple[Person, Reason]]:
+    """Yield those whom a document shows to know a topic. A person's first reason counts."""
+    for role in sorted(roles_of(document), key=lambda role: len(role.names)):
         reason = Reason("role", Hit.of(document, role.text), hit.score / len(role.names))
         yield from ((Person(name), reason) for name in role.names)
-    sharing = len(document.authors) + sum(len(role.names) for role in roles)
+    # A pull request or an issue is a discussion as much as a thread is.
+    if document.kind in ("thread", "conversation") or parse_id(document.id).service == "github":
+        yield from _answerers(document, hit, topic, analyzer)
+    else:
+        yield from _authors(document, hit)
+
+
+def _authors(document: Document, hit: Hit) -> Iterator[tuple[Person, Reason]]:
+    """Yield a document's authors, who count for less if it gives anyone a role."""
+    sharing = len(document.authors) + sum(len(role.names) for role in roles_of(document))
     for author in document.authors:
         passage = f"Written by {author.name}: {hit.passage[hit.focus :]}"
         yield author, Reason("wrote", replace(hit, passage=passage, focus=0), hit.score / sharing)
@@ -126,8 +135,10 @@ def _answerers(
 ) -> Iterator[tuple[Person, Reason]]:
     """Yield those who answered in a thread, or in the matching part of a conversation."""
     words = set(analyzer.terms(topic).words)
-    is_thread = document.kind == "thread"
-    messages = document.sections if is_thread else _exchange(document, hit, words, analyzer)
+    if document.kind == "conversation":
+        messages = _exchange(document, hit, words, analyzer)
+    else:
+        messages = [section for section in document.sections if section.time or section.author]
     for message in find_answers(messages, words, analyzer) if messages else ():
         if message.author:
             kind: Literal["answered", "wrote"] = "wrote" if message is messages[0] else "answered"

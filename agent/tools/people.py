@@ -1,7 +1,9 @@
 """Who someone is, and what they work on."""
 
-from collections.abc import Collection
+from collections import defaultdict
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
+from itertools import count
 
 from agent.evidence import Evidence
 from agent.tools.databases import format_cells
@@ -9,7 +11,7 @@ from agent.tools.observations import Observation, link
 from agent.tools.tool import Tool, ToolContext
 from index.document import Document, Person
 from index.filters import Filters
-from index.links import person_id
+from index.links import parse_id, person_id
 from index.people.directory import Colleague
 from index.people.roles import roles_of
 from index.search.hit import Hit
@@ -52,9 +54,9 @@ class PersonObservation(Observation):
         return tuple(person.profile for person in self.people if person.profile)
 
     def render(self) -> str:
-        count = sum(not person.is_unclear for person in self.people)
-        advice = " Several people match; ask again with a full name or id." if count > 1 else ""
-        lines = [f"{self.label}: Found {count} results.{advice}"]
+        found = sum(not person.is_unclear for person in self.people)
+        advice = " Several people match; ask again with a full name or id." if found > 1 else ""
+        lines = [f"{self.label}: Found {found} results.{advice}"]
         for person in self.people:
             if e := person.profile:
                 lines.append(f"\n[{e.key}] {link(e.hit)}\n{e.hit.passage}")
@@ -129,6 +131,9 @@ def _assigned(
 ) -> tuple[tuple[Evidence, ...], int]:
     """Return the newest rows and pages that give these names a role, and how many more do."""
     ids = context.people.documents_naming(names)
+    # Services take turns, so that someone's many pull requests do not crowd out their other work.
+    turns = defaultdict[object, Iterator[int]](count)
+    ids.sort(key=lambda id: next(turns[parse_id(id).service]))
     documents = sorted(
         filter(None, map(context.view.document, ids[:limit])), key=lambda d: d.kind != "row"
     )

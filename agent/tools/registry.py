@@ -6,6 +6,7 @@ from agent.tools.code import list_directory, search_code, view_file
 from agent.tools.databases import list_databases, query_database
 from agent.tools.documents import read_document, search_document
 from agent.tools.experts import find_experts
+from agent.tools.history import get_code_history
 from agent.tools.people import get_person
 from agent.tools.periods import browse_slack, list_changed_documents
 from agent.tools.slack import get_slack_thread_conversations, search_slack
@@ -24,6 +25,7 @@ def make_tools(context: ToolContext) -> dict[str, Tool]:
         search_code,
         list_directory,
         view_file,
+        get_code_history,
         list_databases,
         query_database,
         get_person,

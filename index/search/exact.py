@@ -1,4 +1,4 @@
-"""What an id or a file's name in a query says exactly: whose it is, and who cannot be meant."""
+"""What an id, a link or a file's name in a query says: whose it is, and who cannot be meant."""
 
 import json
 import re
@@ -8,6 +8,7 @@ from pathlib import PurePosixPath
 
 from index.search.candidates import SearchScope
 from index.store.catalog import Catalog
+from index.store.documents import ids_at
 from index.text.terms import fold, plain_words
 from index.understand.query import ParsedQuery, contains_phrase, ids_in
 from index.viewer import Viewer
@@ -31,8 +32,10 @@ class ExactMatches:
 def find_exact(
     catalog: Catalog, question: ParsedQuery, scope: SearchScope, viewer: Viewer
 ) -> ExactMatches:
-    """Look up a query's ids and file names."""
+    """Look up a query's ids, links and file names."""
     named: dict[str, int] = {}
+    for reference in question.references:
+        named |= _referred_to(catalog, reference, scope)
     for id in question.ids:
         named |= _owners(catalog, id, scope)
     for name in question.file_names:
@@ -53,6 +56,17 @@ def _stems(id: str) -> list[str]:
     """Return an id's numbers, and the starts of its words, whose ends a stemmer may have cut."""
     parts = _LETTERS_OR_DIGITS.findall(fold(id))
     return [part if part.isdigit() else part[:3] for part in parts]
+
+
+def _referred_to(catalog: Catalog, reference: str, scope: SearchScope) -> dict[str, int]:
+    """Return the documents that a link, or a number such as "#123", stands for."""
+    rows = catalog.all(
+        "SELECT documents.id, chunks.id FROM documents "
+        "CROSS JOIN chunks ON chunks.document = documents.id AND position = 0 "
+        f"WHERE documents.id IN (SELECT value FROM json_each(?)) AND {scope.condition}",
+        *(json.dumps(ids_at(catalog, reference)), *scope.parameters),
+    )
+    return dict(rows)
 
 
 def _owners(catalog: Catalog, id: str, scope: SearchScope) -> dict[str, int]:

@@ -151,8 +151,8 @@ class Hit:
                 return match[0]
             return f"({moment:%Y-%m-%d %H:%M %Z})"
 
-        is_chat = self.kind in ("thread", "conversation")
-        return _MESSAGE_TIME.sub(convert, text) if is_chat else text
+        has_messages = self.kind in ("thread", "conversation", "row")
+        return _MESSAGE_TIME.sub(convert, text) if has_messages else text
 
 
 def _flatten_markdown(markdown: str) -> str:

@@ -19,6 +19,7 @@ from index.search.searcher import Searcher
 from index.store.documents import (
     document_ids,
     find_document,
+    find_documents,
     newest_documents,
     read_documents,
     source_names,
@@ -103,6 +104,10 @@ class IndexView:
         matches = self._searcher.matcher.same_questions(wordings, [a.question for a in answers])
         found = (a for match in matches for a in answers if a.question == match)
         return next((a for a in found if why_stale(self._catalog, a) is None), None)
+
+    def documents_at(self, alias: str) -> list[Document]:
+        """Return all the documents that share an alias, such as "#123" or a commit's id."""
+        return list(find_documents(self._catalog, alias, self.viewer))
 
     def documents(self, filters: Filters | None = None) -> Iterator[Document]:
         """Yield the matching documents in the order of their ids."""

@@ -9,7 +9,7 @@ from pydantic import TypeAdapter
 
 from index.document import Document, Kind
 from index.filters import Filters
-from index.links import VERIFIED_SOURCE, link_ids
+from index.links import VERIFIED_SOURCE, is_number, link_ids
 from index.store.catalog import Catalog
 from index.store.sqlite_file import LAST_CHARACTER
 from index.viewer import Viewer
@@ -57,13 +57,27 @@ def read_document(catalog: Catalog, id: str, viewer: Viewer) -> Document | None:
 
 
 def find_document(catalog: Catalog, link: str, viewer: Viewer) -> Document | None:
-    """Return the readable document with this id, or the one that contains this link's target."""
+    """Return the readable document with this id, or the one that contains this link's target.
+
+    A number such as "#123" finds nothing if several repositories have it.
+    """
+    found = find_documents(catalog, link, viewer)
+    first = next(found, None)
+    return None if is_number(link) and next(found, None) else first
+
+
+def find_documents(catalog: Catalog, link: str, viewer: Viewer) -> Iterator[Document]:
+    """Yield every readable document that an id, a link or an alias stands for, the best first."""
+    return filter(None, (read_document(catalog, id, viewer) for id in ids_at(catalog, link)))
+
+
+def ids_at(catalog: Catalog, link: str) -> list[str]:
+    """Return the ids that a link may stand for, whether or not they are indexed or readable."""
+    ids = []
     for id in (link.strip(), *link_ids(link)):
         holders = catalog.all("SELECT document FROM links WHERE link = ? ORDER BY document", id)
-        for candidate in (id, *(row[0] for row in holders)):
-            if document := read_document(catalog, candidate, viewer):
-                return document
-    return None
+        ids += [id, *(holder for (holder,) in holders)]
+    return list(dict.fromkeys(ids))
 
 
 def newest_documents(

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
+from index.links import references_in
 from index.text.code_terms import names_in_query
 from index.text.language import Language, question_language
 from index.text.terms import fold, plain_words
@@ -84,6 +85,11 @@ class ParsedQuery:
     def file_names(self) -> list[str]:
         return _FILE_NAME.findall(self.typed)[:_MAX_PHRASES]
 
+    @property
+    def references(self) -> list[str]:
+        """The links in the query, and numbers such as "#123"."""
+        return references_in(self.typed)[:_MAX_PHRASES]
+
     def for_code(self) -> "ParsedQuery":
         """Return a copy with `names` and `literal` filled in, for a search of code."""
         is_word = self.typed.replace("_", "").isalnum()
@@ -127,8 +133,8 @@ def ids_in(text: str) -> list[str]:
 
 
 def is_exact(word: str) -> bool:
-    """Whether a word holds an id or a file's name."""
-    return bool(_ID.search(word) or _FILE_NAME.search(word))
+    """Whether a word holds an id, a reference or a file's name."""
+    return bool(_ID.search(word) or _FILE_NAME.search(word) or references_in(word))
 
 
 def contains_phrase(words: str, phrase: str) -> bool:

@@ -206,7 +206,8 @@ def _store_document(
     db.execute("INSERT OR REPLACE INTO contents VALUES (?, ?)", (id, to_json(document)))
     db.execute("DELETE FROM tombstones WHERE id = ?", (id,))
     db.execute("DELETE FROM links WHERE document = ?", (id,))
-    db.executemany("INSERT INTO links VALUES (?, ?)", [(link, id) for link in _links_of(document)])
+    links = {*_links_of(document), *document.aliases}
+    db.executemany("INSERT INTO links VALUES (?, ?)", [(link, id) for link in links])
     is_in_tree = parse_id(id).service == "notion"
     ancestors = {id, document.parent or id, *document.above} if is_in_tree else set()
     db.execute("DELETE FROM ancestors WHERE document = ?", (id,))

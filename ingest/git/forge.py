@@ -30,6 +30,8 @@ class Forge:
     base: str
     # The rest of a link, with fields for the commit and the path.
     ending: str = "/{commit}/{path}"
+    # What a link to a commit has before the commit's id. Empty if there is no website.
+    commits: str = ""
 
     @classmethod
     def of(cls, remote: str, kind: ForgeKind | None, folder: Path) -> "Forge":
@@ -45,19 +47,24 @@ class Forge:
         guessed: str = "azure" if "/_git/" in web else next(named, "github")
         match kind or guessed:
             case "azure":
-                return cls(web, "?path=/{path}&version=GC{commit}")
+                return cls(web, "?path=/{path}&version=GC{commit}", f"{web}/commit/")
             case "bitbucket" if host == BITBUCKET_CLOUD:
-                return cls(f"{web}/src")
+                return cls(f"{web}/src", commits=f"{web}/commits/")
             case "bitbucket":
-                return cls(f"{_data_center_page(web)}/browse", "/{path}?at={commit}")
+                page = _data_center_page(web)
+                return cls(f"{page}/browse", "/{path}?at={commit}", f"{page}/commits/")
             case "gitlab":
-                return cls(f"{web}/-/blob")
-        return cls(f"{web}/blob")
+                return cls(f"{web}/-/blob", commits=f"{web}/-/commit/")
+        return cls(f"{web}/blob", commits=f"{web}/commit/")
 
     def url(self, commit: str, path: str) -> str:
         return self.base + self.ending.format(
             commit=commit, path=quote(path, errors="surrogateescape")
         )
+
+    def commit_url(self, commit: str) -> str:
+        """Return the link to a commit, or "" if the repository has no website."""
+        return self.commits and self.commits + commit
 
 
 def _data_center_page(web: str) -> str:

@@ -10,13 +10,16 @@ import selectors
 import signal
 import subprocess
 import tempfile
-from collections.abc import Generator, Iterator, Mapping
+from collections.abc import Generator, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from functools import cached_property
+from io import BytesIO
 from pathlib import Path
 from threading import Event
 from time import monotonic
+from typing import IO, NamedTuple
 from urllib.parse import quote
 
 from index.errors import SunbaeError, UsageError
@@ -37,9 +40,9 @@ _SAFE_CONFIG = (
     *("maintenance.autoDetach=false", "http.lowSpeedLimit=1", "http.lowSpeedTime=120"),
 )
 _LOG = (
-    *("log", "-z", "--raw", "-c", "--root", "--no-abbrev", "--no-renames", "--no-ext-diff"),
+    *("log", "-z", "--raw", "-c", "--root", "--no-abbrev", "--combined-all-paths", "--no-ext-diff"),
     *("--no-textconv", "--no-show-signature", "--no-notes", "--no-color", "--no-follow"),
-    *("--encoding=UTF-8", "--format=%x01%H %ct %an"),
+    *("--encoding=UTF-8", "--date-order", "--format=%x01%H %ct %at %an%n%B"),
 )
 # Variables that git sets for a hook. If inherited, they would point git at another repository.
 _LOCATION_VARIABLES = re.compile(r"GIT_(?:\w*DIR\w*|WORK_TREE|INDEX_FILE|NAMESPACE)")
@@ -63,8 +66,28 @@ class TreeEntry:
 @dataclass(frozen=True, slots=True)
 class Commit:
     id: str
+    # When it was committed, and when its author wrote it.
     time: datetime
+    author_time: datetime
     author: str
+    message: str
+
+
+class Version(NamedTuple):
+    """A file at some commit."""
+
+    path: str
+    blob: str
+
+
+@dataclass(frozen=True, slots=True)
+class FileChange:
+    """A commit's making of one version of a file, from its version in each parent that has it."""
+
+    commit: Commit
+    new: Version
+    old: tuple[Version, ...]
+    is_merge: bool
 
 
 def bare_copy_folder(home: Path, source: str) -> Path:
@@ -150,19 +173,45 @@ class Repository:
     def read(self, blob: str) -> bytes:
         return os.fsencode(self._output("cat-file", "blob", blob))
 
-    def commit(self, id: str) -> Commit:
-        return _parse_commit(self._output(*_LOG, "-1", id, "--").split("\0")[0])
+    def read_versions(self, blobs: Iterable[str], max_bytes: int) -> dict[str, bytes]:
+        """Return the content of each blob, except the larger ones. A partial clone gives none."""
+        if self._is_partial:
+            return {}
+        sizes = (line.split() for line in self._batch("--batch-check", blobs).decode().splitlines())
+        small = [id for id, kind, *size in sizes if kind == "blob" and int(size[0]) <= max_bytes]
+        output, contents = BytesIO(self._batch("--batch", small)), {}
+        for blob in small:
+            contents[blob] = output.read(int(output.readline().split()[2]))
+            output.readline()
+        return contents
 
-    def changes(self, commit: str) -> Generator[tuple[Commit, str, str], None, None]:
-        """Yield each change to a file, newest first, as its commit, path and new blob."""
-        with self._running((*_LOG, commit, "--")) as process:
+    def commit(self, id: str) -> Commit:
+        return _parse_commit(self._output(*_LOG, "--no-renames", "-1", id, "--").split("\0")[0])
+
+    def changes(self, commits: str) -> Generator[FileChange, None, None]:
+        """Yield each change to a file in a commit's history or in a range, children first."""
+        # A partial clone lacks the contents by which a file that was renamed and edited is known.
+        renames = "-M100%" if self._is_partial else "-M"
+        with self._running((*_LOG, renames, commits, "--")) as process:
             fields, current = _read_fields(process), None
             for field in fields:
                 field = field.lstrip("\n")
                 if field.startswith("\x01"):
                     current = _parse_commit(field)
                 elif field.startswith(":") and current:
-                    yield current, next(fields), field.split()[-2]
+                    yield _parse_change(current, field, fields)
+
+    @cached_property
+    def _is_partial(self) -> bool:
+        keys = r"^(remote\..*\.promisor|extensions\.partialclone)$"
+        return bool(self._output_or_empty("config", "--get-regexp", keys))
+
+    def _batch(self, option: str, blobs: Iterable[str]) -> bytes:
+        with tempfile.TemporaryFile() as ids:
+            ids.write("".join(f"{blob}\n" for blob in blobs).encode())
+            ids.seek(0)
+            with self._running(("cat-file", option), input=ids) as process:
+                return b"".join(_read_blocks(process))
 
     def _output_or_empty(self, *arguments: str) -> str:
         """Return a git command's stripped output, or "" if it fails."""
@@ -183,6 +232,7 @@ class Repository:
         arguments: tuple[str, ...],
         remedy: str = "check the repository with `git fsck`; a partial clone cannot be read",
         protocols: str = "none",
+        input: IO[bytes] | None = None,
     ) -> Iterator["subprocess.Popen[bytes]"]:
         """Start a git command and yield its process. Raises `SunbaeError` if it fails.
 
@@ -198,7 +248,7 @@ class Repository:
                     # Otherwise a partial clone would fetch missing objects, with a command that its
                     # own configuration names.
                     env=self._environ | {"GIT_ALLOW_PROTOCOL": protocols},
-                    stdin=subprocess.DEVNULL,
+                    stdin=input or subprocess.DEVNULL,
                     stdout=subprocess.PIPE,
                     stderr=errors,
                     # Without a terminal, SSH fails instead of waiting for a passphrase.
@@ -227,9 +277,29 @@ def _error_cause(errors: bytes) -> str:
 
 
 def _parse_commit(field: str) -> Commit:
-    id, seconds, author = field.strip("\n\x01").split("\n")[0].split(" ", 2)
-    time = min(int(seconds or 0), int(datetime(9999, 1, 1, tzinfo=UTC).timestamp()))
-    return Commit(id, datetime.fromtimestamp(time, UTC), author)
+    text = os.fsencode(field).decode(errors="replace")
+    heading, _, message = text.lstrip("\n\x01").partition("\n")
+    id, committed, authored, author = heading.split(" ", 3)
+    return Commit(id, _parse_time(committed), _parse_time(authored), author, message.strip())
+
+
+def _parse_time(seconds: str) -> datetime:
+    latest = int(datetime(9999, 1, 1, tzinfo=UTC).timestamp())
+    return datetime.fromtimestamp(min(int(seconds or 0), latest), UTC)
+
+
+def _parse_change(commit: Commit, line: str, fields: Iterator[str]) -> FileChange:
+    """Read a raw line of the log, and the paths that follow it in `fields`.
+
+    The line has a colon for each parent, then the modes, the blobs and the status.
+    """
+    parents = len(line) - len(line.lstrip(":"))
+    *blobs, status = line.split()[parents + 1 :]
+    is_named_twice = parents > 1 or status[0] in "RC"
+    paths = [next(fields) for _ in blobs] if is_named_twice else [next(fields)] * 2
+    *old, new = map(Version, paths, blobs)
+    # A blob of zeros stands for no file.
+    return FileChange(commit, new, tuple(v for v in old if v.blob.strip("0")), parents > 1)
 
 
 def _read_blocks(process: "subprocess.Popen[bytes]") -> Iterator[bytes]:

@@ -1,18 +1,22 @@
 """The source that reads a branch of a git repository."""
 
 from collections.abc import Iterator, Mapping
-from contextlib import closing
+from dataclasses import replace
+from itertools import starmap
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
-from index.document import Document, Person, Revision
-from index.links import file_id
+from index.document import Change, Document, Person, Revision
+from index.links import file_id, rebased_commit_id
 from ingest.code.documents import with_content
+from ingest.code.screening import MAX_CODE_BYTES
 from ingest.files import UnreadableFile, storable_path
 from ingest.git.file_selection import FileSelection
 from ingest.git.forge import Forge
-from ingest.git.repository import Commit, Repository, TreeEntry, bare_copy_folder
+from ingest.git.history import MAX_CHANGES, Span, find_changes, trace_lines
+from ingest.git.repository import FileChange, Repository, TreeEntry, Version, bare_copy_folder
 from ingest.git.settings import GitSettings
+from ingest.masking import SecretMasker
 from ingest.source import (
     Checkpoint,
     Event,
@@ -25,6 +29,10 @@ from ingest.source import (
 
 # The cursor that holds the head commit, link base and patterns of the last complete sync.
 _STATE = "state"
+# Raise this when an unchanged file gives another document than before. Each is then read again.
+_VERSION = 1
+# A longer commit message is cut to this length, since each file that it changed keeps a copy.
+_MESSAGE_CHARACTERS = 600
 
 
 class GitSource:
@@ -44,6 +52,7 @@ class GitSource:
         repository, head, forge = self._open(sync)
         settings = self._settings
         state = {
+            "version": _VERSION,
             "head": head,
             "base": forge.base,
             "globs": [[*settings.include], [*settings.exclude]],
@@ -58,20 +67,25 @@ class GitSource:
         )
         chosen = {entry.path: entry for entry in entries if selection.accepts(entry)}
         # If history was rewritten, even an unchanged file may link to a commit that is gone.
-        links_still_valid = before.get("base") == forge.base and repository.descends_from(
-            head, before["head"]
-        )
+        is_continued = (before.get("version"), before.get("base")) == (_VERSION, forge.base)
+        is_continued = is_continued and repository.descends_from(head, before["head"])
+        # A file that was changed and changed back has the same blob, but a longer history.
+        new_changes = repository.changes(f"{before['head']}..{head}") if is_continued else ()
+        touched = {change.new.path for change in new_changes}
         known = dict(sync.state.cursors("file:"))
         to_check = {
             path: entry
             for path, entry in chosen.items()
-            if not links_still_valid or known.get(self._id(path), [None])[0] != entry.blob
+            if not is_continued
+            or path in touched
+            or known.get(self._id(path), [None])[0] != entry.blob
         }
-        for done, (entry, commit) in enumerate(_last_commits(repository, head, to_check), start=1):
-            id, url = self._id(entry.path), forge.url(commit.id, entry.path)
-            if sync.full or known.get(id) != [entry.blob, url, commit.id]:
-                yield from self._read_file(sync, repository, entry, commit, url)
-                yield Checkpoint(id, [entry.blob, url, commit.id])
+        for done, (entry, changes) in enumerate(_file_changes(repository, head, to_check), start=1):
+            id, commit = self._id(entry.path), changes[0].commit
+            cursor = [entry.blob, forge.url(commit.id, entry.path), commit.id, _VERSION]
+            if sync.full or known.get(id) != cursor:
+                yield from self._read_file(sync, repository, forge, changes)
+                yield Checkpoint(id, cursor)
             else:
                 yield from (Unchanged(id), Unchanged(f"skipped:{id}"))
             yield Progress(done, len(to_check), "files")
@@ -107,8 +121,10 @@ class GitSource:
         return repository, head, Forge.of(settings.web_url or remote, settings.forge, folder)
 
     def _read_file(
-        self, sync: SyncContext, repository: Repository, entry: TreeEntry, commit: Commit, url: str
+        self, sync: SyncContext, repository: Repository, forge: Forge, changes: list[FileChange]
     ) -> Iterator[Event]:
+        entry, commit = changes[0].new, changes[0].commit
+        url = forge.url(commit.id, entry.path)
         *folders, name = storable_path(entry.path).split("/")
         id, data = self._id(entry.path), repository.read(entry.blob)
         document = Document(
@@ -120,33 +136,57 @@ class GitSource:
             last_edited_time=commit.time,
             path=tuple(folders),
             authors=(Person(commit.author),),
-            revision=Revision(len(data), commit.id),
         )
         try:
-            yield with_content(document, data, sync.state.masker)
+            document = with_content(document, data, sync.state.masker)
         except UnreadableFile as error:
             # Not under the document's id, so that `ListingComplete` deletes its old text.
             yield Skipped(f"skipped:{id}", str(error), storable_path(entry.path), url)
+            return
+        history = _read_history(repository, forge, changes, data, sync.state.masker)
+        revision = Revision(len(data), commit.id, history, len(changes) > MAX_CHANGES)
+        yield replace(document, revision=revision)
 
     def _id(self, path: str) -> str:
         return file_id(self._name, storable_path(path))
 
 
-def _last_commits(
+def _file_changes(
     repository: Repository, head: str, files: Mapping[str, TreeEntry]
-) -> Iterator[tuple[TreeEntry, Commit]]:
-    """Yield each file with the last commit that changed it, newest first.
+) -> Iterator[tuple[TreeEntry, list[FileChange]]]:
+    """Yield each file with its changes, the latest changed file first.
 
-    History is read only as far back as needed. A file that is not found in it gets `head`.
+    A file that is not found in the history counts as made by `head`.
     """
-    waiting = dict(files)
-    changes = repository.changes(head)
-    with closing(changes):
-        for commit, path, blob in changes if waiting else ():
-            if path in waiting and waiting[path].blob == blob:
-                yield waiting.pop(path), commit
-            if not waiting:
-                return
-    if waiting:
+    versions = [Version(path, entry.blob) for path, entry in files.items()]
+    found = find_changes(repository, head, versions)
+    yield from ((files[version.path], changes) for version, changes in found.items())
+    if missing := [version for version in versions if version not in found]:
         commit = repository.commit(head)
-        yield from ((entry, commit) for entry in waiting.values())
+        yield from ((files[v.path], [FileChange(commit, v, (), False)]) for v in missing)
+
+
+def _read_history(
+    repository: Repository, forge: Forge, changes: list[FileChange], data: bytes, mask: SecretMasker
+) -> tuple[Change, ...]:
+    """Return a file's history, given its changes and its content today."""
+    today, kept = changes[0].new, changes[:MAX_CHANGES]
+    blobs = {old.blob for change in kept for old in change.old} - {today.blob}
+    contents = repository.read_versions(blobs, MAX_CODE_BYTES) if blobs else {}
+
+    def describe(change: FileChange, lines: list[Span]) -> Change:
+        commit, path = change.commit, change.new.path
+        # Mask before cutting, since the start of a secret is not known for one.
+        message = mask(commit.message)
+        return Change(
+            commit=commit.id,
+            time=commit.author_time,
+            author=commit.author,
+            message=message[:_MESSAGE_CHARACTERS] + "…" * (len(message) > _MESSAGE_CHARACTERS),
+            url=forge.commit_url(commit.id),
+            rebased_id=rebased_commit_id(int(commit.author_time.timestamp()), commit.message),
+            lines=tuple(lines),
+            path=storable_path(path) if path != today.path else "",
+        )
+
+    return tuple(starmap(describe, trace_lines(kept, contents | {today.blob: data})))

@@ -5,6 +5,7 @@ from typing import Any
 
 from ingest.folder.kind import FOLDER
 from ingest.git.kind import GIT
+from ingest.github.kind import GITHUB
 from ingest.notion.export.kind import NOTION_EXPORT
 from ingest.notion.live.kind import NOTION
 from ingest.record_policy import RecordPolicy
@@ -15,7 +16,15 @@ from ingest.source_kind import SourceKind
 from ingest.source_settings import SourceSettings
 
 # `add` picks the first kind that detects its path. FOLDER detects any folder, so it comes last.
-KINDS: tuple[SourceKind[Any], ...] = (NOTION, SLACK, GIT, SLACK_EXPORT, NOTION_EXPORT, FOLDER)
+KINDS: tuple[SourceKind[Any], ...] = (
+    NOTION,
+    SLACK,
+    GITHUB,
+    GIT,
+    SLACK_EXPORT,
+    NOTION_EXPORT,
+    FOLDER,
+)
 
 
 def kind_of(settings: SourceSettings) -> SourceKind[Any]:

@@ -95,6 +95,7 @@ _TOOL_LABELS = MappingProxyType(
         "list_changed_documents": Translations(en="Listing changed pages", ko="바뀐 문서 보기"),
         "list_directory": Translations(en="Listing files", ko="파일 목록 보기"),
         "view_file": Translations(en="Reading a file", ko="파일 읽기"),
+        "get_code_history": Translations(en="Reading the code's history", ko="코드 이력 읽기"),
         "list_databases": Translations(en="Listing databases", ko="데이터베이스 목록 보기"),
         "query_database": Translations(en="Querying a database", ko="데이터베이스 조회"),
         "get_person": Translations(en="Looking up a colleague", ko="동료 찾기"),

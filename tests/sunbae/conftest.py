@@ -15,6 +15,7 @@ from tests.standins.slack_bot import SlackWithBot
 _VARIABLES = (
     "NOTION_TOKEN",
     "SLACK_BOT_TOKEN",
+    "GITHUB_TOKEN",
     "OPENROUTER_API_KEY",
     "OPENAI_API_KEY",
     "SLACK_APP_TOKEN",

@@ -126,7 +126,12 @@ def test_only_the_tools_whose_sources_exist_are_offered(coded, company):
         context = ToolContext(view(index, Viewer()))
         return {tool.name for tool in usable_tools(make_tools(context), context)}
 
-    assert names(coded) - names(company) == {"search_code", "list_directory", "view_file"}
+    assert names(coded) - names(company) == {
+        "search_code",
+        "list_directory",
+        "view_file",
+        "get_code_history",
+    }
     assert "search_slack" not in names(coded)
 
 

@@ -93,6 +93,7 @@ def all_that_tools_show(context):
         ("find_experts", {"topic": "budget"}),
         ("list_directory", {"depth": 5}),
         ("view_file", {"path": CODE.id}),
+        ("get_code_history", {"path": CODE.id}),
     ]
     assert {name for name, _ in calls} == tools.keys()
     shown = [(tools[name](**args).render(), args) for name, args in calls]

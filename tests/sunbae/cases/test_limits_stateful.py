@@ -205,7 +205,7 @@ def through_tools(services, viewer):
         *(("read_document", {"page_id": id}) for id in ids),
         *(("get_slack_thread_conversations", {"permalink": id}) for id in ids),
         *(("query_database", {"database": id}) for id in ids),
-        *(("view_file", {"path": id}) for id in ids),
+        *((name, {"path": id}) for name in ("view_file", "get_code_history") for id in ids),
         ("get_person", {"name": USERS[0].title()}),
         ("find_experts", {"topic": "budget"}),
         ("list_directory", {}),

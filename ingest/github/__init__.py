@@ -1,0 +1,1 @@
+"""The source `github`: the pull requests and issues of repositories, through the REST API."""

@@ -154,6 +154,12 @@ class Document:
         return self.path[-1 if self.kind == "row" else 0]
 
     @property
+    def is_discussion(self) -> bool:
+        """Whether it is a thread, a run of messages, a pull request or an issue."""
+        is_github_item = self.kind == "row" and parse_id(self.id).service == "github"
+        return is_github_item or self.kind in ("thread", "conversation")
+
+    @property
     def content(self) -> tuple[Section, ...]:
         """The sections, preceded by one that lists the properties.
 

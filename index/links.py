@@ -151,6 +151,11 @@ def references_in(text: str) -> list[str]:
     return [*links, *(number.lower() for number in _NUMBER.findall(_URL.sub(" ", text)))]
 
 
+def without_references(text: str) -> str:
+    """Return a text without what `references_in` finds."""
+    return _NUMBER.sub(" ", _URL.sub(" ", text))
+
+
 def verified_id(answer: str) -> str:
     """Return the document id of a verified answer."""
     return f"verified:{answer}"

@@ -11,7 +11,6 @@ from agent.tools.observations import Observation, link
 from agent.tools.people import NAMING_PEOPLE
 from agent.tools.tool import Count, Tool, ToolContext
 from index.document import Document, Person, Section
-from index.links import parse_id
 from index.people.directory import Colleague
 from index.people.roles import roles_of
 from index.search.hit import Hit
@@ -115,8 +114,7 @@ def _credits(
     for role in sorted(roles_of(document), key=lambda role: len(role.names)):
         reason = Reason("role", Hit.of(document, role.text), hit.score / len(role.names))
         yield from ((Person(name), reason) for name in role.names)
-    # A pull request or an issue is a discussion as much as a thread is.
-    if document.kind in ("thread", "conversation") or parse_id(document.id).service == "github":
+    if document.is_discussion:
         yield from _answerers(document, hit, topic, analyzer)
     else:
         yield from _authors(document, hit)
@@ -133,7 +131,7 @@ def _authors(document: Document, hit: Hit) -> Iterator[tuple[Person, Reason]]:
 def _answerers(
     document: Document, hit: Hit, topic: str, analyzer: Analyzer
 ) -> Iterator[tuple[Person, Reason]]:
-    """Yield those who answered in a thread, or in the matching part of a conversation."""
+    """Yield those who answered in a discussion, or in the matching part of a conversation."""
     words = set(analyzer.terms(topic).words)
     if document.kind == "conversation":
         messages = _exchange(document, hit, words, analyzer)

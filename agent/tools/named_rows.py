@@ -18,7 +18,8 @@ def query_for(context: ToolContext, question: str, hits: Sequence[Hit]) -> dict[
     The database must be named in the question, or be what the best of the `hits` belongs to.
     """
     best = context.view.document(hits[0].id) if hits and hits[0].score >= RELEVANT else None
-    related = (best.id, best.parent) if best else ()
+    # A pull request or an issue is found for what people wrote in it, and not for its cells.
+    related = (best.id, None if best.is_discussion else best.parent) if best else ()
     databases = list(context.view.documents(DATABASES))
     terms = context.view.analyzer.stems_and_bigrams
     asked = terms(question)

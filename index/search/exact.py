@@ -6,10 +6,11 @@ from collections import defaultdict
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 
+from index.links import without_references
 from index.search.candidates import SearchScope
 from index.store.catalog import Catalog
 from index.store.documents import ids_at
-from index.text.terms import fold, plain_words
+from index.text.terms import Analyzer, fold, plain_words
 from index.understand.query import ParsedQuery, contains_phrase, ids_in
 from index.viewer import Viewer
 
@@ -24,13 +25,20 @@ _LETTERS_OR_DIGITS = re.compile(r"[a-z]+|\d+")
 class ExactMatches:
     """The documents that a query names, and the ids without which a chunk is no answer."""
 
-    # Each named document, with the id of its first chunk.
+    # Each named document, with the id of its first chunk or of the one that a link points to.
     named: dict[str, int]
     required_ids: list[str]
+    # True for a query such as "What is #12?", whose words cannot choose among a document's chunks.
+    is_only_references: bool = False
+
+    def names(self, document: str, chunk: int) -> bool:
+        """Whether the query names a chunk."""
+        first = self.named.get(document)
+        return first is not None and (first == chunk or not self.is_only_references)
 
 
 def find_exact(
-    catalog: Catalog, question: ParsedQuery, scope: SearchScope, viewer: Viewer
+    catalog: Catalog, question: ParsedQuery, scope: SearchScope, viewer: Viewer, analyzer: Analyzer
 ) -> ExactMatches:
     """Look up a query's ids, links and file names."""
     named: dict[str, int] = {}
@@ -42,7 +50,9 @@ def find_exact(
         named |= _files_named(catalog, name, question.typed, scope)
     if not question.file_names:
         named |= _files_meant(catalog, question.typed, scope)
-    return ExactMatches(named, [id for id in question.ids if _is_an_id_here(catalog, id, viewer)])
+    required = [id for id in question.ids if _is_an_id_here(catalog, id, viewer)]
+    is_bare = question.references and not analyzer.terms(without_references(question.asked)).words
+    return ExactMatches(named, required, bool(is_bare))
 
 
 def id_query(id: str) -> str:
@@ -62,9 +72,11 @@ def _referred_to(catalog: Catalog, reference: str, scope: SearchScope) -> dict[s
     """Return the documents that a link, or a number such as "#123", stands for."""
     rows = catalog.all(
         "SELECT documents.id, chunks.id FROM documents "
-        "CROSS JOIN chunks ON chunks.document = documents.id AND position = 0 "
-        f"WHERE documents.id IN (SELECT value FROM json_each(?)) AND {scope.condition}",
-        *(json.dumps(ids_at(catalog, reference)), *scope.parameters),
+        "CROSS JOIN chunks ON chunks.document = documents.id "
+        f"WHERE documents.id IN (SELECT value FROM json_each(?)) AND {scope.condition} "
+        # Each document's last row counts: the first chunk with that very link, or else the first.
+        "ORDER BY instr(anchors, ?) > 0, position DESC",
+        *(json.dumps(ids_at(catalog, reference)), *scope.parameters, json.dumps(reference)),
     )
     return dict(rows)
 

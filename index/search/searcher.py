@@ -147,7 +147,7 @@ class Searcher:
         if question.typed != question.asked:
             matches.append(KeywordScorer(catalog, terms(question.typed), code).query())
         scope = SearchScope(*filters.condition(viewer))
-        exact = find_exact(catalog, question, scope, viewer)
+        exact = find_exact(catalog, question, scope, viewer, analyzer)
         try:
             vectors = embedder.vectors(question, context)
         except SunbaeError as error:

@@ -89,7 +89,7 @@ class SignalMeter:
         near_words = sum((keywords.words.count_terms(text) for text, _ in neighbours), words)
         near_grams = sum((keywords.grams.count_terms(text) for _, text in neighbours), grams)
         text, ids = f"{candidate.header} {candidate.text}", self.exact.required_ids
-        is_named = candidate.document in self.exact.named
+        is_named = self.exact.names(candidate.document, candidate.chunk)
         has_id = not ids or is_named or any(contains_phrase(plain_words(text), id) for id in ids)
         return {
             "keywords": keywords.words.score(words) + keywords.grams.score(grams),

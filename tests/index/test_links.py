@@ -1,6 +1,6 @@
 import pytest
 
-from index.links import link_ids, parse_id
+from index.links import link_ids, parse_id, references_in
 
 ID = "0123456789abcdef0123456789abcdef"
 OTHER = "f" * 32
@@ -56,3 +56,29 @@ def test_other_text_stands_for_itself(text):
 def test_an_id_is_taken_apart(id, parts, channel, user, path):
     parsed = parse_id(id)
     assert (parsed, parsed.channel, parsed.user, parsed.path) == (parts, channel, user, path)
+
+
+@pytest.mark.parametrize(
+    "link",
+    [
+        "https://github.com/acme/shop/pull/12",
+        "https://www.github.com/Acme/Shop/issues/12#issuecomment-7",
+        f"<https://github.com/acme/shop/pull/12/commits/{'a' * 40}|a commit>",
+        "https://github.com/acme/shop/pull/12/files?w=1#r7",
+    ],
+)
+def test_every_form_of_a_github_link_gives_the_item(link):
+    assert link_ids(link) == ("github:github.com/acme/shop:12",)
+
+
+@pytest.mark.parametrize(
+    ("text", "references"),
+    [
+        ("Why #12? See (Acme/Shop#7), shop#8.", ["#12", "acme/shop#7", "shop#8"]),
+        ("#12는 https://h.io/a/b/pull/3에서 왔어?", ["https://h.io/a/b/pull/3", "#12"]),
+        ("<https://h.io/a#12|this> or https://h.io/b.", ["https://h.io/a#12", "https://h.io/b"]),
+        ("#general, #1a2b3c, &#39;, ##1 and #2024-plans", []),
+    ],
+)
+def test_links_and_numbers_are_found_in_a_question(text, references):
+    assert references_in(text) == references

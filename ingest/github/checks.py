@@ -22,7 +22,7 @@ _NEWEST_FIRST = {"sort": "updated", "direction": "desc"}
 _PULL_LISTS = {
     "issues/{}/comments": _COMMENT,
     "pulls/{}/comments": _LINE_COMMENT,
-    "pulls/{}/reviews": _WRITING | {"state": str, "submitted_at": str | None},
+    "pulls/{}/reviews": _WRITING | {"id": int, "state": str, "submitted_at": str | None},
     "pulls/{}/files": {"filename": str},
     "pulls/{}/commits": {"sha": str, "commit": {"message": str, "author": {"date": str}}},
 }

@@ -46,12 +46,15 @@ class DiscussionFetcher:
             return Discussion(item=item, comments=comments)
         own = f"pulls/{item.number}"
         pull = parse(Pull, self._api.get(f"{self._path}/{own}"))
-        has_line_comments = pull.review_comments != 0
+        on_lines = self._list(Comment, f"{own}/comments") if pull.review_comments != 0 else ()
+        reviews = self._list(Review, f"{own}/reviews")
+        # The token's owner is shown their own drafts.
+        pending = {review.id for review in reviews if not review.submitted_at}
         return Discussion(
             item=item,
             comments=comments,
-            line_comments=self._list(Comment, f"{own}/comments") if has_line_comments else (),
-            reviews=self.reviews(item.number),
+            line_comments=tuple(c for c in on_lines if c.pull_request_review_id not in pending),
+            reviews=tuple(review for review in reviews if review.id not in pending),
             files=tuple(file.filename for file in self._diff_list(ChangedFile, f"{own}/files")),
             # Before the merge, `merge_commit_sha` is that of a trial merge.
             commit_ids=tuple(self._commit_ids(own, pull)) if item.pull_request.merged_at else (),

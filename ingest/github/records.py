@@ -118,9 +118,11 @@ class Comment(Writing):
     original_line: int | None = None
     diff_hunk: Text = ""
     in_reply_to_id: int | None = None
+    pull_request_review_id: int | None = None
 
 
 class Review(Writing):
+    id: int
     anchor: Anchor = _field("anchor", "html_url")
     state: str
     # None while it is pending.

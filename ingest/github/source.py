@@ -62,7 +62,7 @@ def find_repository(api: GitHubApi, name: str) -> Repository:
         if error.status != 404:
             raise
         raise GitHubRequestError(
-            404, "GitHub does not show it to this token; check its name, and the token's access."
+            404, "GitHub does not show it to this token; check its name, the token and `base_url`."
         ) from None
 
 

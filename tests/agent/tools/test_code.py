@@ -154,3 +154,11 @@ def test_code_may_be_explained_in_other_words_and_by_its_real_lines(converse, co
         return reply.replace("E1", keys[0])
 
     assert converse("computeProratedRefund", viewed, cite, index=coded)[0].mode == mode
+
+
+def test_history_comes_from_git_alone_and_a_shared_name_needs_a_path(tools):
+    history = tools["get_code_history"]
+    assert "shop/src/mail.py" in history(symbol="send").message
+    (commit,) = history(symbol="Mailer.send").parts
+    assert re.fullmatch(r"Commit \w{12} by Jun Park, [\d-]{10}\nChange", commit.hit.passage)
+    assert re.fullmatch(r"https://github.com/acme/shop/commit/\w{40}", commit.hit.url)

@@ -26,7 +26,8 @@ def test_a_pull_request_is_one_document_whose_parts_link_to_their_anchors(github
     remark = shop.comment(pull, "- one\n- two", user=None)
     reply = shop.line_comment(pull, "No smaller coin.", "mina", reply_to=ask)
     shop.review(pull, "", "COMMENTED")
-    shop.review(pull, "Not sent yet.", "PENDING", "alex")
+    draft = shop.review(pull, "Not sent yet.", "PENDING", "alex")
+    shop.line_comment(pull, "Nor this.", "alex")["pull_request_review_id"] = draft["id"]
     review = shop.review(pull, "Good.")
     shop.merge(pull, "a" * 40)
     live()

@@ -38,7 +38,7 @@ class ScheduledSync:
         """Run the schedule, and the upkeep that follows it, until `stop` is set."""
         started = datetime.now(UTC)
         Thread(target=Upkeep(self.services, self.stop).run, daemon=True).start()
-        run_schedule(lambda: self._jobs(started), self._sync, self.stop)
+        run_schedule(lambda: self._jobs(started), self.sync, self.stop)
 
     def _jobs(self, started: datetime) -> list[Job]:
         """Reload the settings, send alerts for overdue sources, and return the jobs."""
@@ -49,7 +49,7 @@ class ScheduledSync:
                 self._alert(job.name, "is overdue; see `sunbae inspect`.")
         return jobs
 
-    def _sync(self, name: str) -> bool:
+    def sync(self, name: str) -> bool:
         """Sync one source, and return whether that succeeded."""
         self._reload()
         config = self.services.config

@@ -28,7 +28,11 @@ log = logging.getLogger(__name__)
 
 @contextmanager
 def running_servers(
-    services: Services, host: str, port: int, stop: Event
+    services: Services,
+    host: str,
+    port: int,
+    stop: Event,
+    on_report: Callable[[SyncReport], None] = lambda report: None,
 ) -> Iterator[tuple[str, QuestionQueue]]:
     """Run the web server and the Slack bot until the block ends.
 
@@ -47,7 +51,9 @@ def running_servers(
             log.info("Answering in Slack.")
         else:
             log.info("%s is not set, so there is no Slack bot.", APP_TOKEN)
-        api = build_api(services, queue, policy, connection.is_connected if connection else None)
+        is_connected = connection.is_connected if connection else None
+        syncing = ScheduledSync(services, stop, on_report, queue)
+        api = build_api(services, queue, policy, is_connected, syncing.sync)
         server = uvicorn.Server(
             uvicorn.Config(
                 api,
@@ -74,7 +80,7 @@ def serve(
     services: Services, host: str, port: int, stop: Event, on_report: Callable[[SyncReport], None]
 ) -> None:
     """Run the web server, the Slack bot and the schedule until `stop` is set."""
-    with running_servers(services, host, port, stop) as (address, queue):
+    with running_servers(services, host, port, stop, on_report) as (address, queue):
         log.info("The web page is at %s", address)
         Thread(target=_warm_up, args=(services.searcher,), daemon=True).start()
         ScheduledSync(services, stop, on_report, queue).run()

@@ -3,13 +3,17 @@
 import json
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from functools import cached_property
 from typing import Any
 
-from agent.answer import Answer, Step, strip_citations
+from agent.answer import Answer, Step
+from agent.journal.handoffs import Handoff
 from agent.journal.traces import StoredTrace
+from index.links import person_id
 from index.search.details import author_names, chunk_texts
 from index.search.hit import Hit
 from index.viewer import Viewer
+from sunbae.learning.handoffs import handoff_log
 from sunbae.services import Services
 from sunbae.web.rendering import (
     FindSpans,
@@ -28,7 +32,7 @@ class Presenter:
 
     def __init__(self, services: Services, viewer: Viewer) -> None:
         self._catalog, self._viewer = services.index.catalog, viewer
-        self._view = services.view(viewer)
+        self._services, self._view = services, services.view(viewer)
 
     def search_hit(self, hit: Hit, query: str) -> Found:
         """Return a hit with the query's words marked."""
@@ -54,6 +58,24 @@ class Presenter:
         return self._answered(
             stored | {"steps": steps}, filter(None, sources), filter(None, nearest)
         )
+
+    def handoffs(self, question: str) -> list[dict[str, Any]]:
+        """Return to whom the viewer has handed the question with this id, and their replies."""
+        return [
+            {"expert": self.name_of(own.expert), "state": own.state, "reply": own.reply}
+            for own in self._own_handoffs
+            if own.question == question
+        ]
+
+    def name_of(self, user: str) -> str:
+        """Return a Slack user's name, or their id if the viewer cannot read their profile."""
+        person = self._view.document(person_id(user))
+        return person.title if person else user
+
+    @cached_property
+    def _own_handoffs(self) -> list[Handoff]:
+        handoffs = handoff_log(self._services).all()
+        return [own for own in reversed(handoffs) if own.asker == self._viewer.user]
 
     def _answered(
         self, fields: dict[str, Any], sources: Iterable[Hit], nearest: Iterable[Hit]
@@ -101,4 +123,4 @@ class Presenter:
 
 def _supporting_words(answer: dict[str, Any], number: int) -> list[str]:
     """Return the words that an answer's JSON rests on in the source with this number."""
-    return strip_citations(answer["answer"]).splitlines()
+    return [own["text"] for own in answer.get("supports", ()) if own["source"] == number]

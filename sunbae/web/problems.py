@@ -4,6 +4,7 @@ A problem's reason or title can name something that is not indexed, and so has n
 shown only where no limit could cover that.
 """
 
+from collections.abc import Collection
 from dataclasses import dataclass, field
 
 from index.links import parse_id, slack_id
@@ -64,6 +65,13 @@ class ProblemReader:
             elif not is_limited and self._is_open(id):
                 shown.append((problem, self._is_curator))
         return shown
+
+    def may_know_of(self, id: str, sources: Collection[str]) -> bool:
+        """Whether the viewer, who sees these sources, may be told that a document has gone."""
+        holders = self._catalog.all("SELECT source FROM holdings WHERE link = ?", id)
+        return self._is_open(id) and all(
+            name in sources and not self._catalog.one(_PARTLY_LIMITED, name) for (name,) in holders
+        )
 
     def _is_open(self, id: str) -> bool:
         """Whether something that is not indexed would be open to the viewer."""

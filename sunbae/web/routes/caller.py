@@ -2,9 +2,10 @@
 
 from typing import Annotated
 
-from fastapi import Depends, Request
+from fastapi import Depends, HTTPException, Request
 
 from index.viewer import Viewer
+from sunbae.learning.curators import Curator, find_curator
 
 
 def viewer_of(request: Request) -> Viewer:
@@ -18,4 +19,12 @@ def asker_of(request: Request) -> str:
     return viewer_of(request).user or (request.client.host if request.client else "")
 
 
+def _curator_of(request: Request) -> Curator:
+    """Return the calling curator. A caller with the shared token or none is never one."""
+    if curator := find_curator(request.app.state.services, viewer_of(request).user):
+        return curator
+    raise HTTPException(403, "Only a curator may do this; sign in as someone in [bot] curators.")
+
+
 Caller = Annotated[Viewer, Depends(viewer_of)]
+CallingCurator = Annotated[Curator, Depends(_curator_of)]

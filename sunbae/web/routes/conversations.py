@@ -109,6 +109,7 @@ def conversations_router(services: Services) -> APIRouter:
                 "failed": has_failed,
                 "answer": None if has_failed else presenter.past_answer(trace),
                 "vote": next(votes, None),
+                "handoffs": presenter.handoffs(trace.summary.id),
             }
 
         return {"own": is_own, "turns": list(map(turn, traces))}

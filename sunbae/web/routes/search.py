@@ -58,7 +58,7 @@ def search_router(services: Services) -> APIRouter:
             colleague = directory.identify(person)
             authors[(colleague or person).name] = colleague.label if colleague else person.name
         return {
-            "source": view.sources(Filters()),
+            "source": list(visible_sources(catalog, config.settings, viewer)),
             "kind": [kind for kind in KINDS if view.has(Filters(kinds=(kind,)))],
             "channel": view.channels(Filters()),
             "author": list(authors.items()),

@@ -9,20 +9,23 @@ from fastapi.responses import RedirectResponse
 from tzlocal import get_localzone_name
 
 from agent.tools.tool import ToolContext
-from index.links import person_id
 from index.text.language import Language
 from sunbae.bot.words import tool_label
 from sunbae.identity.accounts import AccountRefused
 from sunbae.identity.callers import Callers, NotAuthenticated
 from sunbae.identity.sign_in import CALLBACK_PATH, SignInFailed, SlackSignIn
+from sunbae.learning.curators import find_curator
 from sunbae.services import Services
 from sunbae.web.cookies import BROWSER, SESSION, browser_secret, set_cookie
 from sunbae.web.guard import SESSION_PATH
+from sunbae.web.presenting import Presenter
 
 _START_PATH = "/auth/slack"
 
 
-def session_router(services: Services, callers: Callers, has_sign_in: bool) -> APIRouter:
+def session_router(
+    services: Services, callers: Callers, has_sign_in: bool, has_bot: bool
+) -> APIRouter:
     """Return the routes that tell, open and close a browser's session. They need no token."""
     router, url = APIRouter(include_in_schema=False), services.config.settings.serve.url
 
@@ -37,15 +40,16 @@ def session_router(services: Services, callers: Callers, has_sign_in: bool) -> A
         except (NotAuthenticated, AccountRefused) as refusal:
             why = "account" if isinstance(refusal, AccountRefused) else "ended" if secret else None
             return ways | {"allowed": False, "why": why}
-        view = services.view(viewer)
-        person = viewer.user and view.document(person_id(viewer.user))
+        view, bot = services.view(viewer), services.config.settings.bot
         tools = services.agent.tools(ToolContext(view))
         return ways | {
             "allowed": True,
             "signed_in": bool(secret),
             "user": viewer.user,
-            "name": person.title if person else viewer.user,
-            "ask_in": services.config.settings.bot.ask_in,
+            "name": viewer.user and Presenter(services, viewer).name_of(viewer.user),
+            "is_curator": find_curator(services, viewer.user) is not None,
+            "can_hand_off": bool(viewer.user and has_bot and bot.handoffs_per_day),
+            "ask_in": bot.ask_in,
             "tools": {name: {code: tool_label(name, code) for code in Language} for name in tools},
             "timezone": str(services.config.settings.timezone or get_localzone_name()),
         }

@@ -8,6 +8,7 @@ from typing import Any, Literal
 from fastapi import APIRouter
 
 from index.reports.breakdown import read_months
+from sunbae.learning.curators import find_curator
 from sunbae.reports.coverage import SourceCoverage, troubled_sources, visible_coverage
 from sunbae.services import Services
 from sunbae.web.problems import ProblemReader
@@ -29,7 +30,8 @@ def status_router(services: Services, is_connected: Callable[[], bool] | None) -
     def coverage(viewer: Caller) -> Covered:
         """What is indexed of the sources that the caller may read, and what was left out."""
         troubled = troubled_sources(catalog, config.settings, started)
-        problems = ProblemReader(catalog, services.view(viewer), False)
+        is_curator = find_curator(services, viewer.user) is not None
+        problems = ProblemReader(catalog, services.view(viewer), is_curator)
         sources = [
             source.to_public_json()
             | {

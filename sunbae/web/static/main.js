@@ -8,12 +8,13 @@ import { html, render, useEffect, useState } from "./common/preact.js";
 import { loadSession, useAction } from "./common/requests.js";
 import { preferences, redraw, shared, useRedraws } from "./common/state.js";
 import { CoverageScreen } from "./coverage/screen.js";
+import { CurateScreen } from "./curate/screen.js";
 import { SearchScreen } from "./search/screen.js";
 import { SignInDialog, signOut } from "./sign_in.js";
 import { language, words } from "./words.js";
 
 const root = document.documentElement;
-const SCREENS = { ask: AskScreen, search: SearchScreen, coverage: CoverageScreen };
+const SCREENS = { ask: AskScreen, search: SearchScreen, coverage: CoverageScreen, curate: CurateScreen };
 // Where each screen was left, so that its tab leads back there.
 const lastAddresses = {};
 let lastUser;
@@ -64,7 +65,7 @@ function App() {
   const start = useAction();
   useEffect(() => void start.run(loadSession), []);
   const [{ session, refusal }, address] = [shared, currentAddress()];
-  const screens = Object.keys(SCREENS);
+  const screens = Object.keys(SCREENS).filter((name) => name !== "curate" || session?.is_curator);
   const current = screens.includes(address.screen) ? address.screen : "ask";
   if (current === address.screen) lastAddresses[current] = location.hash;
   // When someone else signs in, nothing of the last person's may stay.

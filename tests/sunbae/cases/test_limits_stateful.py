@@ -216,7 +216,7 @@ def through_tools(services, viewer):
 
 def through_routes(services):
     policy = RequestPolicy.of("127.0.0.1", (), {})
-    api = build_api(services, QuestionQueue(1, 10), policy, None)
+    api = build_api(services, QuestionQueue(1, 10), policy, None, bool)
     with TestClient(api, base_url="http://127.0.0.1") as client:
         replies = [
             *map(client.get, ("/api/search?q=budget&k=50", "/api/coverage", "/api/health")),

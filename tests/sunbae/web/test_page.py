@@ -9,10 +9,14 @@ import httpx
 import pytest
 from playwright.sync_api import expect
 
+from index.viewer import Viewer
+from sunbae.bot.client import SlackClient
+from sunbae.bot.handoffs import HandoffMessenger
 from sunbae.identity.credentials import CredentialStore
+from sunbae.learning.handoffs import handoff_log
 from tests.conftest import ROOT
 from tests.standins.chat import citing, plan
-from tests.standins.slack_bot import until
+from tests.standins.slack_bot import shown_text, until
 from tests.sunbae.serving import QUESTION, RIGHT, served
 from tests.sunbae.web.browsing import ask, assert_accessible, button, chromium, send, visit
 
@@ -44,7 +48,7 @@ def server(tmp_path_factory, loaded_models):
     folder, environ = tmp_path_factory.mktemp("page"), f"SUNBAE_ACCESS_TOKEN={SHARED}"
     settings = '[schedule]\ntimezone = "Asia/Seoul"\n[bot]\ncurators = ["#leads"]'
     with (
-        served(folder, settings, bot=False, environ=environ, sign_in=True) as own,
+        served(folder, settings, environ=environ, sign_in=True) as own,
         closing(CredentialStore(own.services.config.home)) as own.credentials,
     ):
         for name, text in NOTES.items():
@@ -84,6 +88,11 @@ def browser():
 def page(company, browser):
     with visit(browser, company, SHARED, permissions=["clipboard-read", "clipboard-write"]) as own:
         yield own
+
+
+def client(company, token):
+    headers = {"Authorization": f"Bearer {token}"}
+    return httpx.Client(base_url=company.url, headers=headers, timeout=60)
 
 
 def clipboard(page):
@@ -165,8 +174,8 @@ def test_a_conversation_is_reopened_linked_to_and_deleted_by_its_own_browser(
 
 
 def test_a_thread_that_a_program_named_is_not_read_back(company):
-    with httpx.Client(base_url=company.url, headers={"Authorization": f"Bearer {SHARED}"}) as api:
-        asked = api.post("/api/ask", json={"question": QUESTION, "thread": "a"}, timeout=60).json()
+    with client(company, SHARED) as api:
+        asked = api.post("/api/ask", json={"question": QUESTION, "thread": "a"}).json()
         assert api.get("/api/page/conversations").json() == []
         replies = (
             api.get("/api/page/conversations/a"),
@@ -311,9 +320,11 @@ def test_a_wrong_token_says_so_and_slack_signs_in_to_ones_own_history(company, b
         expect(ask(page, "Is the bonus pool frozen?")).to_contain_text("#leads")
         link = page.url
 
+        page.get_by_label("Question").fill("Since when?")
         with company.credentials.store.transaction() as db:
             db.execute("UPDATE sessions SET expires_at = '2020-01-01T00:00:00Z'")
-        send(page, "Since when?")
+        # Not Enter, which would go to the dialog if another request has opened it already.
+        page.locator(".composer").evaluate("(form) => form.requestSubmit()")
         expect(page.get_by_role("dialog")).to_contain_text("Your session has ended.")
         page.get_by_role("link", name="Sign in with Slack").click()
         expect(page.get_by_role("dialog")).to_have_count(0)
@@ -335,6 +346,170 @@ def test_a_wrong_token_says_so_and_slack_signs_in_to_ones_own_history(company, b
         page.goto(link)
         expect(page.get_by_role("alert")).to_contain_text("is someone else's")
         assert "bonus" not in page.content()
+
+
+@pytest.fixture
+def curator(company, browser):
+    """The page of Jun, who is a curator, at a desktop's width."""
+    size = {"width": 1200, "height": 800}
+    with visit(browser, company, company.tokens["jun"], "curate", viewport=size) as own:
+        yield own
+
+
+def card(page, text):
+    return page.locator(".card").filter(has_text=text)
+
+
+def save(page):
+    button(page, "Save").click()
+    expect(button(page, "Save")).to_have_count(0)
+
+
+def test_only_a_signed_in_curator_gets_the_curators_routes(company):
+    own = {"gaps", "usage", "conflicts", "verified", "marks", "link", "syncs", "drafts/a"}
+    calls = [
+        *(("GET", path) for path in own),
+        *(("POST", path) for path in ("verified", "verified/a", "replies/a", "marks", "syncs")),
+        *(("DELETE", path) for path in ("verified/a", "marks")),
+    ]
+    for token in (SHARED, company.tokens["mina"]):
+        with client(company, token) as api:
+            replies = [api.request(how, f"/api/page/curation/{path}") for how, path in calls]
+        assert {reply.status_code for reply in replies} == {403}
+
+
+def test_a_gap_becomes_a_verified_answer_that_goes_stale_and_is_mended(company, curator):
+    question, note = "Who waters the office plants?", company.folder / "notes" / "rota.md"
+    with client(company, company.tokens["mina"]) as api:
+        api.post("/api/ask", json={"question": "Am I being made redundant?"})
+    company.services.ask(question, viewer=Viewer(company.mina, company.general), origin="slack")
+    note.write_text("# Green rota\n\nThe front desk waters the plants on Mondays.")
+    page = curator
+    page.get_by_role("link", name="Coverage").click()
+    page.get_by_label("Why is this link missing?").fill(note.as_uri())
+    button(page, "Check").click()
+    expect(page.get_by_text("No source has seen it")).to_be_visible()
+    notes = page.locator(".source").first
+    expect(notes).to_contain_text("archive.xyz")
+    button(notes, "Sync now").click()
+    expect(notes.locator("dd").first).to_have_text("7")
+    button(page, "Check").click()
+    expect(page.get_by_text("Everyone can find it.")).to_be_visible()
+    assert_accessible(page)
+
+    page.get_by_role("link", name="Curate").click()
+    button(card(page, question), "Write an answer").click()
+    assert "redundant" not in page.content()
+    page.get_by_label("The answer").fill("The front desk waters the plants on Mondays.")
+    page.get_by_label("Search, or paste a link").fill("green rota")
+    page.keyboard.press("Enter")
+    page.get_by_role("button", name="Green rota").click()
+    page.route("**/verified", lambda route: route.abort(), times=1)
+    button(page, "Save").click()
+    expect(page.get_by_role("alert")).to_be_visible()
+    assert_accessible(page)
+    save(page)
+    expect(card(page, question)).to_have_count(0)
+    page.get_by_role("link", name="Ask").click()
+    expect(ask(page, question).locator(".badge")).to_have_text("Verified")
+
+    note.write_text("# Green rota\n\nThe front desk waters the plants on Fridays.")
+    company.app.sync("notes")
+    page.goto(f"{company.url}/#curate/answers")
+    expect(card(page, question)).to_contain_text("Its source has changed")
+    assert_accessible(page)
+    button(card(page, question), "Edit").click()
+    page.get_by_label("The answer").fill("The front desk waters the plants on Fridays.")
+    save(page)
+    expect(card(page, question).locator(".badge")).to_have_text("Verified")
+    assert "Fridays" in company.app.ask(question).answer
+    button(card(page, question), "Delete").click()
+    button(page.get_by_role("dialog"), "Delete").click()
+    expect(card(page, question)).to_have_count(0)
+    note.unlink()
+    company.app.sync("notes")
+
+    page.get_by_role("link", name="Usage").click()
+    verified = page.locator(".figures div").filter(has_text="By a verified answer")
+    expect(verified.locator("dd")).to_have_text("2")
+    expect(page.locator(".chart > div")).to_have_count(30)
+    assert_accessible(page)
+
+
+def test_a_conflict_is_settled_with_a_mark_that_can_be_cleared(company, curator):
+    note, page = company.folder / "notes" / "welcome.md", curator
+    note.write_text("# Welcome\n\nEveryone gets 12 days of annual leave.")
+    company.app.sync("notes")
+    page.get_by_role("link", name="Conflicts").click()
+    wrong = page.locator(".sides > div").filter(has_text="12 days")
+    expect(wrong).to_be_visible(timeout=120_000)
+    assert_accessible(page)
+    button(wrong, "Supersede with the other").click()
+    expect(page.get_by_text("No pages were found that disagree.")).to_be_visible()
+    page.get_by_role("link", name="Marks").click()
+    expect(card(page, "Welcome")).to_contain_text("→ Annual leave")
+    button(card(page, "Welcome"), "Clear its marks").click()
+    expect(page.get_by_text("No document is marked.")).to_be_visible()
+
+    page.goto(f"{company.url}/#search?q=annual+leave")
+    button(page, "Show the passage: Welcome").click()
+    button(page, "Mark a document").click()
+    assert_accessible(page)
+    save(page)
+    expect(page.get_by_text("Saved.")).to_be_visible()
+    assert company.app.search("annual leave")[0].title == "Welcome"
+    note.unlink()
+    company.app.sync("notes")
+
+
+def test_a_link_that_a_curator_may_not_read_looks_like_one_that_does_not_exist(company):
+    slack, leads = company.slack, company.app.search("bonus pool")[0].url
+    names = {channel["name"]: id for id, channel in slack.channels.items()}
+    merger, random = (leads.replace(company.leads, names[name]) for name in ("merger", "random"))
+    with client(company, company.tokens["jun"]) as api:
+
+        def explain(url):
+            return api.get("/api/page/curation/link", params={"url": url}).json()
+
+        unknown = explain(leads.replace(company.leads, "C0NOSUCH"))
+        assert (unknown["state"], explain(leads)["state"]) == ("unknown", "limited")
+        assert explain(merger) == unknown
+        assert "/invite" in explain(random)["reasons"][0]["reason"]
+        with company.services.index.catalog.transaction() as db:
+            db.execute("UPDATE documents SET audience = 'slack:other' WHERE channel = 'leads'")
+        assert explain(leads) == unknown
+        with company.services.index.catalog.transaction() as db:
+            sql = "UPDATE documents SET audience = parent WHERE channel = 'leads'"
+            db.execute(sql)
+
+        target = {"target": leads}
+        assert api.post("/api/page/curation/syncs", json=target).status_code == 204
+        until(lambda: api.get("/api/page/curation/syncs", params=target).json()["worked"])
+        assert api.post("/api/page/curation/syncs", json={"target": "none"}).status_code == 400
+
+
+def test_a_question_is_handed_to_a_colleague_whose_reply_is_verified(company, browser, curator):
+    question = "Which kayak may we borrow?"
+    with visit(browser, company, company.tokens["mina"]) as page:
+        button(ask(page, f"{question} It is for my date."), "Ask a colleague").click()
+        page.get_by_role("combobox", name="Colleague").select_option(label="Jun Choi")
+        page.get_by_label("What they will see").fill(question)
+        page.get_by_label("Others who ask this").check()
+        assert_accessible(page)
+        button(page, "Send").click()
+        expect(page.get_by_text("Sent to Jun Choi in Slack.")).to_be_visible()
+        request = shown_text(company.slack.top_level(f"D{company.jun[1:]}")[-1])
+        assert question in request and "my date" not in request
+
+        messenger = HandoffMessenger(company.services, SlackClient(company.services.config))
+        messenger.answer(handoff_log(company.services).all()[0].id, company.jun, "Red.", True)
+        page.reload()
+        expect(card(page, "Jun Choi replied:")).to_contain_text("Red.")
+    curator.reload()
+    button(card(curator, "Jun Choi replied:"), "Verify").click()
+    assert "my date" not in curator.content()
+    save(curator)
+    assert company.app.ask(question, as_user=company.mina).mode == "verified"
 
 
 def test_a_korean_browser_gets_korean_throughout(company, model, browser):

@@ -1,10 +1,14 @@
 // An answer: how far it can be trusted, its text, and its sources.
-import { Badge, CopyButton, Note, ServerDetail } from "../common/parts.js";
+import { Icon } from "../common/icons.js";
+import { Badge, CopyButton, Note, Opener, ServerDetail } from "../common/parts.js";
 import { PassageDialog, placeOf } from "../common/passage.js";
 import { html, useState } from "../common/preact.js";
 import { RichText } from "../common/rich_text.js";
 import { shared } from "../common/state.js";
+import { DraftForm } from "../curate/answer_form.js";
+import { MarkButton } from "../curate/mark_form.js";
 import { words } from "../words.js";
+import { HandoffDialog, Handoffs } from "./handoff.js";
 import { Votes } from "./votes.js";
 
 const LOOKS = {
@@ -37,7 +41,9 @@ function Sources({ title, hits, isNumbered, open }) {
 
 export function Answer({ turn, own }) {
   const [{ answer }, [opened, open]] = [turn, useState(null)];
-  const trust = trustOf(answer);
+  const [trust, [isVerified, setVerified]] = [trustOf(answer), useState(false)];
+  const canHandOff = own && shared.session.can_hand_off && (trust === "not_found" || turn.vote === false);
+  const canVerify = own && shared.session.is_curator && trust !== "verified" && !isVerified;
   const [name, meaning] = words.trust[trust];
   function cite(number) {
     const hit = answer.sources[number - 1];
@@ -53,7 +59,15 @@ export function Answer({ turn, own }) {
     <${Votes} turn=${turn} own=${own}>
       <${CopyButton} text=${withLinks(answer)} label=${words.copyAnswer} />
       <${CopyButton} text=${location.href} label=${words.copyLink} icon="link" />
+      ${canVerify && html`<${Opener} class="quiet" label=${[html`<${Icon} name="verified" />`, trust === "not_found" ? words.writeAnswer : words.verify]}>
+        ${(close) => html`<${DraftForm} id=${answer.id} onDone=${() => setVerified(true)} onClose=${close} />`}
+      <//>`}
     <//>
-    ${opened && html`<${PassageDialog} hit=${opened} onClose=${() => open(null)} />`}
+    ${isVerified && html`<p class="faint">${words.savedAsVerified}</p>`}
+    <${Handoffs} handoffs=${turn.handoffs} />
+    ${canHandOff && html`<div class="buttons">
+      <${Opener} label=${words.askColleague}>${(close) => html`<${HandoffDialog} turn=${turn} onClose=${close} />`}<//>
+    </div>`}
+    ${opened && html`<${PassageDialog} hit=${opened} onClose=${() => open(null)}><${MarkButton} hit=${opened} question=${turn.question} /><//>`}
   </div>`;
 }

@@ -20,7 +20,7 @@ export function Votes({ turn, own, children }) {
       setStage(next);
     });
   const button = (good, icon, label, next) =>
-    html`<${ActionButton} action=${action} type="button" class="quiet" aria-pressed=${turn.vote === good} onClick=${() => vote(good, "", next)}>
+    html`<${ActionButton} action=${action} type="button" class="quiet" title=${words.voteIsShared} aria-pressed=${turn.vote === good} onClick=${() => vote(good, "", next)}>
       <${Icon} name=${icon} />${label}
     <//>`;
   const backToRow = () => row.current.querySelector("[aria-pressed=true]").focus();

@@ -69,6 +69,12 @@ export function Dialog({ title, onClose, kind = "", children }) {
   </dialog>`;
 }
 
+// A button that opens a dialog. `children` is a function that gets `close`, and returns the dialog.
+export function Opener({ label, children, ...rest }) {
+  const [isOpen, setOpen] = useState(false);
+  return html`<button type="button" ...${rest} onClick=${() => setOpen(true)}>${label}</button>${isOpen && children(() => setOpen(false))}`;
+}
+
 // Asks before something is deleted. `action` is from `useAction`.
 export function Confirm({ title, text, action, onConfirm, onClose }) {
   return html`<${Dialog} title=${title} onClose=${onClose}>
@@ -109,6 +115,9 @@ export const isWebLink = (url) => /^https?:\/\//i.test(url);
 
 export const SourceLink = ({ url, children }) =>
   isWebLink(url) ? html`<a href=${url} target="_blank" rel="noreferrer">${children}</a>` : html`<span title=${url}>${children}</span>`;
+
+export const Figures = ({ pairs }) =>
+  html`<dl class="figures">${pairs.map(([name, value]) => html`<div><dt>${name}</dt><dd>${value}</dd></div>`)}</dl>`;
 
 // Each row's first cell heads it.
 export const Table = ({ label, headings, rows, kind = "" }) => html`<div class="scrolls" tabindex="0" role="group" aria-label=${label}>

@@ -2,19 +2,19 @@
 import { words } from "../words.js";
 import { calendarDay } from "./format.js";
 import { Icon } from "./icons.js";
-import { CopyButton, Dialog, SourceLink, isWebLink } from "./parts.js";
+import { CopyButton, Dialog, isWebLink } from "./parts.js";
 import { html, useEffect, useRef } from "./preact.js";
 import { RichText } from "./rich_text.js";
 
 const SHOWN_AUTHORS = 3;
 
-export const placeOf = (hit) => [hit.source, ...hit.path].join(" › ");
+export const placeOf = (hit) => (hit.kind === "answer" ? words.kinds.answer : [hit.source, ...hit.path].join(" › "));
 
 export function About({ hit }) {
   const more = hit.authors.length - SHOWN_AUTHORS;
   const authors = hit.authors.slice(0, SHOWN_AUTHORS).join(", ") + (more > 0 ? ` +${more}` : "");
   const day = calendarDay(hit.local_day);
-  const facts = [words.kinds[hit.kind], placeOf(hit), authors, hit.day_known ? day : words.onOrBefore(day)];
+  const facts = [hit.kind !== "answer" && words.kinds[hit.kind], placeOf(hit), authors, hit.day_known ? day : words.onOrBefore(day)];
   return html`<p class="about">${facts.filter(Boolean).join(" · ")}</p>`;
 }
 
@@ -25,11 +25,10 @@ export function PassageDialog({ hit, onClose, children }) {
     <${About} hit=${hit} />
     <div class="passage" ref=${passage} tabindex="0" role="group" aria-label=${words.passage}><${RichText} source=${hit.html} /></div>
     <div class="buttons">
-      ${isWebLink(hit.url)
-        ? html`<${SourceLink} url=${hit.url}><span class="button primary">${words.openSource} <${Icon} name="open" /></span><//>`
-        : html`<code class="file-address">${hit.url}</code>`}
-      <${CopyButton} text=${hit.url} label=${words.copyLink} icon="link" />
+      ${isWebLink(hit.url) && html`<a class="button primary" href=${hit.url} target="_blank" rel="noreferrer">${words.openSource} <${Icon} name="open" /></a>`}
+      ${hit.url.startsWith("file:") && html`<code class="file-address">${hit.url}</code>`}
+      ${hit.kind !== "answer" && html`<${CopyButton} text=${hit.url} label=${words.copyLink} icon="link" />`}
+      ${children}
     </div>
-    ${children}
   <//>`;
 }

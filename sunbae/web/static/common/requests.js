@@ -22,7 +22,7 @@ async function send(path, { method, body, signal }) {
 }
 
 export async function request(path, options = {}) {
-  const signal = AbortSignal.any([AbortSignal.timeout(TIMEOUT_MS), options.signal].filter(Boolean));
+  const signal = AbortSignal.any([AbortSignal.timeout(options.timeout ?? TIMEOUT_MS), options.signal].filter(Boolean));
   const response = await send(path, { ...options, signal });
   return response.status === 204 ? null : response.json();
 }
@@ -55,7 +55,8 @@ export function useLoad(path) {
     return () => leaving.abort();
   }, [path, round, shared.session]);
   const { data, error } = state.path === path ? state : {};
-  return { data, error: state.round === round && error, reload: () => setRound((n) => n + 1) };
+  const isFresh = state.round === round;
+  return { data, isFresh, error: isFresh && error, reload: () => setRound((n) => n + 1) };
 }
 
 // Runs one change at a time. `run` resolves to whether it worked.

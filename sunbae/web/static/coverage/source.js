@@ -1,14 +1,11 @@
 // One source: its health, what is indexed, what was left out and why, and its recent syncs.
 import { moment, number } from "../common/format.js";
-import { Badge, Note, SourceLink, Table } from "../common/parts.js";
+import { Badge, Figures, Note, SourceLink, Table } from "../common/parts.js";
 import { html } from "../common/preact.js";
 import { words } from "../words.js";
 
 const MAX_PARTS = 25;
 const TONES = { ok: "good", failed: "bad", overdue: "warn", unsynced: "warn", unlisted: "warn" };
-
-export const Figures = ({ pairs }) =>
-  html`<dl class="figures">${pairs.map(([name, value]) => html`<div><dt>${name}</dt><dd>${value}</dd></div>`)}</dl>`;
 
 export const Reason = ({ outcome, reason, count, items = [] }) => html`<li>
   <${Badge} tone=${outcome === "failed" ? "bad" : "plain"}>${words.leftOutCount[outcome](number(count))}<//>

@@ -2,6 +2,7 @@
 import { SourceLink } from "../common/parts.js";
 import { About, PassageDialog } from "../common/passage.js";
 import { html, useState } from "../common/preact.js";
+import { MarkButton } from "../curate/mark_form.js";
 import { words } from "../words.js";
 
 // Korean attaches particles to a word, so only other scripts need a word's edge.
@@ -15,7 +16,7 @@ function marked(text, matches) {
   return text.split(pattern).map((piece, n) => (n % 2 ? html`<mark>${piece}</mark>` : piece));
 }
 
-export function Hits({ hits }) {
+export function Hits({ hits, query }) {
   const [opened, open] = useState(null);
   const item = (hit) => html`<li class="hit">
     <h2><${SourceLink} url=${hit.url}>${marked(hit.title, hit.matches)}<//></h2>
@@ -26,5 +27,5 @@ export function Hits({ hits }) {
       <span class="faint">${words.match(Math.round(100 * hit.score))}</span>
     </div>
   </li>`;
-  return html`<ol class="hits">${hits.map(item)}</ol>${opened && html`<${PassageDialog} hit=${opened} onClose=${() => open(null)} />`}`;
+  return html`<ol class="hits">${hits.map(item)}</ol>${opened && html`<${PassageDialog} hit=${opened} onClose=${() => open(null)}><${MarkButton} hit=${opened} question=${query} /><//>`}`;
 }

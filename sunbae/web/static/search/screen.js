@@ -66,8 +66,8 @@ export function SearchScreen({ params }) {
   const show = ({ hits, notice }) => html`
     ${notice && html`<${Note} tone="warn"><p>${words.degradedSearch}</p><${ServerDetail} text=${notice} /><//>`}
     <p class="faint" role="status">${words.hitCount(hits.length)}</p>
-    ${hits.length ? html`<${Hits} hits=${hits} />` : html`<${NoHits} asked=${asked} options=${values.data && options} />`}
-    ${hits.length === FIRST_HITS && count === FIRST_HITS && html`<button type="button" onClick=${() => extend(address)}>${words.moreHits}</button>`}`;
+    ${hits.length ? html`<${Hits} hits=${hits} query=${asked.q} />` : html`<${NoHits} asked=${asked} options=${values.data && options} />`}
+    ${hits.length === FIRST_HITS && count === FIRST_HITS && html`<button type="button" onClick=${() => extend(address)}>${words.showMore}</button>`}`;
   return html`<main class="column" tabindex="-1">
     <h1 class="unseen">${words.screens.search}</h1>
     <form class="search" role="search" onSubmit=${onSubmit(() => apply({}))}>

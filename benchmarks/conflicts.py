@@ -1,6 +1,6 @@
 """The precision and recall of `inspect --conflicts` on the handbooks, with conflicts planted.
 
-python -m benchmarks.conflicts HANDBOOKS [--list]
+python -m benchmarks.conflicts HANDBOOKS [--planted FILE] [--list]
 """
 
 import argparse
@@ -31,8 +31,8 @@ class Planted(NamedTuple):
     text: str
 
 
-def read_planted() -> list[Planted]:
-    lines = [line.split(" | ") for line in _FILE.read_text().splitlines() if line[0] != "#"]
+def read_planted(file: Path) -> list[Planted]:
+    lines = [line.split(" | ") for line in file.read_text().splitlines() if line[0] != "#"]
     return [
         Planted(number, handbook, tuple(filter(None, label[2:].split(", "))), text)
         for number, (handbook, label, text) in enumerate(lines)
@@ -59,7 +59,9 @@ def main() -> None:
     parser = argparse.ArgumentParser()
     parser.add_argument("handbooks", type=Path)
     parser.add_argument("--list", action="store_true", help="Print each reported pair.")
-    arguments, planted = parser.parse_args(), read_planted()
+    parser.add_argument("--planted", type=Path, default=_FILE)
+    arguments = parser.parse_args()
+    planted = read_planted(arguments.planted)
     by_path = {f"planted-{one.number}.md": one for one in planted}
     pairs, found = Counter[tuple[str, str]](), dict[int, bool]()
     for name in dict.fromkeys(one.handbook for one in planted):
@@ -79,10 +81,8 @@ def main() -> None:
                 texts = "".join(f"\n    {passage.text}" for passage in conflict.passages)
                 print(f"{outcome} {[p.number for p in among]} {conflict.log_odds:.1f}{texts}")
     print_table(((*key, count) for key, count in pairs.items()), digits=0)
-    for half, parity in (("even lines", 0), ("odd lines", 1)):
-        wanted = [one.number for one in planted if one.pages and one.number % 2 == parity]
-        print(f"{half}: {len(found.keys() & wanted)} of {len(wanted)} found")
-    print(f"{sum(found.values())} of those found are across languages")
+    wanted = sum(bool(one.pages) for one in planted)
+    print(f"{len(found)} of {wanted} found, {sum(found.values())} of them across languages")
 
 
 if __name__ == "__main__":

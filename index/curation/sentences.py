@@ -13,7 +13,7 @@ from index.text.terms import fold
 _BYLINE = re.compile(r"\A\*\*.*?\*\* \([^()]*\): ?")
 # A heading, or the number of a list's item. Neither states anything.
 _HEADING_OR_NUMBER = re.compile(r"^#{1,6} .*|^[ \t>]*+\d{1,3}[.)] ", re.MULTILINE)
-_WRAPPED_LINE = re.compile(r"\n[ \t]*+(?=[a-z])")
+_WRAPPED_LINE = re.compile(r"\n[ \t]*+(?=[a-z(]|\[[^\]]{2})")
 _SENTENCE_GAP = re.compile(r"(?<=[.!?。])(?<!\d\.(?= \d)) (?![a-z])|\n")
 # Spacing and punctuation, except inside a number, where 1.5 is not 15, and signs of an amount.
 _NO_MEANING = re.compile(r"(?<!\d)[^\w$€£₩%]|[^\w$€£₩%](?!\d)|[\s,_]")

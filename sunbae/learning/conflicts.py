@@ -35,13 +35,14 @@ _NAME = re.compile(
     r"|\d+(?:[-.) ]+\d{3,4}){2,}|\d+(?:\.\d+){2,}",
     re.ASCII,
 )
+_COUNTED = re.compile(" [a-z]{2,}|[가-힣]")
 # Sentences that differ in more figures than this are about different things.
 _MAX_DIFFERING = 2
 # How many of a sentence's nearest are looked at, and how many sentences are compared at once.
 _NEIGHBOURS, _BATCH = 5, 512
 # The least similarity of a pair in one language, and in two, and the least log-odds that one
 # follows from the other. `python -m benchmarks.conflicts` measures what they give.
-_MIN_SIMILARITY, _MIN_TRANSLATED_SIMILARITY, _FOLLOWS_FROM = 0.5, 0.3, 0.0
+_MIN_SIMILARITY, _MIN_TRANSLATED_SIMILARITY, _FOLLOWS_FROM = 0.7, 0.5, 1.5
 
 
 @dataclass(frozen=True, slots=True)
@@ -80,7 +81,8 @@ def find_conflicts(
     for one, other in _near_pairs(searcher.index, passages):
         if agreeing := _with_figures_of(other.text, one.text):
             odds = searcher.matcher.entailment(one.text, agreeing)
-            if odds >= _FOLLOWS_FROM:
+            # If it follows as it stands, the figures are a range and a case of it, or the like.
+            if odds >= _FOLLOWS_FROM and searcher.matcher.entailment(one.text, other.text) < 0:
                 newer, older = sorted((one, other), key=lambda p: p.last_edited_time, reverse=True)
                 conflicts.append(Conflict((newer, older), odds))
     return sorted(conflicts, key=lambda conflict: -conflict.log_odds)
@@ -99,9 +101,18 @@ def _passages(index: Index, viewer: Viewer) -> Iterator[Passage]:
 
 
 def _amounts(text: str) -> list[WrittenQuantity]:
-    """Return a text's figures, without dates, names and a lone "one"."""
+    """Return a text's figures that measure or count something, without dates and names."""
     blanked = _NAME.sub(lambda name: " " * len(name[0]), numbers.without_dates(text))
-    return [found for found in quantities(blanked) if found.words.lower() != "one"]
+    found = (figure for figure in quantities(blanked) if figure.words.lower() != "one")
+    return [figure for figure in found if _units(text, figure)]
+
+
+def _units(text: str, figure: WrittenQuantity) -> frozenset[str]:
+    """Return a figure's units, or else the word that it counts, as in "2 reviewers" or 3명."""
+    counted = _COUNTED.match(text, figure.end)
+    if figure.quantity.units or not counted:
+        return figure.quantity.units - {"date"}
+    return frozenset({counted[0].removesuffix("s")})
 
 
 def _near_pairs(index: Index, passages: Sequence[Passage]) -> Iterator[tuple[Passage, Passage]]:
@@ -136,7 +147,7 @@ def _with_figures_of(text: str, other: str) -> str | None:
         return None
     swaps = []
     for figure in own:
-        if rival := next((f for f in theirs if f.quantity.units == figure.quantity.units), None):
+        if rival := next((f for f in theirs if _units(other, f) & _units(text, figure)), None):
             theirs.remove(rival)
             swaps.append((figure, rival))
     for figure, rival in reversed(swaps):

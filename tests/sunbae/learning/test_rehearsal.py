@@ -1,0 +1,44 @@
+import json
+
+from tests.standins.chat import Chat
+
+
+def test_each_question_is_answered_from_earlier_messages_beside_the_real_reply(cli, services):
+    slack, ann, general = services.slack, services.ann, services.general
+    bo, leads = slack.add_user("Bo"), slack.add_channel("leads", private=True, members=[ann])
+    services.notion.add_page("Parking", "Staff park on level B3.")
+    slack.post(leads, ann, "The wifi password is secretword.")
+    old = slack.post(general, bo, "The printer is on floor 4, by the kitchen.")
+    asked = slack.post(general, ann, "What is the wifi password?")
+    slack.reply(general, asked, ann, "It is urgent.")
+    slack.reply(general, asked, bo, "The wifi password is firstword.")
+    slack.post(general, bo, "Badges are collected at the front desk.")
+    slack.post(general, ann, "Where are badges collected?")
+    slack.post(general, bo, "At the front desk, laterword.")
+    slack.post(general, ann, "Where is the printer?")
+    slack.reply(general, old, bo, "The printer has moved, lastword.")
+    services.configure(chat='private_channels = ["leads"]')
+    cli("sync")
+    before = cli("dump").out
+    slack.log.clear()
+
+    result = cli("rehearse", "#general", "--json").json
+    wifi, badges, printer = result["questions"]
+    assert (wifi["status"], wifi["reply"]) == ("not_found", "The wifi password is firstword.")
+    assert "front desk" in badges["answer"] and badges["reply"] == "At the front desk, laterword."
+    assert "floor 4" in printer["answer"] and printer["reply"] is None
+    assert "laterword" not in badges["answer"] and "lastword" not in json.dumps(result)
+    summary = result["summary"]
+    assert (summary["questions"], summary["answered"]) == (3, 2) and "today" in summary["notice"]
+    assert sum(topic["asked"] for topic in summary["lacking_pages"]) == 3
+    assert cli("dump").out == before and not slack.log
+    assert cli("inspect", "--usage", "--json").json["questions"] == 0
+
+    with Chat("NOT FOUND") as chat:
+        llm = f'[llm]\nbase_url = "{chat.base_url}"\nmodel = "m"'
+        services.configure(chat='private_channels = ["leads"]', rest=llm)
+        assert "0 of 2" in cli("rehearse", general, "--last", 2).out
+        prompts = [chat.prompt(number) for number in range(len(chat.requests))]
+    assert "laterword" not in prompts[-1] and "Badges are collected" in prompts[-1]
+    assert not any("lastword" in prompt or "secretword" in prompt for prompt in prompts)
+    assert "did you mean general?" in cli("rehearse", "#genral").err

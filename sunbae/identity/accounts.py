@@ -44,12 +44,12 @@ class Accounts:
     @cached_property
     def team(self) -> str:
         """The id of the bot's own workspace. Raises `SunbaeError` if Slack does not answer."""
-        return str(SlackClient(self._config).call("auth.test", False)["team_id"])
+        return str(self._slack.call("auth.test", False)["team_id"])
 
     def teams_of(self, user: str) -> list[str]:
         """Return the workspaces of a member of the bot's Enterprise organisation, or else none."""
         try:
-            found = SlackClient(self._config).call("users.info", False, user=user)["user"]
+            found = self._slack.call("users.info", False, user=user)["user"]
         except SlackRequestError as refusal:
             if refusal.code in ("user_not_found", "user_not_visible"):
                 return []
@@ -57,13 +57,16 @@ class Accounts:
         teams = list(found.get("enterprise_user", {}).get("teams", ()))
         return teams if self.team in teams else []
 
+    @cached_property
+    def _slack(self) -> SlackClient:
+        return SlackClient(self._config)
+
     def _confirm_in_slack(self, user: str) -> None:
         now = time.monotonic()
         if now < self._confirmed_at.get(user, float("-inf")) + CONFIRMED_SECONDS:
             return
-        slack, access = SlackClient(self._config), self._config.settings.access
         try:
-            authorize_user(slack, user, self.team, access, wait=False)
+            authorize_user(self._slack, user, self.team, self._config.settings.access, wait=False)
         except QuestionDeclined:
             raise AccountRefused from None
         except SunbaeError as error:

@@ -13,6 +13,7 @@ from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from index.errors import SunbaeError, UsageError
+from index.viewer import Viewer
 from sunbae.identity.accounts import AccountRefused
 from sunbae.identity.callers import Callers, NotAuthenticated
 from sunbae.settings import ACCESS_TOKEN
@@ -134,17 +135,22 @@ class GuardMiddleware:
 
     def _identify(self, request: Request) -> tuple[int, str] | None:
         """Find the request's viewer, or return the status and message with which to refuse it."""
-        scheme, _, token = request.headers.get("authorization", "").partition(" ")
-        # Starlette reads headers as Latin-1, and a shared token may be in any script.
-        token = token.encode("latin-1").decode(errors="replace").strip()
-        bearer = token if scheme.lower() == "bearer" else None
         try:
-            request.state.viewer = self._callers.identify(bearer, request.cookies.get(SESSION))
+            request.state.viewer = identify(request, self._callers)
         except (NotAuthenticated, AccountRefused) as refusal:
             return REFUSALS[type(refusal)]
         except SunbaeError as error:
             return 503, str(error)
         return None
+
+
+def identify(request: Request, callers: Callers) -> Viewer:
+    """Return the viewer for a request's token or session. Raises as `Callers.identify` does."""
+    scheme, _, token = request.headers.get("authorization", "").partition(" ")
+    # Starlette reads headers as Latin-1, and a shared token may be in any script.
+    token = token.encode("latin-1").decode(errors="replace").strip()
+    bearer = token if scheme.lower() == "bearer" else None
+    return callers.identify(bearer, request.cookies.get(SESSION))
 
 
 def _needs_caller(path: str) -> bool:

@@ -17,7 +17,7 @@ from sunbae.identity.sign_in import CALLBACK_PATH, SignInFailed, SlackSignIn
 from sunbae.learning.curators import find_curator
 from sunbae.services import Services
 from sunbae.web.cookies import BROWSER, SESSION, browser_secret, set_cookie
-from sunbae.web.guard import SESSION_PATH
+from sunbae.web.guard import SESSION_PATH, identify
 from sunbae.web.presenting import Presenter
 
 _START_PATH = "/auth/slack"
@@ -36,7 +36,7 @@ def session_router(
         ways = {"slack": f"{url}{_START_PATH}" if has_sign_in else None, "open": callers.is_open}
         secret = request.cookies.get(SESSION)
         try:
-            viewer = callers.identify(None, secret)
+            viewer = identify(request, callers)
         except (NotAuthenticated, AccountRefused) as refusal:
             why = "account" if isinstance(refusal, AccountRefused) else "ended" if secret else None
             return ways | {"allowed": False, "why": why}

@@ -1,4 +1,5 @@
 // The dialog for someone who is not let in, or who wants to be known.
+import { forgetConversations } from "./ask/store.js";
 import { currentAddress } from "./common/address.js";
 import { ActionButton, Dialog, Note, Problem, onSubmit } from "./common/parts.js";
 import { html, useState } from "./common/preact.js";
@@ -8,6 +9,7 @@ import { words } from "./words.js";
 
 export async function signOut() {
   await request("auth/session", { method: "DELETE" });
+  forgetConversations();
   drafts.clear();
   location.hash = "";
   location.reload();

@@ -290,7 +290,7 @@ export const phrases = {
     },
     {
       indexed: ["수집됨", "모두가 검색할 수 있습니다. 순위가 낮다면 질문에 고정해 보세요."],
-      limited: ["수집됨", "회원님은 검색할 수 있지만, 제한된 자료라 일부 동료는 볼 수 없습니다."],
+      limited: ["수집됨", "본인은 검색할 수 있지만, 제한된 자료라 일부 동료는 볼 수 없습니다."],
       left_out: ["빠짐", "동기화가 이 항목이나 채널을 발견했지만 수집하지 못했습니다."],
       deleted: ["삭제됨", "원본에서 삭제되었거나 공유가 끊겼거나 제외되었습니다. 원본에서 되살리거나 공유한 뒤 동기화하세요."],
       forgotten: ["영구 삭제됨", "운영자가 “sunbae forget”으로 지웠으며 동기화해도 돌아오지 않습니다."],
@@ -301,14 +301,14 @@ export const phrases = {
   // Curating
   tabs: [
     {
-      gaps: ["Gaps", "Questions that found nothing or were voted down. One that was asked in private is here only if its asker sent it."],
+      gaps: ["Gaps", "Questions that found nothing or were voted down. What others asked in private is here only if they sent it."],
       answers: ["Verified", "Answers that a curator vouches for. They are given as written, until their sources change."],
       conflicts: ["Conflicts", "Pages that say the same thing with different figures. Correct the wrong one at its source, or mark it here."],
       marks: ["Marks", "Documents that are put first, ranked lower or replaced in every search and answer."],
       usage: ["Usage", "Counts of all questions: in Slack, on this page and from programs."],
     },
     {
-      gaps: ["빈틈", "답을 찾지 못했거나 도움이 안 됐다고 평가된 질문입니다. 비공개로 한 질문은 질문자가 보낸 경우에만 표시됩니다."],
+      gaps: ["빈틈", "답을 찾지 못했거나 도움이 안 됐다고 평가된 질문입니다. 다른 사람이 비공개로 한 질문은 질문자가 보낸 경우에만 표시됩니다."],
       answers: ["검증된 답변", "큐레이터가 확인한 답변입니다. 출처가 바뀌기 전까지 쓴 그대로 제공됩니다."],
       conflicts: ["충돌", "같은 내용을 서로 다른 수치로 적은 문서입니다. 틀린 쪽을 원본에서 고치거나 여기에서 표시하세요."],
       marks: ["표시", "모든 검색과 답변에서 맨 위에 올리거나, 순위를 낮추거나, 다른 문서로 대체한 문서입니다."],
@@ -324,7 +324,7 @@ export const phrases = {
   searchOrPaste: ["Search, or paste a link", "검색하거나 링크를 붙여 넣으세요"],
   unanswered: ["Questions with no good answer", "좋은 답이 없는 질문"],
   noGaps: ["No question is waiting for a better answer.", "더 나은 답을 기다리는 질문이 없습니다."],
-  askedTimes: [(count) => `Asked ${plural(count, "time")}`, (count) => `질문 ${count}회`],
+  askedTimes: [(count) => (count === 1 ? "Asked once" : `Asked ${count} times`), (count) => `질문 ${count}회`],
   votedDown: [(count) => `${count} voted down`, (count) => `도움 안 됨 ${count}회`],
   lastAsked: [(day) => `Last on ${day}`, (day) => `마지막 질문 ${day}`],
   searchForIt: ["Search for it", "검색해 보기"],
@@ -362,13 +362,13 @@ export const phrases = {
   comparing: ["Comparing the pages. The first time can take minutes…", "문서를 비교하는 중입니다. 처음에는 몇 분 걸릴 수 있습니다…"],
   noConflicts: ["No pages were found that disagree.", "서로 어긋나는 문서를 찾지 못했습니다."],
   editedOn: [(day) => `Edited on ${day}`, (day) => `${day} 수정`],
-  supersedeByOther: ["Supersede with the other", "다른 쪽으로 대체"],
+  thisIsWrong: ["This one is wrong", "이쪽이 틀렸습니다"],
   markDocument: ["Mark a document", "문서 표시하기"],
   pinDocument: ["Pin a document", "문서 고정하기"],
   theDocument: ["Document", "문서"],
   theMark: ["Mark", "표시"],
   marks: [
-    { pin: ["Pin", "Put it first for questions like one."], demote: ["Demote", "Rank it below its rivals."], supersede: ["Supersede", "Serve another in its place."] },
+    { pin: ["Pin", "Put it first for a question."], demote: ["Demote", "Rank it below its rivals."], supersede: ["Supersede", "Serve another in its place."] },
     { pin: ["고정", "비슷한 질문에서 맨 위에 올립니다."], demote: ["순위 낮춤", "비슷한 문서보다 아래에 둡니다."], supersede: ["대체", "다른 문서를 대신 보여 줍니다."] },
   ],
   marked: [

@@ -38,6 +38,12 @@ def test_the_routes_answer_and_are_described(api):
     assert {"/api/ask", "/api/search", "/api/coverage", "/api/health"} <= described.keys()
 
 
+def test_the_page_is_let_in_when_a_proxy_adds_the_token(api):
+    session = api.get("/auth/session").json()
+    assert (session["allowed"], session["user"], session["is_curator"]) == (True, None, False)
+    assert httpx.get(api.base_url.join("/auth/session")).json()["allowed"] is False
+
+
 def test_it_sees_only_what_everyone_may_see(api):
     replies = (
         api.get("/api/search", params={"q": "bonus pool", "k": 100}),

@@ -10,7 +10,8 @@ import { askAgain } from "./store.js";
 
 export function PlanForm({ thread, turn }) {
   const [{ plan }, action, form] = [turn, useAction(), useRef()];
-  useEffect(() => form.current.querySelector(".primary").focus({ preventScroll: true }), []);
+  // Someone who is typing the next question must not approve by accident.
+  useEffect(() => void (document.activeElement.value || form.current.querySelector(".primary").focus()), []);
 
   async function decide(approve) {
     const edited = { steps: plan.steps };

@@ -26,7 +26,8 @@ function Welcome({ send }) {
 function Composer({ thread, send, starting, plan, setPlan }) {
   const [[text, setText], box] = [useDraft(draftKey(thread)), useRef()];
   const running = runningTurn(thread);
-  useEffect(() => box.current.focus({ preventScroll: true }), [thread]);
+  // On a touch screen the focus would cover the conversation with a keyboard.
+  useEffect(() => void (matchMedia("(pointer: coarse)").matches || box.current.focus({ preventScroll: true })), [thread]);
   useLayoutEffect(() => {
     box.current.style.height = "auto";
     box.current.style.height = `${box.current.scrollHeight}px`;
@@ -71,7 +72,10 @@ export function AskScreen({ item: thread }) {
   }, [load.error]);
   const conversation = conversations.get(thread);
   const last = conversation?.turns.at(-1);
-  useEffect(() => document.querySelector(".turn:last-of-type")?.scrollIntoView({ block: "start" }), [last, last?.answer, last?.plan]);
+  useLayoutEffect(() => {
+    if (conversation?.turns.length > 1) document.querySelector(".turn:last-of-type").scrollIntoView({ block: "start" });
+    else scrollTo(0, 0);
+  }, [last]);
 
   const send = (question) =>
     runningTurn(thread) ||

@@ -19,7 +19,7 @@ function Outcome({ thread, turn, own }) {
 
 export function Turn({ thread, turn, own }) {
   return html`<article class="turn">
-    <h2>${turn.question}</h2>
+    <h2 class=${turn.question.length > 200 ? "long" : null}>${turn.question}</h2>
     <${Steps} steps=${turn.steps} isLive=${Boolean(turn.running)} />
     ${turn.plan && html`<${PlanForm} key=${turn.plan.key} thread=${thread} turn=${turn} />`}
     <div aria-live="polite"><${Outcome} thread=${thread} turn=${turn} own=${own} /></div>

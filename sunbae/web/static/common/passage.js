@@ -14,8 +14,8 @@ export function About({ hit }) {
   const more = hit.authors.length - SHOWN_AUTHORS;
   const authors = hit.authors.slice(0, SHOWN_AUTHORS).join(", ") + (more > 0 ? ` +${more}` : "");
   const day = calendarDay(hit.local_day);
-  const facts = [hit.kind !== "answer" && words.kinds[hit.kind], placeOf(hit), authors, hit.day_known ? day : words.onOrBefore(day)];
-  return html`<p class="about">${facts.filter(Boolean).join(" · ")}</p>`;
+  const facts = [hit.kind !== "answer" && words.kinds[hit.kind], placeOf(hit), authors];
+  return html`<p class="about">${facts.filter(Boolean).join(" · ")} · <time datetime=${hit.local_day}>${hit.day_known ? day : words.onOrBefore(day)}</time></p>`;
 }
 
 export function PassageDialog({ hit, onClose, children }) {

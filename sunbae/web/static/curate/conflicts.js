@@ -1,10 +1,13 @@
 // Pages that disagree about a figure.
 import { dayOf } from "../common/format.js";
-import { Empty, Loaded, Loading, SourceLink } from "../common/parts.js";
+import { Empty, Loaded, Loading, Opener, SourceLink } from "../common/parts.js";
 import { html, useEffect, useState } from "../common/preact.js";
 import { useLoad } from "../common/requests.js";
 import { words } from "../words.js";
-import { RequestButton, curation } from "./parts.js";
+import { MarkForm } from "./mark_form.js";
+import { curation } from "./parts.js";
+
+const named = ({ document, title, url }) => ({ id: document, title, url });
 
 function Conflict({ passages, onDone }) {
   const side = (own, other) => html`<div>
@@ -14,8 +17,9 @@ function Conflict({ passages, onDone }) {
     <div class="buttons">
       ${own.document.startsWith("verified:")
         ? html`<a class="button" href="#curate/answers">${words.edit}</a>`
-        : html`<${RequestButton} label=${words.supersedeByOther} path="marks" body=${{ mark: "supersede", link: own.document, successor: other.document }} onDone=${onDone} />
-            <${RequestButton} label=${words.marks.demote[0]} class="quiet" path="marks" body=${{ mark: "demote", link: own.document }} onDone=${onDone} />`}
+        : html`<${Opener} label=${words.thisIsWrong}>
+            ${(close) => html`<${MarkForm} start=${{ mark: "supersede", document: named(own), successor: named(other) }} onDone=${onDone} onClose=${close} />`}
+          <//>`}
     </div>
   </div>`;
   return html`<li class="card sides">${side(...passages)}${side(...passages.toReversed())}</li>`;

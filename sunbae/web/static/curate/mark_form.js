@@ -6,9 +6,14 @@ import { words } from "../words.js";
 import { FormDialog } from "./parts.js";
 import { DocumentPicker } from "./picker.js";
 
-// `start` may have the `mark`, the `document` and the `question`.
+// `start` may have the `mark`, the `document`, the `question` and the `successor`.
 export function MarkForm({ start = {}, onDone, onClose }) {
-  const [form, setForm] = useState({ mark: start.mark ?? "pin", documents: [start.document].filter(Boolean), question: start.question ?? "", successors: [] });
+  const [form, setForm] = useState({
+    mark: start.mark ?? "pin",
+    question: start.question ?? "",
+    documents: [start.document].filter(Boolean),
+    successors: [start.successor].filter(Boolean),
+  });
   const change = (changes) => setForm({ ...form, ...changes });
   const body = { mark: form.mark, link: form.documents[0]?.id, question: form.question, successor: form.successors[0]?.id };
   const choice = ([mark, [name, meaning]]) => html`<label class="inline choice">

@@ -41,7 +41,7 @@ export function Usage({ params }) {
   const load = useLoad(curation(`usage?since=${days[0]}`));
   const show = (usage) =>
     usage.questions === 0 ? html`<${Empty}>${words.noUsage}<//>` : html`
-      <div class="card"><${Figures} pairs=${TOTALS.map((name) => [words.usage[name], number(usage[name])])} /></div>
+      <div class="card totals"><${Figures} pairs=${TOTALS.map((name) => [words.usage[name], number(usage[name])])} /></div>
       <section class="card">
         <h2>${words.byDay}</h2>
         <${Chart} days=${days} counted=${usage.days} />

@@ -54,7 +54,7 @@ export function SearchScreen({ params }) {
   const values = useLoad("api/page/filters");
   const options = optionsOf(values.data);
   useLayoutEffect(() => setForm(asked), [address]);
-  useEffect(() => box.current.focus(), []);
+  useEffect(() => void (asked.q || box.current.focus()), []);
 
   const type = (changes) => setForm({ ...form, ...changes });
   function apply(changes) {

@@ -16,11 +16,10 @@ from index.viewer import Viewer
 from sunbae.learning.handoffs import handoff_log
 from sunbae.services import Services
 from sunbae.web.rendering import (
-    FindSpans,
     answer_html,
     finding_phrases,
     finding_words,
-    holds_phrase,
+    holds_any,
     matching_words,
     passage_html,
 )
@@ -37,7 +36,7 @@ class Presenter:
     def search_hit(self, hit: Hit, query: str) -> Found:
         """Return a hit with the query's words marked."""
         words = matching_words(hit, query, self._view.analyzer)
-        return self._found(hit, finding_words(words), words)
+        return self._found(hit, passage_html(hit, finding_words(words)), words)
 
     def answer(self, answer: Answer) -> Answered:
         """Return an answer with the supporting words marked in each source."""
@@ -46,13 +45,10 @@ class Presenter:
     def past_answer(self, trace: StoredTrace) -> Answered | None:
         """Return a stored answer, or None if the viewer can no longer read all of its sources."""
         stored = trace.answer_json
-        sources = [
-            self._past_hit(hit, _supporting_words(stored, number))
-            for number, hit in enumerate(stored["sources"], start=1)
-        ]
+        sources = list(map(self._past_hit, stored["sources"]))
         if None in sources:
             return None
-        nearest = (self._past_hit(hit, ()) for hit in stored["nearest"])
+        nearest = map(self._past_hit, stored["nearest"])
         # What a tool returned is left out, since it may no longer be open to the viewer.
         steps = [Step(s.name, json.loads(s.input), "") for s in trace.spans if s.kind == "tool"]
         return self._answered(
@@ -81,14 +77,29 @@ class Presenter:
         self, fields: dict[str, Any], sources: Iterable[Hit], nearest: Iterable[Hit]
     ) -> Answered:
         cited = [
-            self._found(hit, finding_phrases(_supporting_words(fields, number)))
-            for number, hit in enumerate(sources, start=1)
+            self._source(hit, [s["text"] for s in fields.get("supports", ()) if s["source"] == n])
+            for n, hit in enumerate(sources, start=1)
         ]
-        near = [self._found(hit, finding_phrases(())) for hit in nearest]
+        near = [self._source(hit, ()) for hit in nearest]
         shown = {"sources": cited, "nearest": near, "html": answer_html(fields["answer"])}
         return Answered.model_validate(fields | shown)
 
-    def _found(self, hit: Hit, find: FindSpans, matches: Sequence[str] = ()) -> Found:
+    def _source(self, hit: Hit, supports: Sequence[str]) -> Found:
+        """Return a source with its supporting sentences marked.
+
+        A model may have been shown more than the hit's passage, so they can lie in other chunks.
+        """
+        shown, find = hit, finding_phrases(supports)
+        if not all(holds_any(hit, finding_phrases([sentence])) for sentence in supports):
+            holders = [chunk.passage for chunk in self._chunks(hit) if holds_any(chunk, find)]
+            shown = replace(hit, passage="\n\n".join(holders) or hit.passage)
+        return self._found(hit, passage_html(shown, find))
+
+    def _chunks(self, hit: Hit) -> list[Hit]:
+        texts = chunk_texts(self._catalog, self._viewer, hit.id)
+        return [replace(hit, passage=text, focus=0) for text in texts]
+
+    def _found(self, hit: Hit, html: str, matches: Sequence[str] = ()) -> Found:
         shown = {
             "passage": hit.readable,
             "path": hit.path,
@@ -97,30 +108,19 @@ class Presenter:
             "day_known": hit.edit_time_known,
             "authors": author_names(self._catalog, self._viewer, hit.id),
             "matches": matches,
-            "html": passage_html(hit, find),
+            "html": html,
         }
         return Found.model_validate(hit.to_json() | shown)
 
-    def _past_hit(self, stored: dict[str, Any], words: Sequence[str]) -> Hit | None:
+    def _past_hit(self, stored: dict[str, Any]) -> Hit | None:
         """Return a stored hit with its passage, or None if its document is gone or forbidden.
 
-        The journal keeps only a preview, so the passage is found again by that or by the supporting
-        words. If the document no longer has either, the preview stands in.
+        The journal keeps only a preview, by which the passage is found again. If the document no
+        longer has that text, the preview stands in.
         """
         if not (document := self._view.document(stored["id"])):
             return None
-        hit, zone = Hit.of(document, stored["preview"], stored["url"]), self._view.timezone
-        chunks = [replace(hit, passage=t) for t in chunk_texts(self._catalog, self._viewer, hit.id)]
-
-        def supports(chunk: Hit) -> bool:
-            return any(holds_phrase(chunk.in_timezone(zone).local_passage, own) for own in words)
-
-        previewed = (c for c in chunks if hit.passage.strip("… ") in c.excerpt(2 * len(c.passage)))
-        chosen = list(filter(supports, chunks)) or [next(previewed, hit)]
-        passage = "\n\n".join(chunk.passage for chunk in chosen)
-        return replace(hit, passage=passage, score=stored["score"]).in_timezone(zone)
-
-
-def _supporting_words(answer: dict[str, Any], number: int) -> list[str]:
-    """Return the words that an answer's JSON rests on in the source with this number."""
-    return [own["text"] for own in answer.get("supports", ()) if own["source"] == number]
+        hit = replace(Hit.of(document, stored["preview"], stored["url"]), score=stored["score"])
+        preview = hit.passage.strip("… ")
+        holders = (c for c in self._chunks(hit) if preview in c.excerpt(2 * len(c.passage)))
+        return next(holders, hit).in_timezone(self._view.timezone)

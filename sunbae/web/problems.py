@@ -80,5 +80,5 @@ class ProblemReader:
             return slack_id(subject.container) in self._channels
         if id.startswith("notion"):
             return not self._has_page_limits
-        # The failure of a whole source is about its settings and the server.
-        return bool(id) or self._is_curator
+        # What is no document, such as a whole source or repository, fails for its settings.
+        return subject.service is not None or self._is_curator

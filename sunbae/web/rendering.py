@@ -52,9 +52,9 @@ def finding_phrases(phrases: Iterable[str]) -> FindSpans:
     return find
 
 
-def holds_phrase(markdown: str, phrase: str) -> bool:
-    """Whether `finding_phrases` would find the phrase in this text."""
-    return any(finding_phrases([phrase])(prose(markdown)))
+def holds_any(hit: Hit, find: FindSpans) -> bool:
+    """Whether `passage_html` would mark anything."""
+    return any(find(hit.passage if hit.kind == "code" else prose(hit.local_passage)))
 
 
 def finding_words(words: Iterable[str]) -> FindSpans:

@@ -1,6 +1,6 @@
 """The API's requests and results, which OpenAPI describes."""
 
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
@@ -8,6 +8,9 @@ from agent.answer import AnswerStatus, CheckMethod, Mode, Step, Usage
 from agent.plan import Plan
 from agent.settings import Effort
 from index.search.view import MAX_QUERY_CHARACTERS
+
+# A link or an id. With a limit, pydantic also refuses text that is not valid Unicode.
+Reference = Annotated[str, Field(max_length=2000)]
 
 
 class Question(BaseModel):

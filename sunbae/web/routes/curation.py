@@ -24,6 +24,7 @@ from sunbae.web.presenting import Presenter
 from sunbae.web.rendering import answer_html
 from sunbae.web.routes.caller import CallingCurator
 from sunbae.web.routes.conversations import PageVisitor, own_question
+from sunbae.web.schemas import Reference
 
 # How long a request waits for the search for conflicts, before it tells the page to ask again.
 _WAIT_SECONDS = 3
@@ -32,14 +33,14 @@ _WAIT_SECONDS = 3
 class AnswerForm(BaseModel):
     question: str = ""
     answer: str
-    sources: list[str] = []
+    sources: list[Reference] = []
 
 
 class MarkForm(BaseModel):
     mark: MarkKind
-    link: str
+    link: Reference
     question: str = ""
-    successor: str = ""
+    successor: Reference = ""
 
 
 def curation_router(services: Services) -> APIRouter:

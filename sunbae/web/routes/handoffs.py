@@ -15,10 +15,11 @@ from sunbae.learning.handoffs import HandoffRefused, likeliest_experts
 from sunbae.services import Services
 from sunbae.web.presenting import Presenter
 from sunbae.web.routes.conversations import PageVisitor, Visitor, own_question
+from sunbae.web.schemas import Reference
 
 
 class HandoffForm(BaseModel):
-    expert: str
+    expert: Reference
     text: str
     is_shared: bool = False
 

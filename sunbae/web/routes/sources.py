@@ -4,7 +4,7 @@ from collections.abc import Callable
 from threading import Event
 from typing import Annotated, Any
 
-from fastapi import APIRouter, Body, HTTPException, Query
+from fastapi import APIRouter, Body, HTTPException
 
 from index.errors import require_known
 from index.links import is_page_or_message_id, link_ids, parse_id
@@ -16,8 +16,7 @@ from sunbae.syncing import plan_sync, run_sync
 from sunbae.web.background import BackgroundJobs
 from sunbae.web.problems import ProblemReader
 from sunbae.web.routes.caller import CallingCurator
-
-_MAX_LINK = 2000
+from sunbae.web.schemas import Reference
 
 
 def sources_router(
@@ -36,9 +35,7 @@ def sources_router(
         return not any(source.error for source in report.sources)
 
     @router.get("/link")
-    def explain(
-        curator: CallingCurator, url: Annotated[str, Query(min_length=1, max_length=_MAX_LINK)]
-    ) -> dict[str, Any]:
+    def explain(curator: CallingCurator, url: Reference) -> dict[str, Any]:
         """What became of a link. One that the curator may not read looks like an unknown one."""
         view, status = services.view(curator.viewer), read_document_status(catalog, url.strip())
         sources = visible_sources(catalog, config.settings, curator.viewer)
@@ -62,9 +59,7 @@ def sources_router(
         return reply | {"state": "left_out"} if is_explained else reply
 
     @router.post("/syncs", status_code=204)
-    def start(
-        curator: CallingCurator, target: Annotated[str, Body(embed=True, max_length=_MAX_LINK)]
-    ) -> None:
+    def start(curator: CallingCurator, target: Annotated[Reference, Body(embed=True)]) -> None:
         if can_read_again(target):
             syncs.start(target, lambda: read_again(target))
         else:

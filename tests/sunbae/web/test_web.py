@@ -1,10 +1,14 @@
 import json
+from dataclasses import replace
 
 import httpx
 import pytest
 
+from agent.answer import Answer, Support
 from index.errors import UsageError
+from index.viewer import Viewer
 from sunbae.web.guard import MAX_BODY, RequestPolicy
+from sunbae.web.presenting import Presenter
 from tests.standins.chat import plan
 from tests.sunbae.serving import QUESTION, RIGHT, served
 
@@ -36,6 +40,16 @@ def test_the_routes_answer_and_are_described(api):
     assert api.get("/api/health").json() == {"status": "ok", "syncs": "ok", "slack": "off"}
     described = api.get("/openapi.json").json()["paths"]
     assert {"/api/ask", "/api/search", "/api/coverage", "/api/health"} <= described.keys()
+
+
+def test_supporting_words_are_marked_even_outside_the_passage_that_was_found(company):
+    found = replace(company.app.search("annual leave")[0], passage="Another chunk.")
+    supports = (Support(1, "Everyone gets 15 days of annual leave."),)
+    answer = Answer(
+        answer="[1]", status="answered", mode="react", sources=(found,), supports=supports
+    )
+    (source,) = Presenter(company.services, Viewer()).answer(answer).sources
+    assert "<mark>Everyone gets 15 days of annual leave</mark>" in source.html
 
 
 def test_the_page_is_let_in_when_a_proxy_adds_the_token(api):

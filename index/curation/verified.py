@@ -56,6 +56,12 @@ class VerifiedAnswer:
     verified_at: str
     conversation: Conversation
     sources: tuple[VerifiedSource, ...]
+    # The question in other words, or in the other language.
+    also: tuple[str, ...] = ()
+
+    @property
+    def wordings(self) -> tuple[str, ...]:
+        return self.question, *self.also
 
     @property
     def id(self) -> str:
@@ -110,8 +116,9 @@ def read_answers(
             verified_at=verified_at,
             conversation=Conversation(conversation, bool(is_private)),
             sources=tuple(sources[own]),
+            also=tuple(also.splitlines()),
         )
-        for own, question, answer, name, user, verified_at, conversation, is_private in rows
+        for own, question, answer, name, user, verified_at, conversation, is_private, also in rows
     ]
 
 

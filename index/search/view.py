@@ -100,9 +100,9 @@ class IndexView:
         parsed = self._searcher.understander.parse(question, self.viewer)
         if is_continued and parsed.is_follow_up:
             return None
-        wordings = (question, parsed.asked)
-        matches = self._searcher.matcher.same_questions(wordings, [a.question for a in answers])
-        found = (a for match in matches for a in answers if a.question == match)
+        stored = [text for answer in answers for text in answer.wordings]
+        matches = self._searcher.matcher.same_questions((question, parsed.asked), stored)
+        found = (a for match in matches for a in answers if match in a.wordings)
         return next((a for a in found if why_stale(self._catalog, a) is None), None)
 
     def documents_at(self, alias: str) -> list[Document]:

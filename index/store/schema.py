@@ -309,6 +309,7 @@ MIGRATIONS = (
     ) WITHOUT ROWID;
     -- `id` is that of the answer's document, which exists only while the answer is current.
     -- `conversation` is the id of the channel that it came from, or of a direct message's person.
+    -- `wordings` has other wordings of the question, one on a line.
     CREATE TABLE verified_answers (
         id TEXT PRIMARY KEY,
         question TEXT NOT NULL,
@@ -317,7 +318,8 @@ MIGRATIONS = (
         owner_id TEXT NOT NULL,
         verified_at TEXT NOT NULL,
         conversation TEXT,
-        is_private INTEGER NOT NULL
+        is_private INTEGER NOT NULL,
+        wordings TEXT NOT NULL
     );
     -- `digests` names the supporting sentences. They all stood in the version with `fingerprint`.
     CREATE TABLE verified_sources (

@@ -43,7 +43,8 @@ def store_answer(catalog: Catalog, answer: VerifiedAnswer) -> None:
     with catalog.transaction() as db:
         _delete_answers(db, [id])
         db.execute(
-            "INSERT INTO verified_answers VALUES (?, ?, ?, ?, ?, ?, ?, ?)", (*row, *astuple(where))
+            "INSERT INTO verified_answers VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            (*row, *astuple(where), "\n".join(answer.also)),
         )
         db.executemany(
             "INSERT INTO verified_sources VALUES (?, ?, ?, ?, ?, ?)",
@@ -94,7 +95,7 @@ def refresh_curation(index: Index) -> list[VerifiedAnswer]:
                 (VERIFIED_SOURCE,),
             )
     pins = (mark.target for mark in read_marks(catalog) if mark.mark == "pin")
-    cache_vectors(index, [*pins, *(answer.question for answer in answers)])
+    cache_vectors(index, [*pins, *(text for answer in answers for text in answer.wordings)])
     return withdrawn
 
 

@@ -93,7 +93,13 @@ class CuratorForms:
             where = Conversation() if is_shared else self._conversation(draft.conversation)
             text = verified.renumber(text, ids, kept)
             added = verified.add_answer(
-                self._services, curator, sent.value("question"), text, kept, where
+                self._services,
+                curator,
+                sent.value("question"),
+                text,
+                kept,
+                where,
+                also=_wordings(sent),
             )
             self._tell_verified(sent, added.question)
 
@@ -109,7 +115,9 @@ class CuratorForms:
         ack()
         with self._responder.reporting_errors(sent, text := sent.value("answer")):
             curator, question = self._curator(sent, ask_slack=True), sent.value("question")
-            added = verify_reply(self._services, curator, sent.keys[0], question, text)
+            added = verify_reply(
+                self._services, curator, sent.keys[0], question, text, _wordings(sent)
+            )
             self._tell_verified(sent, added.question)
 
     def _open_confirm(self, press: Interaction) -> None:
@@ -121,6 +129,7 @@ class CuratorForms:
             TeamPhrase.VERIFY(language),
             TeamPhrase.SAVE(language),
             forms.remark(answer.question),
+            _wordings_field(language, answer.also),
             forms.text_field(
                 "answer", TeamPhrase.ANSWER(language), MAX_ANSWER, answer.answer[:MAX_ANSWER]
             ),
@@ -130,7 +139,9 @@ class CuratorForms:
         ack()
         with self._responder.reporting_errors(sent, text := sent.value("answer")):
             curator = self._curator(sent, ask_slack=True)
-            confirmed = verified.confirm_answer(self._services, curator, sent.keys[0], text)
+            confirmed = verified.confirm_answer(
+                self._services, curator, sent.keys[0], text, also=_wordings(sent)
+            )
             self._tell_verified(sent, confirmed.question)
 
     def _remove(self, press: Interaction) -> None:
@@ -233,9 +244,19 @@ class CuratorForms:
             TeamPhrase.VERIFY(language),
             TeamPhrase.SAVE(language),
             forms.text_field("question", TeamPhrase.QUESTION(language), MAX_QUESTION, question),
+            _wordings_field(language, ()),
             forms.text_field("answer", TeamPhrase.ANSWER(language), MAX_ANSWER, answer),
             *more,
         )
 
     def _tell_verified(self, to: Interaction, question: str) -> None:
         self._responder.tell(to, TeamPhrase.VERIFIED(to.language, escape(question)))
+
+
+def _wordings_field(language: Language, also: Sequence[str]) -> Block:
+    initial = "\n".join(also)[:MAX_ANSWER]
+    return forms.text_field("also", TeamPhrase.ALSO(language), MAX_ANSWER, initial, optional=True)
+
+
+def _wordings(sent: Interaction) -> list[str]:
+    return [line for line in sent.value("also").splitlines() if line.strip()]

@@ -70,6 +70,10 @@ class TeamPhrase(Enum):
     MARK = Translations(en="Mark a source", ko="출처 관리")
     SAVE = Translations(en="Save", ko="저장")
     QUESTION = Translations(en="Question", ko="질문")
+    ALSO = Translations(
+        en="Other wordings, such as a translation, one on a line",
+        ko="같은 질문의 다른 표현이나 번역 (한 줄에 하나씩)",
+    )
     ANSWER = Translations(en="Answer", ko="답변")
     RESTS_ON = Translations(en="It rests on", ko="근거 문서")
     FOR_EVERYONE = Translations(

@@ -46,6 +46,12 @@ SourceOption = Annotated[
     list[str] | None,
     typer.Option("--source", metavar="URL", help="A document that it rests on. Can be repeated."),
 ]
+AlsoOption = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--also", metavar="QUESTION", help="Another wording, or a translation. Can be repeated."
+    ),
+]
 _STALE = {
     "changed": "a sentence that it rests on has changed",
     "removed": "a source is gone",
@@ -141,6 +147,7 @@ def add(
     question: Annotated[str, typer.Argument(help="In Korean or English.")],
     answer: Annotated[str, typer.Option("--answer", metavar="TEXT", help="In Markdown.")],
     source: SourceOption = None,
+    also: AlsoOption = None,
     by: ByOption = None,
     json: JsonOption = False,
     home: HomeOption = None,
@@ -149,9 +156,8 @@ def add(
     from sunbae.learning.verified import add_answer
 
     with _curating(context, home, by) as (services, curator):
-        _show_verified(
-            services, add_answer(services, curator, question, answer, source or ()), json
-        )
+        added = add_answer(services, curator, question, answer, source or (), also=also or ())
+        _show_verified(services, added, json)
 
 
 @faq.command()
@@ -160,6 +166,7 @@ def confirm(
     id: IdArgument,
     answer: Annotated[str | None, typer.Option(metavar="TEXT", help="A new text.")] = None,
     source: SourceOption = None,
+    also: AlsoOption = None,
     by: ByOption = None,
     json: JsonOption = False,
     home: HomeOption = None,
@@ -168,7 +175,7 @@ def confirm(
     from sunbae.learning.verified import confirm_answer
 
     with _curating(context, home, by) as (services, curator):
-        _show_verified(services, confirm_answer(services, curator, id, answer, source), json)
+        _show_verified(services, confirm_answer(services, curator, id, answer, source, also), json)
 
 
 @faq.command()
@@ -203,7 +210,7 @@ def list_answers(context: typer.Context, json: JsonOption = False, home: HomeOpt
         show("There is no verified answer; see `sunbae faq add --help`.")
     for listed in found:
         answer, day = listed.answer, local_time(listed.answer.verified_at, timezone)[:10]
-        show(f"{answer.id}  {answer.question}\n    {one_line(answer.answer)}")
+        show(f"{answer.id}  {' | '.join(answer.wordings)}\n    {one_line(answer.answer)}")
         limit = ", only for the conversation that it came from" * answer.conversation.is_private
         show(f"    Verified by {answer.owner.name} on {day}{limit}.")
         for source in answer.sources:

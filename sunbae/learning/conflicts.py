@@ -40,9 +40,12 @@ _COUNTED = re.compile(" [a-z]{2,}|[가-힣]")
 _MAX_DIFFERING = 2
 # How many of a sentence's nearest are looked at, and how many sentences are compared at once.
 _NEIGHBOURS, _BATCH = 5, 512
-# The least similarity of a pair in one language, and in two, and the least log-odds that one
-# follows from the other. `python -m benchmarks.conflicts` measures what they give.
-_MIN_SIMILARITY, _MIN_TRANSLATED_SIMILARITY, _FOLLOWS_FROM = 0.7, 0.5, 1.5
+# The least similarity of a pair in one language, and in two. These and the next two were set with
+# `python -m benchmarks.conflicts`.
+_MIN_SIMILARITY, _MIN_TRANSLATED_SIMILARITY = 0.7, 0.4
+# The least log-odds that one follows from the other with agreeing figures, and the least by which
+# that must exceed the log-odds with their own. The second shows that the figures are the matter.
+_FOLLOWS_FROM, _MIN_GAIN = -0.5, 3.5
 
 
 @dataclass(frozen=True, slots=True)
@@ -77,12 +80,11 @@ def find_conflicts(
     """
     passages = list(_passages(searcher.index, viewer))
     cache_vectors(searcher.index, [passage.text for passage in passages], advance)
-    conflicts = []
+    conflicts, entailment = [], searcher.matcher.entailment
     for one, other in _near_pairs(searcher.index, passages):
         if agreeing := _with_figures_of(other.text, one.text):
-            odds = searcher.matcher.entailment(one.text, agreeing)
-            # If it follows as it stands, the figures are a range and a case of it, or the like.
-            if odds >= _FOLLOWS_FROM and searcher.matcher.entailment(one.text, other.text) < 0:
+            odds = entailment(one.text, agreeing)
+            if odds >= _FOLLOWS_FROM and odds - entailment(one.text, other.text) >= _MIN_GAIN:
                 newer, older = sorted((one, other), key=lambda p: p.last_edited_time, reverse=True)
                 conflicts.append(Conflict((newer, older), odds))
     return sorted(conflicts, key=lambda conflict: -conflict.log_odds)

@@ -1,5 +1,7 @@
 """The rules of handing a question to an expert. `sunbae.bot.handoffs` sends the messages."""
 
+from collections.abc import Sequence
+
 from agent.journal.handoffs import Handoff, HandoffLog
 from agent.journal.traces import StoredTrace
 from agent.tools.experts import rank_experts, titled_hits
@@ -93,7 +95,12 @@ def offered_replies(services: Services) -> list[Handoff]:
 
 
 def verify_reply(
-    services: Services, curator: Curator, id: str, question: str = "", answer: str = ""
+    services: Services,
+    curator: Curator,
+    id: str,
+    question: str = "",
+    answer: str = "",
+    also: Sequence[str] = (),
 ) -> VerifiedAnswer:
     """Make an expert's reply a verified answer, edited if need be, which closes its gap."""
     log = handoff_log(services)
@@ -104,7 +111,7 @@ def verify_reply(
         )
     try:
         texts = (question or handoff.text, answer or handoff.reply)
-        return add_answer(services, curator, *texts, conversation=handoff.audience)
+        return add_answer(services, curator, *texts, conversation=handoff.audience, also=also)
     except BaseException:
         log.advance(handoff.id, "verified", "offered", handoff.reply)
         raise

@@ -10,7 +10,7 @@ from index.links import link_ids
 from index.store.documents import find_document
 from index.write.curation import add_mark, delete_marks
 from sunbae.learning.curators import Curator
-from sunbae.learning.texts import MAX_QUESTION, clean_text
+from sunbae.learning.texts import clean_question
 from sunbae.services import Services
 from sunbae.syncing import review_curation
 
@@ -22,7 +22,7 @@ def pin(
     document = curator.document(services.index.catalog, link)
     if document.id in read_search_marks(services.index.catalog).successors:
         raise UsageError(f"“{document.title}” is superseded; pin its successor, or clear it first.")
-    question = " ".join(clean_text(services, question, "question", MAX_QUESTION).split())
+    question = clean_question(services, question)
     mark = _add(services, curator, document, "pin", question, is_private=is_private)
     services.searcher.matcher.load()
     return mark

@@ -19,3 +19,8 @@ def clean_text(services: Services, text: str, what: str, limit: int) -> str:
     if not text:
         raise UsageError(f"The {what} is empty; write one.")
     return services.config.masker()(text)
+
+
+def clean_question(services: Services, text: str) -> str:
+    """Like `clean_text`, for a question, which is kept on one line."""
+    return " ".join(clean_text(services, text, "question", MAX_QUESTION).split())

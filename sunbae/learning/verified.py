@@ -25,11 +25,11 @@ from index.write.curation import delete_answer, store_answer
 from ingest.sync.access_rules import public_channels
 from sunbae.learning.curators import Curator
 from sunbae.learning.support import find_support
-from sunbae.learning.texts import MAX_ANSWER, MAX_QUESTION, clean_text
+from sunbae.learning.texts import MAX_ANSWER, MAX_QUESTION, clean_question, clean_text
 from sunbae.services import Services
 from sunbae.syncing import review_curation
 
-_MAX_SOURCES = 10
+_MAX_SOURCES, _MAX_WORDINGS = 10, 10
 _CITATION = re.compile(r"( ?)(?<![A-Za-z_])\[(\d+)\]")
 
 
@@ -50,6 +50,7 @@ class ListedAnswer:
             "verified_at": answer.verified_at,
             "state": "stale" if self.stale else "current",
             "sources": [source.url for source in answer.sources],
+            "also": list(answer.also),
             "reason": self.stale,
             "limited": answer.conversation.is_private,
         }
@@ -74,10 +75,16 @@ def add_answer(
     sources: Sequence[str] = (),
     conversation: Conversation | None = None,
     id: str | None = None,
+    also: Sequence[str] = (),
 ) -> VerifiedAnswer:
-    """Store a verified answer that rests on the documents at these links, and serve it."""
+    """Store a verified answer that rests on the documents at these links, and serve it.
+
+    `also` has other wordings of the question.
+    """
     catalog, view = services.index.catalog, services.view(curator.viewer)
-    question = " ".join(clean_text(services, question, "question", MAX_QUESTION).split())
+    if len(also) > _MAX_WORDINGS:
+        raise UsageError(f"A question can have {_MAX_WORDINGS} other wordings; give fewer.")
+    question, *also = (clean_question(services, text) for text in (question, *also))
     answer = clean_text(services, answer, "answer", MAX_ANSWER)
     if len(sources) > _MAX_SOURCES:
         raise UsageError(f"An answer can have {_MAX_SOURCES} sources; keep those that it rests on.")
@@ -97,6 +104,7 @@ def add_answer(
             VerifiedSource(document.id, document.url, frozenset(digests))
             for document, digests in zip(documents, supports, strict=True)
         ),
+        also=tuple(also),
     )
     store_answer(catalog, verified)
     review_curation(services.index)
@@ -110,8 +118,9 @@ def confirm_answer(
     id: str,
     answer: str | None = None,
     sources: Sequence[str] | None = None,
+    also: Sequence[str] | None = None,
 ) -> VerifiedAnswer:
-    """Vouch for an answer again, against its sources as they are now. Both can be replaced."""
+    """Vouch for an answer again, against its sources as they are now, with any parts replaced."""
     old = find_answer(services, curator, id).answer
     if sources is None:
         sources = [source.document for source in old.sources]
@@ -121,7 +130,10 @@ def confirm_answer(
                 f"A source of {old.id} is gone; name its sources again, or remove the answer."
             )
     text = old.answer if answer is None else answer
-    return add_answer(services, curator, old.question, text, sources, old.conversation, old.id)
+    also = old.also if also is None else also
+    return add_answer(
+        services, curator, old.question, text, sources, old.conversation, old.id, also
+    )
 
 
 def remove_answer(services: Services, curator: Curator, id: str) -> VerifiedAnswer:

@@ -4,7 +4,7 @@ from tests.sunbae.learning.conftest import LEAVE
 def test_pages_that_differ_in_a_figure_are_listed_across_languages(cli, pages, entailment):
     leave, korean, *_ = pages(
         leave=LEAVE,
-        korean="# 휴가\n\n모든 직원은 연차 20일을 받습니다.",
+        korean="# 휴가\n\n연차 휴가는 모두 20일입니다.",
         sick="# Sick leave\n\nEveryone gets 10 days of sick leave.",
         meals="# Meals\n\nA late dinner is paid up to 30,000 won.",
         agreeing="# 식대\n\n야근 저녁 식대는 3만 원까지 지급됩니다.",
@@ -12,7 +12,7 @@ def test_pages_that_differ_in_a_figure_are_listed_across_languages(cli, pages, e
     (conflict,) = cli("inspect", "--conflicts", "--json").json["conflicts"]
     assert {(passage["url"], passage["text"]) for passage in conflict["passages"]} == {
         (leave, "Everyone gets 15 days of annual leave."),
-        (korean, "모든 직원은 연차 20일을 받습니다."),
+        (korean, "연차 휴가는 모두 20일입니다."),
     }
     cli("curate", "supersede", leave, korean)
     assert "none" in cli("inspect", "--conflicts").out

@@ -63,8 +63,9 @@ def test_it_goes_stale_with_its_sentence_and_not_with_its_page(cli, exact, pages
     pages(leave=LEAVE.replace("15", "20"))
     assert (states(cli), mode(cli)) == (["stale"], "quotes")
     assert "zebrafish" not in cli("search", QUESTION, "--json").out
-    assert cli("faq", "confirm", id, "--answer", "You get 20 days.").status == 0
-    assert cli("ask", QUESTION, "--json").json["answer"].startswith("You get 20 days.")
+    assert cli("faq", "confirm", id, "--answer", "You get 20 days.", "--also", "연차?").status == 0
+    answer = cli("ask", "연차", "--json").json["answer"]
+    assert answer.startswith("You get 20 days.") and "확인한 답변입니다" in answer
 
     pages(leave=None)
     assert states(cli) == ["stale"] and "is gone" in cli("faq", "confirm", id).err

@@ -22,6 +22,7 @@ from index.store.index import Index
 from index.store.vectors import unpack_vectors
 from index.text.language import Language, passage_language
 from index.viewer import Viewer
+from sunbae.learning.certainty import is_sure
 from sunbae.reports.evaluation import read_cases, score
 from tests.views import searcher_of, view
 
@@ -101,13 +102,15 @@ def quoted_answers(scratch: Path) -> Iterator[Row]:
         for questions in map(datasets.workplace, ("korean-workplace", "korean-workplace-test")):
             with closing(filled_index(scratch, questions)) as index:
                 agent = Agent(searcher_of(index), journal, AgentSettings())
-                scores = [
-                    score(case, agent.ask(case.question, AskOptions()), view(index, Viewer()))
-                    for case in read_cases(datasets.DATA / "questions" / f"{questions.name}.jsonl")
-                ]
+                cases = read_cases(datasets.DATA / "questions" / f"{questions.name}.jsonl")
+                answers = [(case, agent.ask(case.question, AskOptions())) for case in cases]
+                scores = [score(case, answer, view(index, Viewer())) for case, answer in answers]
             for label, check in _CHECKS.items():
                 passed = [getattr(one, check) for one in scores]
                 yield questions.name, label, fmean(one for one in passed if one is not None)
+            posted = [s for s, (_, answer) in zip(scores, answers, strict=True) if is_sure(answer)]
+            yield questions.name, "Posted when listening", len(posted) / len(scores)
+            yield questions.name, "Of those, right", fmean(bool(s.right_source) for s in posted)
 
 
 def follow_ups(scratch: Path) -> Iterator[Row]:

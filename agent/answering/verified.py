@@ -6,7 +6,7 @@ from datetime import datetime
 from agent.answer import Answer, Support, Verification
 from agent.answering.citations import plain
 from agent.run.question_run import QuestionRun
-from index.curation.verified import VerifiedAnswer
+from index.curation.verified import OPERATOR, VerifiedAnswer
 from index.search.hit import Hit
 from index.text.language import Translations
 
@@ -15,6 +15,7 @@ _VERIFIED_BY = Translations(
     en="✓ Verified by {name} on {day}, as the answer to “{question}”",
     ko="✓ {name} 님이 {day}에 확인한 답변입니다. 원래 질문: “{question}”",
 )
+_OPERATOR = Translations(en="the operator", ko="운영자")
 
 
 def give_verified(run: QuestionRun) -> Answer | None:
@@ -33,7 +34,9 @@ def give_verified(run: QuestionRun) -> Answer | None:
     evidence_set.add(Hit.of(verified.document(verified.answer), verified.answer))
     day = datetime.fromisoformat(verified.verified_at).astimezone(view.timezone).date()
     by = _VERIFIED_BY[run.language].format(
-        name=plain(verified.owner.name), day=day, question=plain(verified.question)
+        name=_OPERATOR[run.language] if verified.owner == OPERATOR else plain(verified.owner.name),
+        day=day,
+        question=plain(verified.question),
     )
     return Answer(
         answer=f"{_with_citations(verified)}\n\n{by}",

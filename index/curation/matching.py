@@ -100,11 +100,11 @@ class MeaningMatcher:
         """Like `same_questions`, with a lower bar."""
         return self._matches([question], stored, match_weights().similar_from)
 
-    def entailment(self, one: str, other: str) -> float:
-        """Return the log-odds that either sentence follows from the other, or raise if unknown."""
+    def entailments(self, one: str, other: str) -> tuple[float, float]:
+        """Return the log-odds that each sentence follows from the other, or raise if unknown."""
         if not self.load():
             raise SunbaeError("Comparing sentences needs a model; check [search] entailment.")
-        return max(self._entailments(one, other))
+        return self._entailments(one, other)
 
     def signals(self, one: str, other: str, mean_state: Vectors) -> dict[str, float] | None:
         """Return what the weights are applied to, or None without the models."""

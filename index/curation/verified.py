@@ -15,6 +15,9 @@ from index.viewer import Viewer
 # An answer with no source goes stale this long after it was verified.
 LIFETIME = timedelta(days=183)
 
+# Who signs what is done on the command line, unless another name is given.
+OPERATOR = Person("operator")
+
 StaleReason = Literal["changed", "removed", "superseded", "expired"]
 
 
@@ -128,11 +131,6 @@ def why_stale(catalog: Catalog, answer: VerifiedAnswer) -> StaleReason | None:
         age = datetime.now(UTC) - datetime.fromisoformat(answer.verified_at)
         return "expired" if age > LIFETIME else None
     return next(filter(None, (_why_gone(catalog, source) for source in answer.sources)), None)
-
-
-def is_current(catalog: Catalog, document_id: str) -> bool:
-    answers = read_answers(catalog, Viewer.operator(), document_id)
-    return any(why_stale(catalog, answer) is None for answer in answers)
 
 
 def fingerprint_of(catalog: Catalog, id: str) -> str:

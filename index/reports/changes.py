@@ -17,14 +17,15 @@ _CHANGED = """
             max(iif(finished < ?1, started, NULL)) AS last_sync
         FROM runs WHERE outcome = 'done' GROUP BY source
     ), changed AS (
-        SELECT documents.*, coalesce(last_sync, ?1) AS bound
+        SELECT documents.*, first_sync, coalesce(last_sync, ?1) AS bound
         FROM documents LEFT JOIN starts USING (source)
         WHERE indexed_at >= ?1 AND kind <> 'person' AND fingerprint <> '' AND iif(
             last_day IS NULL, indexed_at > first_sync, last_edited_time >= coalesce(last_sync, ?1))
     )
     SELECT title, url, source, iif(
         added_at >= ?1 AND coalesce(
-            strftime('%Y-%m-%dT%H:%M:%SZ', json_extract(json, '$.created_time')) >= bound, true),
+            strftime('%Y-%m-%dT%H:%M:%SZ', json_extract(json, '$.created_time')) >= bound,
+            added_at > first_sync, true),
         'added', 'updated'
     ), kind, last_edited_time, part
     FROM changed AS documents JOIN contents ON contents.document = documents.id

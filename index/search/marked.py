@@ -1,10 +1,12 @@
-"""Applying a team's marks to a search's hits, after all other ranking."""
+"""Applying a team's marks and verified answers to a search's hits, after all other ranking."""
 
 import math
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from index.curation.marks import SearchMarks
+from index.curation.matching import MeaningMatcher
+from index.curation.verified import read_answers, why_stale
 from index.document import Kind
 from index.filters import Filters
 from index.search.hit import Hit
@@ -68,6 +70,24 @@ class MarkApplier:
         sql = f"SELECT kind FROM documents WHERE id = ? AND {condition}"
         row = self.catalog.one(sql, id, *parameters)
         return row[0] if row else None
+
+
+def check_answers(
+    hits: Iterable[Hit], question: str, catalog: Catalog, matcher: MeaningMatcher
+) -> Iterator[Hit]:
+    """Yield the hits without stale verified answers, and with those to other questions lowered.
+
+    A verified answer's title is a question, so it ranks high for any that is worded alike.
+    """
+    for hit in hits:
+        if hit.kind != "answer":
+            yield hit
+            continue
+        # A source can change long before the end of its sync, which withdraws the stale answers.
+        for answer in read_answers(catalog, Viewer.operator(), hit.id):
+            if not why_stale(catalog, answer):
+                is_like = matcher.similar_questions(question, answer.wordings)
+                yield hit if is_like else _demoted(replace(hit, score=min(hit.score, NEAR)))
 
 
 def _demoted(hit: Hit) -> Hit:

@@ -10,7 +10,6 @@ import numpy as np
 
 from index.curation.marks import SearchMarks, read_search_marks
 from index.curation.matching import MeaningMatcher, has_questions
-from index.curation.verified import is_current
 from index.document import KINDS, Kind
 from index.embedding.embedder import Embedder
 from index.errors import SunbaeError
@@ -21,7 +20,7 @@ from index.search.exact import find_exact, id_query
 from index.search.focus import FocusFinder
 from index.search.hit import Hit, Hits
 from index.search.keywords import KeywordScorer, phrase_query
-from index.search.marked import MarkApplier
+from index.search.marked import MarkApplier, check_answers
 from index.search.ranking import RankedChunk, rank, rerank
 from index.search.reranking import MAX_READ, MIN_READ, Reranker
 from index.search.scoring import cap_code_scores, score_of
@@ -96,8 +95,7 @@ class Searcher:
                 retrieval = self.retrieval(question, viewer, own, context, notices.append)
                 found = self._best(retrieval, k, is_read, marks)
                 hits += cap_code_scores(found, hits[0]) if hits else found
-        # A source can change long before the end of its sync, which withdraws the stale answers.
-        hits = [h for h in hits if h.kind != "answer" or is_current(self.index.catalog, h.id)]
+        hits = list(check_answers(hits, question.asked, self.index.catalog, self.matcher))
         if marks:
             look_up = partial(self._hit_in, question, viewer, notices.append)
             applier = MarkApplier(self.index.catalog, marks, viewer, filters, look_up)

@@ -32,7 +32,7 @@ handoff = typer.Typer(
     rich_markup_mode=None,
 )
 
-LinkArgument = Annotated[str, typer.Argument(help="A document's link or id.")]
+LinkArgument = Annotated[str, typer.Argument(help="A document's link, id or path.")]
 IdArgument = Annotated[str, typer.Argument(help="As `faq list` shows it.")]
 ByOption = Annotated[
     str | None,

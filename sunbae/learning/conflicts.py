@@ -23,6 +23,7 @@ from index.search.searcher import Searcher
 from index.store.documents import read_documents
 from index.store.index import Index
 from index.text.language import passage_language
+from index.text.markup import after_property_lines
 from index.viewer import Viewer
 from index.write.curation import cache_vectors
 
@@ -40,9 +41,11 @@ _COUNTED = re.compile(" [a-z]{2,}|[가-힣]")
 _MAX_DIFFERING = 2
 # How many of a sentence's nearest are looked at, and how many sentences are compared at once.
 _NEIGHBOURS, _BATCH = 5, 512
-# The least similarity of a pair in one language, and in two. These and the next two were set with
+# The least similarity of a pair in one language, and in two. These and the next three were set with
 # `python -m benchmarks.conflicts`.
 _MIN_SIMILARITY, _MIN_TRANSLATED_SIMILARITY = 0.7, 0.4
+# Two sentences that are less similar than this must each follow from the other.
+_ONE_WAY_FROM = 0.5
 # The least log-odds that one follows from the other with agreeing figures, and the least by which
 # that must exceed the log-odds with their own. The second shows that the figures are the matter.
 _FOLLOWS_FROM, _MIN_GAIN = -0.5, 3.5
@@ -80,11 +83,11 @@ def find_conflicts(
     """
     passages = list(_passages(searcher.index, viewer))
     cache_vectors(searcher.index, [passage.text for passage in passages], advance)
-    conflicts, entailment = [], searcher.matcher.entailment
-    for one, other in _near_pairs(searcher.index, passages):
+    conflicts, entailments = [], searcher.matcher.entailments
+    for one, other, similarity in _near_pairs(searcher.index, passages):
         if agreeing := _with_figures_of(other.text, one.text):
-            odds = entailment(one.text, agreeing)
-            if odds >= _FOLLOWS_FROM and odds - entailment(one.text, other.text) >= _MIN_GAIN:
+            odds = (max if similarity >= _ONE_WAY_FROM else min)(entailments(one.text, agreeing))
+            if odds >= _FOLLOWS_FROM and odds - max(entailments(one.text, other.text)) >= _MIN_GAIN:
                 newer, older = sorted((one, other), key=lambda p: p.last_edited_time, reverse=True)
                 conflicts.append(Conflict((newer, older), odds))
     return sorted(conflicts, key=lambda conflict: -conflict.log_odds)
@@ -96,9 +99,15 @@ def _passages(index: Index, viewer: Viewer) -> Iterator[Passage]:
     for page in read_documents(index.catalog, viewer, _PAGES):
         edited = timestamp(page.last_edited_time)
         sentences = {} if marks.lowers(page.id) else {s.letters: s for s in sentences_of(page)}
+        # The lines that a page opens with, such as the time of its last edit, are about the page.
+        opening = page.body[: after_property_lines(page.body)].splitlines()
         for sentence in sentences.values():
             text = unicodedata.normalize("NFKC", sentence.text)
-            if _MIN_CHARACTERS <= len(text) <= _MAX_CHARACTERS and _amounts(text):
+            if (
+                _MIN_CHARACTERS <= len(text) <= _MAX_CHARACTERS
+                and text not in opening
+                and _amounts(text)
+            ):
                 yield Passage(page.id, page.title, sentence.url, text, edited)
 
 
@@ -117,8 +126,10 @@ def _units(text: str, figure: WrittenQuantity) -> frozenset[str]:
     return frozenset({counted[0].removesuffix("s")})
 
 
-def _near_pairs(index: Index, passages: Sequence[Passage]) -> Iterator[tuple[Passage, Passage]]:
-    """Yield each pair of similar sentences from two pages, once."""
+def _near_pairs(
+    index: Index, passages: Sequence[Passage]
+) -> Iterator[tuple[Passage, Passage, float]]:
+    """Yield each pair of similar sentences from two pages once, with their similarity."""
     if not passages:
         return
     vectors = sentence_vectors(index, [passage.text for passage in passages])
@@ -135,7 +146,12 @@ def _near_pairs(index: Index, passages: Sequence[Passage]) -> Iterator[tuple[Pas
             near = np.flatnonzero(row >= 0)
             for other in near[np.argsort(-row[near])[:_NEIGHBOURS]].tolist():
                 pairs.add((min(number, other), max(number, other)))
-    yield from ((passages[one], passages[other]) for one, other in sorted(pairs))
+    for one, other in sorted(pairs):
+        yield (
+            passages[one],
+            passages[other],
+            float(similarities(index, vectors[one], vectors[other])),
+        )
 
 
 def _with_figures_of(text: str, other: str) -> str | None:

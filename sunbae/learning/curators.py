@@ -1,7 +1,9 @@
 """Who may mark documents and verify answers."""
 
 from dataclasses import dataclass
+from pathlib import Path
 
+from index.curation.verified import OPERATOR
 from index.document import Document, Person
 from index.errors import UsageError
 from index.links import person_id
@@ -22,12 +24,14 @@ class Curator:
     @classmethod
     def operator(cls, catalog: Catalog, by: str | None = None) -> "Curator":
         """Return the operator. `by` is the name or Slack user id to sign with."""
-        by = " ".join((by or "").split()) or "the operator"
+        by = " ".join((by or "").split()) or OPERATOR.name
         return cls(slack_person(catalog, by) or Person(by), Viewer.operator())
 
     def document(self, catalog: Catalog, link: str) -> Document:
-        """Return the document at a link. One that may not be read counts as missing."""
+        """Return the readable document at a link or, for the operator, at a file's path."""
         document = find_document(catalog, link, self.viewer)
+        if document is None and self.viewer.holds_files:
+            document = find_document(catalog, Path(link).resolve().as_uri(), self.viewer)
         if document is None or document.kind == "person":
             raise UsageError(f"Nothing in the index has the link {link}; take one from a search.")
         return document

@@ -257,5 +257,5 @@ def test_the_digest_is_posted_once_when_due_with_only_what_its_channel_may_see(c
         if days == 0:
             assert not slack.calls("chat.postMessage")
     (digest,) = slack.calls("chat.postMessage")
-    assert digest["channel"] == company.general and "|Annual leave> (new)" in digest["text"]
+    assert digest["channel"] == company.general and "|Annual leave>" in digest["text"]
     assert "Lunch is free." in digest["text"] and "Salaries" not in str(digest)

@@ -46,6 +46,8 @@ def test_the_same_question_gets_it_with_no_model_and_a_similar_one_does_not(
             "법인카드 한도가 얼마예요?",
         ):
             assert app.ask(other, model="none").mode != "verified", other
+        # Nor is it quoted in place of a page.
+        assert not app.ask("법인카드 분실하면 어떻게 하나요?", model="none").sources
 
 
 @pytest.fixture

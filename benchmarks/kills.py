@@ -9,7 +9,7 @@ import sys
 import tempfile
 import time
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from itertools import cycle, islice
@@ -17,8 +17,11 @@ from pathlib import Path
 from threading import Event, Thread
 from typing import Any
 
+import numpy as np
+
 import sunbae
-from index.embedding.embedder import Embedder
+from index.embedding.embedder import Embedder, SentenceEmbedder
+from index.embedding.engines import Vectors
 from index.errors import SunbaeError
 from index.settings import EmbeddingSettings
 from index.viewer import Viewer
@@ -26,7 +29,7 @@ from index.write.audit import audit_index
 from sunbae.cli import main as command_line
 from sunbae.home import Home
 from sunbae.services import Services
-from tests.conftest import ROOT, RememberingEmbedder
+from tests.conftest import ROOT
 from tests.standins.embeddings import Embeddings
 from tests.standins.notion import Notion
 from tests.standins.slack import Slack
@@ -38,6 +41,19 @@ _PACE = "requests_per_minute = 6000\n"
 _WORD = "quokka"
 # Commands fork from a process that has imported these, so that few kills land in start-up.
 _PRELOADED = ["chromadb", "openai", "sunbae.cli", "tests.conftest", "tests.sunbae.serving"]
+
+
+class RememberingEmbedder(SentenceEmbedder):
+    """The real model, which embeds a passage only once however many runs index it."""
+
+    def __init__(self, settings: EmbeddingSettings) -> None:
+        super().__init__(settings.model, settings.dimensions)
+        self._vectors: dict[str, Vectors] = {}
+
+    def embed_passages(self, texts: Sequence[str]) -> Vectors:
+        if new := [text for text in texts if text not in self._vectors]:
+            self._vectors.update(zip(new, super().embed_passages(new), strict=True))
+        return np.stack([self._vectors[text] for text in texts])
 
 
 @dataclass(frozen=True)

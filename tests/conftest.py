@@ -1,22 +1,26 @@
-from functools import cache
+import gc
+import os
 from pathlib import Path
 from threading import Event
 
-import numpy as np
 import pytest
 from hypothesis import settings
 
-from index.embedding.cross_encoder import open_cross_encoder, open_entailment
 from index.embedding.embedder import SentenceEmbedder
 from index.settings import EmbeddingSettings
 from index.store.index import Index
 from index.text.terms import Analyzer
 from ingest.sync.engine import Sync
+from tests.reuse import reuse_certificates, reuse_models
 
 ROOT = Path(__file__).parent.parent
+# An English embedding model that is many times quicker than the default.
+SMALL_MODEL = "sentence-transformers/all-MiniLM-L6-v2"
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
+# The libraries hold millions of objects, which each full collection visits. Collect less often.
+gc.set_threshold(20_000, 20, 20)
 
 
 @pytest.fixture(scope="session")
@@ -27,31 +31,22 @@ def shared():
     return folder
 
 
-class RememberingEmbedder(SentenceEmbedder):
-    """The real model, which embeds a passage only once however many tests index it."""
-
-    def __init__(self, settings):
-        super().__init__(settings.model, settings.dimensions)
-        self._vectors = {}
-
-    def embed_passages(self, texts):
-        if new := [text for text in texts if text not in self._vectors]:
-            self._vectors.update(zip(new, super().embed_passages(new), strict=True))
-        return np.stack([self._vectors[text] for text in texts])
+@pytest.fixture(scope="session", autouse=True)
+def reused(tmp_path_factory):
+    """Models are loaded once and run each input once, and certificates are read once."""
+    own = tmp_path_factory.getbasetemp()
+    # Each worker's folder lies in that of the whole run.
+    folder = own.parent if "PYTEST_XDIST_WORKER" in os.environ else own
+    with pytest.MonkeyPatch.context() as patch:
+        reuse_models(patch, folder)
+        reuse_certificates(patch)
+        yield
 
 
 @pytest.fixture(scope="session")
 def embedder():
-    return RememberingEmbedder(EmbeddingSettings())
-
-
-@pytest.fixture(scope="session", autouse=True)
-def loaded_rerankers():
-    """Every searcher uses the real reranker that is already loaded."""
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("index.search.reranking.open_cross_encoder", cache(open_cross_encoder))
-        patch.setattr("index.curation.matching.open_entailment", cache(open_entailment))
-        yield
+    settings = EmbeddingSettings()
+    return SentenceEmbedder(settings.model, settings.dimensions)
 
 
 @pytest.fixture(scope="session")

@@ -7,7 +7,7 @@ from llama_index.llms.openai_like import OpenAILike
 
 import sunbae
 from sunbae.reports.evaluation import contains_words
-from tests.conftest import ROOT
+from tests.conftest import ROOT, SMALL_MODEL
 from tests.standins.chat import Chat
 
 SAMPLE = ROOT / "data" / "sample"
@@ -47,7 +47,9 @@ def test_the_retriever_works_in_a_stock_query_engine(cli, notes):
 
 
 @pytest.mark.parametrize("zipped", [False, True])
-def test_real_exports_are_added_and_answered_from(cli, shared, tmp_path, zipped):
+def test_real_exports_are_added_and_answered_from(cli, home, shared, tmp_path, zipped):
+    # Both are in English, and the default model would take two minutes over them.
+    (home / "sunbae.toml").write_text(f'[embedding]\nmodel = "{SMALL_MODEL}"\n')
     exports = [shared / "notion/export-en-blendle/export", shared / "slack/houston-datavis"]
     if zipped:
         exports = [shutil.make_archive(tmp_path / path.name, "zip", path) for path in exports]

@@ -15,11 +15,11 @@ from index.settings import DEFAULT_RERANKER, EmbeddingSettings
 from index.store.index import Index
 from index.viewer import Viewer
 from ingest.sync.engine import Sync
+from tests.conftest import SMALL_MODEL
 from tests.documents import Given, page
 from tests.standins.embeddings import Embeddings
 from tests.views import view
 
-SMALL = "sentence-transformers/all-MiniLM-L6-v2"
 DEFAULT_MODELS = [(EmbeddingSettings().model, "embedding model"), (DEFAULT_RERANKER, "reranker")]
 TEXTS = ["주차는 지하 3층에 하세요.", "Expenses are repaid monthly. " * 60, "x"]
 
@@ -58,7 +58,7 @@ def test_a_tokenizer_of_the_texts_own_pieces_gives_the_same_tokens(name, role):
 
 @pytest.mark.parametrize(
     ("table", "dimensions"),
-    [({}, 384), ({"model": SMALL}, None), ({"model": SMALL, "dimensions": 64}, 64)],
+    [({}, 384), ({"model": SMALL_MODEL}, None), ({"model": SMALL_MODEL, "dimensions": 64}, 64)],
 )
 def test_only_the_default_model_is_shortened_unasked(table, dimensions):
     assert EmbeddingSettings(**table).dimensions == dimensions
@@ -67,7 +67,11 @@ def test_only_the_default_model_is_shortened_unasked(table, dimensions):
 def test_a_models_prompts_are_honoured_even_if_it_cannot_be_exported(tmp_path, monkeypatch):
     from sentence_transformers import SentenceTransformer
 
-    model = SentenceTransformer(SMALL, prompts={"query": "find: ", "document": "a text: "})
+    prompts = {"query": "find: ", "document": "a text: "}
+    # One layer, since the export is tried in full before it is given up.
+    model = SentenceTransformer(
+        SMALL_MODEL, prompts=prompts, config_kwargs={"num_hidden_layers": 1}
+    )
     # Pooling that leaves the prompt out is more than an exported graph can know.
     model[1].include_prompt = False
     model.save(str(tmp_path / "model"))
@@ -90,7 +94,7 @@ def test_a_new_model_embeds_from_the_catalog_resumably_while_the_old_answers(ind
         Given(page("Parking", "Park on level B3."), page("Leave", "Take a rest. " * 100), *lockers)
     )
     index.close()
-    other, stop = Index(index.folder, SentenceEmbedder(SMALL)), Event()
+    other, stop = Index(index.folder, SentenceEmbedder(SMALL_MODEL)), Event()
     stopped = Sync(index=other, sources={"test": Given}, stop=stop, progress=lambda *_: stop.set())
     assert "stopped" in stopped.run().sources[0].error
     assert other.embedder.name == index.embedder.name
@@ -99,7 +103,7 @@ def test_a_new_model_embeds_from_the_catalog_resumably_while_the_old_answers(ind
     # It reads 256 tokens, so the long page is cut anew.
     assert report.embedded + 32 == other.chroma.count() > 42
     assert view(other, Viewer()).search("where do cars go?")[0].title == "Parking"
-    assert other.catalog.all("SELECT DISTINCT model FROM vectors") == [(SMALL,)]
+    assert other.catalog.all("SELECT DISTINCT model FROM vectors") == [(SMALL_MODEL,)]
     other.close()
 
 

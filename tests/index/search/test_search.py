@@ -46,14 +46,23 @@ DOCUMENTS = (
 
 
 @pytest.fixture(scope="module")
-def filled(tmp_path_factory, embedder, analyzer, chroma):
-    settings = SearchSettings(glossary={"Zebra days": ["PTO", "충전 휴일"]})
-    index = Index(tmp_path_factory.mktemp("search"), embedder, chroma(), analyzer)
-    searcher_of(index, settings)
-    source = Given(Audience("slack:CLEADS", frozenset({JUN.id})), *DOCUMENTS)
-    Sync(index=index, sources={"test": lambda: source}).run()
-    yield index
-    index.close()
+def filled_by_url():
+    """Keeps both indexes open, since shuffled tests go back and forth between them."""
+    indexes = {}
+    yield indexes
+    for index in indexes.values():
+        index.close()
+
+
+@pytest.fixture(scope="module")
+def filled(tmp_path_factory, embedder, analyzer, chroma, filled_by_url):
+    if (collection := chroma()).url not in filled_by_url:
+        index = Index(tmp_path_factory.mktemp("search"), embedder, collection, analyzer)
+        searcher_of(index, SearchSettings(glossary={"Zebra days": ["PTO", "충전 휴일"]}))
+        source = Given(Audience("slack:CLEADS", frozenset({JUN.id})), *DOCUMENTS)
+        Sync(index=index, sources={"test": lambda: source}).run()
+        filled_by_url[collection.url] = index
+    return filled_by_url[collection.url]
 
 
 @pytest.fixture

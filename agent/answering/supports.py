@@ -13,6 +13,8 @@ from index.search.view import IndexView
 
 # A shorter sentence may stand in an answer's text by chance, as part of another.
 _MIN_QUOTED_LETTERS = 8
+# Splitting a longer document into sentences would delay its answer.
+_MAX_CHARACTERS = 200_000
 
 
 def with_supports(context: ToolContext, answer: Answer, judged: Sequence[str] = ()) -> Answer:
@@ -49,19 +51,26 @@ def relied_on(view: IndexView, answer: Answer) -> tuple[Reliance, ...]:
     reliances = []
     for hit in {hit.id: hit for hit in reversed(answer.sources)}.values():
         own = (s.text for s in answer.supports if answer.sources[s.source - 1].id == hit.id)
-        document = view.document(hit.id)
-        digests = frozenset(s.digest for s in sentences_of(document)) if document else frozenset()
+        digests = frozenset(sentence.digest for sentence in _sentences(view, hit, hit.passage))
         reliances.append(Reliance(hit.id, hit.url, tuple(own), digests))
     return tuple(reliances)
 
 
 def _shown_sentences(context: ToolContext, hit: Hit, whole: bool) -> list[Sentence]:
     """Return the sentences of a hit's document that the model was shown, or else the `whole`."""
-    document = context.view.document(hit.id)
-    sentences = sentences_of(document) if document else []
-    passages = [e.shown.passage for e in context.evidence_set if e.hit.id == hit.id]
-    shown = letters_of("\n".join(split_sentences("\n".join(passages), hit.kind == "code")))
-    return [sentence for sentence in sentences if whole or sentence.letters in shown]
+    passages = "\n\n".join(e.shown.passage for e in context.evidence_set if e.hit.id == hit.id)
+    shown = letters_of("\n".join(split_sentences(passages, hit.kind == "code")))
+    return [s for s in _sentences(context.view, hit, passages) if whole or s.letters in shown]
+
+
+def _sentences(view: IndexView, hit: Hit, passages: str) -> list[Sentence]:
+    """Return the sentences of a hit's document, or of the passages if that is very long."""
+    if not (document := view.document(hit.id)):
+        return []
+    if len(document.body) <= _MAX_CHARACTERS:
+        return sentences_of(document)
+    # A passage may start or end inside a sentence.
+    return [Sentence(text) for text in split_sentences(passages, hit.kind == "code")[1:-1]]
 
 
 def _matched_sentence(hit: Hit, sentences: Sequence[Sentence]) -> list[Sentence]:

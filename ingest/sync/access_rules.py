@@ -49,6 +49,12 @@ def apply_curators(catalog: Catalog, names: Sequence[str]) -> None:
         store_curators(catalog, wanted)
 
 
+def find_channel(catalog: Catalog, name: str) -> str | None:
+    """Return Slack's id of the channel that a setting names, by its id or as the index knows it."""
+    known = parse_id(resolve_reader(catalog, f"#{name.strip().removeprefix('#')}").reader or "")
+    return known.channel or (name if _CHANNEL_ID.fullmatch(name) else None)
+
+
 def public_channels(catalog: Catalog) -> list[str]:
     """Return Slack's ids of the channels that are known to be public."""
     return [c.id for c in known_channels(Records(catalog)) if not (c.private or c.hidden)]

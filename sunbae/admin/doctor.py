@@ -11,6 +11,7 @@ from agent.llm.chat import ModelMessage, ModelRequest
 from agent.llm.endpoint.model import EndpointModel
 from agent.llm.local.granite import GraniteModel
 from agent.llm.retry import model_retries
+from index.curation.verified import read_answers, why_stale
 from index.embedding.cross_encoder import open_cross_encoder
 from index.errors import SunbaeError
 from index.reports.access_faults import read_access_faults
@@ -18,6 +19,8 @@ from index.settings import SearchSettings
 from index.store.catalog import Catalog
 from index.store.documents import source_names
 from index.store.index import Index
+from index.viewer import Viewer
+from index.write.access_rules import read_curators
 from index.write.outbox import Outbox
 from ingest.files.ocr.languages import HOW_TO_INSTALL
 from ingest.files.reader import load_ocr
@@ -25,6 +28,7 @@ from ingest.slack.live.diagnose import diagnose_app_token
 from ingest.slack.settings import APP_TOKEN
 from ingest.source_kind import DoctorContext, Finding, Outcome
 from ingest.source_settings import SourceSettings
+from ingest.sync.access_rules import find_channel
 from ingest.sync.kinds import kind_of
 from sunbae.configuration import Configuration
 from sunbae.reports.coverage import troubled_sources
@@ -61,6 +65,7 @@ def diagnose(config: Configuration, index: Index, journal: Journal) -> Iterator[
         "disk": partial(_check_disk, index.catalog),
         "index": partial(_check_index, index, journal, settings),
         "access": partial(_check_access, index.catalog),
+        "curation": partial(_check_curation, index.catalog, settings),
     }
     for name, check in checks.items():
         try:
@@ -86,6 +91,23 @@ def _check_bot(config: Configuration) -> Iterator[Finding]:
         yield diagnose_app_token(workspace, token)
     elif name:
         yield "warning", f"Nobody can ask in Slack; set {APP_TOKEN}, as `sunbae init` explains."
+
+
+def _check_curation(catalog: Catalog, settings: Settings) -> Iterator[Finding]:
+    """Warn of each name in the settings of curation that matches nothing, and of stale answers."""
+    remedy = "correct it, or sync Slack"
+    for name, reader in read_curators(catalog).items():
+        if reader is None:
+            yield "warning", f"{name} in [bot] curators matches nobody, or several; {remedy}."
+    for name in filter(None, (*settings.bot.listen, settings.digest.channel)):
+        if not find_channel(catalog, name):
+            yield "warning", f"{name} in [bot] listen or [digest] is no known channel; {remedy}."
+    answers = read_answers(catalog, Viewer.operator())
+    if stale := sum(why_stale(catalog, answer) is not None for answer in answers):
+        yield (
+            "warning",
+            f"{stale} of {len(answers)} verified answers are stale; see `sunbae faq list`.",
+        )
 
 
 def _check_chat_models(config: Configuration) -> Iterator[Finding]:

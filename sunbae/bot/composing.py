@@ -23,7 +23,8 @@ class ReplyComposer:
     def answer(self, answer: Answer) -> str:
         """Return an answer with linked citations and mentions, followed by its sources."""
         language = self._language
-        mentions = self._mentions(answer)
+        # A verified answer is given often, and must not notify its curator each time.
+        mentions = {} if answer.verified else self._mentions(answer)
         citations = {
             f"[{n}]": link(hit.url, f"[{n}]") for n, hit in enumerate(answer.sources, start=1)
         }

@@ -3,15 +3,12 @@
 import re
 from html import unescape
 
-from index.links import parse_id
 from index.viewer import Viewer
 from ingest.slack.api.client import SlackRequestError
 from ingest.slack.fields import Json, part, parts, stamp, text
-from ingest.sync.access_rules import resolve_reader
 from sunbae.bot.client import SlackClient
 from sunbae.bot.reply import ReplyTarget
 from sunbae.bot.words import Phrase
-from sunbae.services import Services
 from sunbae.settings import AccessSettings
 
 # The most pages of replies that are read from a thread.
@@ -69,14 +66,6 @@ def authorize_channel(slack: SlackClient, channel_id: str, access: AccessSetting
     is_shared = channel.get("is_ext_shared") or channel.get("is_pending_ext_shared")
     if is_shared and not access.external_channels:
         raise QuestionDeclined(Phrase.SHARED_CHANNEL)
-
-
-def find_channel(services: Services, name: str) -> str | None:
-    """Return Slack's id of the channel that a setting names, by its id or as the index knows it."""
-    if re.fullmatch("[CG][A-Z0-9]{6,}", name):
-        return name
-    reader = resolve_reader(services.index.catalog, f"#{name.removeprefix('#')}").reader
-    return parse_id(reader or "").channel
 
 
 def read_thread(

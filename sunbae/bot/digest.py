@@ -10,8 +10,9 @@ from index.reports.changes import ChangedDocument, read_changes
 from index.text.language import Language, question_language
 from index.viewer import Viewer
 from index.write.access_rules import members_of
+from ingest.sync.access_rules import find_channel
 from sunbae.bot.client import SlackClient
-from sunbae.bot.context import QuestionDeclined, authorize_channel, find_channel
+from sunbae.bot.context import QuestionDeclined, authorize_channel
 from sunbae.bot.formatting import escape, link, styled
 from sunbae.bot.team_words import TeamPhrase
 from sunbae.services import Services
@@ -22,7 +23,7 @@ _PER_SOURCE = 10
 
 def post_digest(services: Services, slack: SlackClient, name: str, since: datetime) -> None:
     """Post the changes since then to the channel with this name, if there are any."""
-    if not (channel := find_channel(services, name)):
+    if not (channel := find_channel(services.index.catalog, name)):
         raise SunbaeError(f"The index knows no channel {name}; correct [digest] channel.")
     try:
         authorize_channel(slack, channel, services.config.settings.access)

@@ -67,7 +67,11 @@ class HandoffForms:
         if not (thread and words) or event.get("bot_id"):
             return False
         channel, user = text(event, "channel"), text(event, "user")
-        handoff = handoff_log(self._services).find(slack_id(channel, thread))
+        try:
+            handoff = handoff_log(self._services).find(slack_id(channel, thread))
+        except SunbaeError:
+            # A question is answered even when the journal is unusable.
+            return False
         if not (handoff and handoff.state == "sent" and handoff.expert == user):
             return False
         if self._services.journal.claim(slack_id(channel, text(event, "ts"))):

@@ -8,7 +8,7 @@ from functools import partial
 from itertools import groupby
 
 from agent.journal.corrections import Correction
-from index.curation.verified import StaleReason, VerifiedAnswer
+from index.curation.verified import StaleReason, VerifiedAnswer, read_answers
 from index.errors import SunbaeError
 from index.links import parse_id
 from index.search.view import IndexView
@@ -63,8 +63,10 @@ class Notices:
             answer = listed.answer
             if listed.stale is None:
                 continue
-            owner = Curator(answer.owner, Viewer(answer.owner.id))
-            if answer.owner.id and listed in list_answers(services, owner):
+            readable = read_answers(
+                services.index.catalog, Viewer(answer.owner.id), answer.document_id
+            )
+            if answer.owner.id and (readable or listed.stale == "removed"):
                 key = f"stale {answer.id} {answer.verified_at}"
                 self._once(key, partial(self._ask_owner, answer, listed.stale))
             else:
@@ -81,26 +83,23 @@ class Notices:
                 journal.release(key)
         except SunbaeError as error:
             # With no answer from Slack the message may have arrived, and twice is worse than never.
-            code = error.code if isinstance(error, SlackRequestError) else ""
-            if code == "missing_scope" or (code and is_temporary(error)):
+            if isinstance(error, SlackRequestError) and error.code and is_temporary(error):
                 journal.release(key)
             log.warning("A notice could not be posted: %s.", str(error).rstrip("."))
 
     def _correct(self, corrections: Sequence[Correction]) -> bool:
         """Post what a thread's readers may know of its corrections, if anything."""
-        first = corrections[0]
-        thread, access = parse_id(first.slack_thread or ""), self.services.config.settings.access
-        try:
-            team = text(self.slack.call("auth.test"), "team_id")
-            place = ReplyTarget(
-                thread.container, thread.item, first.user or "", team, not first.channel
-            )
-            view = self.services.view(authorize_asker(self.slack, place, team, access))
-        except (QuestionDeclined, SlackRequestError):
-            return False
-        language = question_language(first.question)
+        first, access = corrections[0], self.services.config.settings.access
+        view = self.services.view(Viewer(first.user, first.channel))
+        language, thread = question_language(first.question), parse_id(first.slack_thread or "")
         parts = list(dict.fromkeys(self._describe(c, view, language) for c in corrections))
         if not any(parts):
+            return False
+        try:
+            team, is_direct = text(self.slack.call("auth.test"), "team_id"), not first.channel
+            place = ReplyTarget(thread.container, thread.item, first.user or "", team, is_direct)
+            authorize_asker(self.slack, place, team, access)
+        except (QuestionDeclined, SlackRequestError):
             return False
         words = "\n".join((styled(TeamPhrase.CORRECTION(language), "bold"), *filter(None, parts)))
         self.slack.post_whole(place.channel, place.thread, words)

@@ -11,10 +11,11 @@ from index.links import slack_id
 from index.search.view import MAX_QUERY_CHARACTERS
 from index.text.language import question_language
 from ingest.slack.fields import Json, text
+from ingest.sync.access_rules import find_channel
 from sunbae.bot.answering import send_answer
 from sunbae.bot.client import SlackClient
 from sunbae.bot.composing import ReplyComposer
-from sunbae.bot.context import QuestionDeclined, authorize_asker, find_channel, plain_text
+from sunbae.bot.context import QuestionDeclined, authorize_asker, plain_text
 from sunbae.bot.reply import ReplyTarget, SlackReply
 from sunbae.learning.certainty import is_sure
 from sunbae.questions.asking import QueuedQuestion
@@ -48,7 +49,7 @@ class ChannelListener:
         is_new = text(event, "subtype") in ("", "file_share") and not text(event, "thread_ts")
         if not (names and is_new and user) or event.get("bot_id") or _MENTION.search(typed):
             return
-        if channel not in (find_channel(services, name) for name in names):
+        if channel not in (find_channel(services.index.catalog, name) for name in names):
             return
         question = plain_text(typed, user)
         if len(question) > MAX_QUERY_CHARACTERS:

@@ -41,6 +41,8 @@ def rehearse(
 
     def report(question: "RehearsedQuestion", total: int) -> None:
         note(f"{next(done)}/{total} {question.answer.status}: {one_line(question.past.text, 70)}")
+        if question.answer.notice:
+            note(f"    {question.answer.notice}")
 
     with open_home(context, home) as services:
         result = rehearsal.rehearse(services, channel, last, model, report)

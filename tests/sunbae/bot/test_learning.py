@@ -89,7 +89,7 @@ def test_only_a_curator_verifies_an_answer_and_its_owner_hears_when_it_is_stale(
     slack.submit(jun, form, answer="In 5 days, <!channel>. [1]")
     told(slack, jun, "Verified.")
     text = asked(slack, mina, question)[1]["text"]
-    assert text.startswith("In 5 days, &lt;!channel&gt;. <file:") and "Verified by" in text
+    assert text.startswith("In 5 days, &lt;!channel&gt;. <file:") and "by Jun Choi" in text
 
     write(company, "desks", "# Desks\n\nA standing desk arrives in 9 days.")
     direct = f"D{jun[1:]}"

@@ -74,3 +74,17 @@ def test_a_curator_sees_no_private_gap_unless_its_asker_voted(cli, home, service
         assert gaps(Viewer(bo)) == {"zebra?", "walrus?"}
         cli("faq", "add", "Zebra?", "--answer", "A striped horse.")
         assert gaps(Viewer.operator()) == {"yak?", "xerus?", "walrus?"}
+
+
+def test_doctor_names_a_missing_scope_and_names_that_match_nothing(cli, home, services):
+    services.configure(rest='[bot]\ncurators = ["Ann", "Nobody"]\nlisten = ["#general", "#hlep"]')
+    with (home / ".env").open("a") as tokens:
+        tokens.write(f"SLACK_APP_TOKEN={services.slack.app_token}\n")
+    services.slack.scopes.remove("im:write")
+    cli("sync")
+    result = cli("doctor", "--json")
+    warnings = " ".join(c["detail"] for c in result.json["checks"] if c["outcome"] == "warning")
+    assert result.status == 0 and all(
+        word in warnings for word in ("im:write", "Nobody in", "#hlep")
+    )
+    assert "Ann" not in warnings and "#general" not in warnings

@@ -8,11 +8,13 @@ from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect, sync_playwright
 
 PHONE = {"width": 360, "height": 700}
+# The headless shell comes first, since it opens a page with far less work.
+_PROGRAMS = ("chromium-headless-shell", "chromium", "chromium-browser")
 
 
 @contextmanager
 def chromium():
-    if not (program := shutil.which("chromium") or shutil.which("chromium-browser")):
+    if not (program := next(filter(None, map(shutil.which, _PROGRAMS)), None)):
         pytest.skip("needs Chromium on the PATH")
     expect.set_options(timeout=30_000)
     with sync_playwright() as playwright:

@@ -27,7 +27,7 @@ function Composer({ thread, send, starting, plan, setPlan }) {
   const [[text, setText], box] = [useDraft(draftKey(thread)), useRef()];
   const running = runningTurn(thread);
   // On a touch screen the focus would cover the conversation with a keyboard.
-  useEffect(() => void (matchMedia("(pointer: coarse)").matches || box.current.focus({ preventScroll: true })), [thread]);
+  useLayoutEffect(() => void (matchMedia("(pointer: coarse)").matches || box.current.focus({ preventScroll: true })), [thread]);
   useLayoutEffect(() => {
     box.current.style.height = "auto";
     box.current.style.height = `${box.current.scrollHeight}px`;

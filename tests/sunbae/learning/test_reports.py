@@ -6,6 +6,7 @@ from datetime import UTC, datetime, timedelta
 
 from agent.journal.journal import Journal
 from index.viewer import Viewer
+from ingest.slack.manifest import manifest
 from sunbae.home import Home
 from sunbae.reports.gaps import find_gaps
 from sunbae.services import Services
@@ -80,7 +81,8 @@ def test_doctor_names_a_missing_scope_and_names_that_match_nothing(cli, home, se
     services.configure(rest='[bot]\ncurators = ["Ann", "Nobody"]\nlisten = ["#general", "#hlep"]')
     with (home / ".env").open("a") as tokens:
         tokens.write(f"SLACK_APP_TOKEN={services.slack.app_token}\n")
-    services.slack.scopes.remove("im:write")
+    services.slack.scopes = set(manifest()["oauth_config"]["scopes"]["bot"]) - {"im:write"}
+    services.notion.add_page("Parking", "Staff park on level B3.")
     cli("sync")
     result = cli("doctor", "--json")
     warnings = " ".join(c["detail"] for c in result.json["checks"] if c["outcome"] == "warning")

@@ -67,7 +67,12 @@ class Tool:
         self.description = " ".join((run.__doc__ or "").split())
         self._function: Any = run
         self._parameters = inspect.signature(run).parameters
-        self._run = validate_call(config=ConfigDict(coerce_numbers_to_str=True))(run)
+
+    @cached_property
+    def _run(self) -> Callable[..., Observation]:
+        # Built at the first call: it takes milliseconds, and a question calls few of its tools.
+        run: Callable[..., Observation] = self._function
+        return validate_call(config=ConfigDict(coerce_numbers_to_str=True))(run)
 
     @property
     def signature(self) -> str:

@@ -6,9 +6,10 @@ from dataclasses import dataclass
 from types import SimpleNamespace
 
 import pytest
+from typer.main import get_command
 
 from index.embedding.embedder import SentenceEmbedder
-from sunbae.cli import main
+from sunbae.cli import build, main
 from tests.standins.notion import Notion
 from tests.standins.slack_bot import SlackWithBot
 
@@ -63,9 +64,16 @@ def loaded_models(embedder, analyzer):
         yield
 
 
+@pytest.fixture(scope="session")
+def parser():
+    """The commands with their options, which Typer would read anew for each command line."""
+    return get_command(build())
+
+
 @pytest.fixture
-def cli(home, monkeypatch, capsys):
+def cli(home, monkeypatch, capsys, parser):
     """Runs the command line in this process."""
+    monkeypatch.setattr("sunbae.cli.build", lambda: parser)
 
     def run(*arguments, stdin=""):
         monkeypatch.setattr(sys, "argv", ["sunbae", *map(str, arguments)])

@@ -3,6 +3,7 @@
 import pickle
 import sqlite3
 from dataclasses import replace
+from functools import cache
 
 from pydantic import TypeAdapter
 
@@ -16,12 +17,17 @@ from ingest.source_state import SourceState
 _NODES_PER_WRITE = 500
 
 
+@cache
+def _adapters() -> tuple[TypeAdapter[PageNode], TypeAdapter[Record]]:
+    return TypeAdapter(PageNode), TypeAdapter(Record)
+
+
 class PageStore:
     """One source's page tree, which is loaded into memory, and its records, read on demand."""
 
     def __init__(self, state: SourceState, source: str, settings: NotionSettings) -> None:
         self._state, self._scope = state, f"notion:{source}"
-        self._nodes, self._records = TypeAdapter(PageNode), TypeAdapter(Record)
+        self._nodes, self._records = _adapters()
         self._changed: set[str] = set()
         stored = state.records.scan(self._scope, "node:", "node;")
         nodes = (self._nodes.validate_python(value) for _, value in stored)

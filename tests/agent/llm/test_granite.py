@@ -1,9 +1,6 @@
 """The local model's conversion and runtime, on a tiny Granite with random weights."""
 
-import json
 import logging
-import subprocess
-import sys
 
 import pytest
 
@@ -12,22 +9,25 @@ from agent.llm.local.granite import LOCAL_MODEL, GraniteSession
 from agent.llm.local.prepared import prepared_folder
 
 MESSAGES = (ModelMessage("system", "Be brief."), ModelMessage("user", "주차는 어디에 해? " * 20))
-# Saves the checkpoint, and prints the prompt's length and the likeliest tokens by transformers.
-MAKE = f"""
-import json, sys, torch, transformers as t
-torch.manual_seed(0)
-config = t.AutoConfig.from_pretrained("{LOCAL_MODEL}")
-sizes = dict(hidden_size=128, intermediate_size=128, num_hidden_layers=2, initializer_range=0.05)
-config.update(sizes | dict(num_attention_heads=2, num_key_value_heads=1))
-model = t.AutoModelForCausalLM.from_config(config, dtype=torch.float32)
-model.save_pretrained(sys.argv[1], max_shard_size="1MB")
-tokenizer = t.AutoTokenizer.from_pretrained("{LOCAL_MODEL}")
-tokenizer.save_pretrained(sys.argv[1])
-messages = {[{"role": m.role, "content": m.content} for m in MESSAGES]}
-ids = tokenizer.apply_chat_template(messages, add_generation_prompt=True, return_tensors="pt")
-best = model(**ids).logits[0, -1].topk(6).indices
-print(json.dumps([len(ids["input_ids"][0]), [tokenizer.decode(token) for token in best]]))
-"""
+
+
+def save_tiny_model(folder):
+    """Returns the prompt's length and the likeliest next tokens, by transformers."""
+    import torch
+    from transformers import AutoConfig, AutoModelForCausalLM, AutoTokenizer
+
+    torch.manual_seed(0)
+    config = AutoConfig.from_pretrained(LOCAL_MODEL)
+    config.update({"hidden_size": 128, "intermediate_size": 128, "num_hidden_layers": 2})
+    config.update({"initializer_range": 0.05, "num_attention_heads": 2, "num_key_value_heads": 1})
+    model = AutoModelForCausalLM.from_config(config, dtype=torch.float32)
+    model.save_pretrained(folder, max_shard_size="1MB")
+    tokenizer = AutoTokenizer.from_pretrained(LOCAL_MODEL)
+    tokenizer.save_pretrained(folder)
+    messages = [{"role": message.role, "content": message.content} for message in MESSAGES]
+    ids = tokenizer.apply_chat_template(messages, add_generation_prompt=True, return_tensors="pt")
+    best = model(**ids).logits[0, -1].topk(6).indices
+    return len(ids["input_ids"][0]), [tokenizer.decode(token) for token in best]
 
 
 @pytest.fixture
@@ -39,8 +39,7 @@ def cache(tmp_path, monkeypatch):
 
 
 def test_a_converted_model_agrees_with_its_original_and_reuses_a_prompt(tmp_path, cache, caplog):
-    made = subprocess.check_output([sys.executable, "-c", MAKE, tmp_path / "tiny"], text=True)
-    length, likeliest = json.loads(made)
+    length, likeliest = save_tiny_model(tmp_path / "tiny")
     with caplog.at_level(logging.INFO, "agent"):
         session = GraniteSession(prepared_folder(str(tmp_path / "tiny")), 2048)
     assert "layer 1 of 2" in caplog.text

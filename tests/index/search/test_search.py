@@ -1,7 +1,7 @@
 import unicodedata
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from index.errors import SunbaeError, UsageError
@@ -122,6 +122,8 @@ def test_an_unrelated_question_scores_below_relevant(filled):
 
 
 @given(st.text(st.characters(), max_size=40) | st.text("\"'*():^-+ANDORNEAR가 \0", max_size=20))
+# It runs once on each kind of Chroma, with other examples.
+@settings(max_examples=30)
 def test_any_text_is_a_valid_query(filled, query):
     scores = [hit.score for hit in view(filled).search(query)]
     assert len(scores) == (5 if query.strip() else 0)

@@ -22,7 +22,6 @@ from index.store.index import Index
 from index.store.vectors import unpack_vectors
 from index.text.language import Language, passage_language
 from index.viewer import Viewer
-from sunbae.learning.certainty import is_sure
 from sunbae.reports.evaluation import read_cases, score
 from tests.views import searcher_of, view
 
@@ -108,9 +107,11 @@ def quoted_answers(scratch: Path) -> Iterator[Row]:
             for label, check in _CHECKS.items():
                 passed = [getattr(one, check) for one in scores]
                 yield questions.name, label, fmean(one for one in passed if one is not None)
-            posted = [s for s, (_, answer) in zip(scores, answers, strict=True) if is_sure(answer)]
-            yield questions.name, "Posted when listening", len(posted) / len(scores)
-            yield questions.name, "Of those, right", fmean(bool(s.right_source) for s in posted)
+            best = [max((hit.score for hit in answer.sources), default=0) for _, answer in answers]
+            surest = [
+                bool(s.right_source) for s, own in zip(scores, best, strict=True) if own >= 0.9
+            ]
+            yield questions.name, "Right, of quotes that score 0.9", fmean(surest)
 
 
 def follow_ups(scratch: Path) -> Iterator[Row]:

@@ -85,7 +85,7 @@ class ChannelListener:
                 on_stage=lambda stage: None,
                 approval=None,
             )
-        if is_sure(answer) and services.journal.claim(thread):
+        if is_sure(answer, services.config.models()) and services.journal.claim(thread):
             language = question_language(question)
             composer = ReplyComposer(services.view(viewer), language, None)
             reply = SlackReply(self._slack, place, self._stop)

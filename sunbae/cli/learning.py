@@ -163,6 +163,8 @@ def _show_rehearsal(result: "Rehearsal") -> None:
     answered, total = result.answered, len(result.questions)
     show(f"If mentioned, it would have answered {answered} of {total} ({answered / total:.0%}).")
     show(f"Listening, it would have taken on {result.sure} ({result.sure / total:.0%}).")
+    if not result.sure:
+        show("Without a mention it posts only verified answers, and a strong model's checked ones.")
     if result.topics:
         show("\nTopics that lack a page:")
         rows = [(t.asked, one_line(t.questions[0], 100)) for t in result.topics[:_SHOWN_TOPICS]]

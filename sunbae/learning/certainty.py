@@ -1,15 +1,21 @@
 """Which answers are sure enough to post for someone who did not ask the bot."""
 
 from agent.answer import Answer
+from agent.llm.chat import RoleModels
+from index.search.scoring import CLEARLY_RELEVANT
 
-# The score that the first source of an answer needs if no judge has read that answer.
-SURE_SCORE = 0.9
 
+def is_sure(answer: Answer, models: RoleModels | None) -> bool:
+    """Whether an answer is verified, or is a strong model's and has passed its checks whole.
 
-def is_sure(answer: Answer) -> bool:
-    """Whether an answer is verified, or is whole, has sources and has passed its checks."""
+    Quotes and a small model's answers are wrong too often, whatever their score.
+    """
     if answer.mode == "verified":
         return True
-    if answer.status != "answered" or not answer.sources or answer.dropped or answer.notice:
+    if models is None or models.answer.is_small or answer.mode == "quotes":
         return False
-    return answer.checked == "judge" or answer.sources[0].score >= SURE_SCORE
+    if not answer.sources or answer.dropped or answer.notice:
+        return False
+    if models.check:
+        return answer.checked == "judge"
+    return answer.sources[0].score >= CLEARLY_RELEVANT

@@ -47,6 +47,8 @@ class PastQuestion:
 class RehearsedQuestion:
     past: PastQuestion
     answer: Answer
+    # Whether it would have been posted without a mention.
+    is_sure: bool
 
     @property
     def has_page(self) -> bool:
@@ -61,7 +63,7 @@ class RehearsedQuestion:
             "question": self.past.text,
             "asked_at": timestamp(self.past.time),
             "status": self.answer.status,
-            "sure": is_sure(self.answer),
+            "sure": self.is_sure,
             "answer": self.answer.answer,
             "sources": [hit.to_json() for hit in self.answer.sources],
             "notice": self.answer.notice,
@@ -84,7 +86,7 @@ class Rehearsal:
     @property
     def sure(self) -> int:
         """How many it would have answered without a mention."""
-        return sum(is_sure(question.answer) for question in self.questions)
+        return sum(question.is_sure for question in self.questions)
 
     def to_json(self) -> dict[str, object]:
         count = len(self.questions)
@@ -125,7 +127,7 @@ def rehearse(
                 answer = agent.ask(question.text, options)
             else:
                 answer = Answer(answer="", status="not_found", mode="quotes")
-            rehearsed.append(RehearsedQuestion(question, answer))
+            rehearsed.append(RehearsedQuestion(question, answer, is_sure(answer, models)))
             on_answer(rehearsed[-1], len(past))
     lacking = [
         MissedQuestion(q.past.text, timestamp(q.past.time), False, ())

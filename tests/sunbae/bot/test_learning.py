@@ -11,6 +11,7 @@ from sunbae.learning.handoffs import handoff_log
 from sunbae.reports.gaps import find_gaps
 from sunbae.serve.upkeep import Upkeep, post_notices
 from tests.standins.chat import citing
+from tests.standins.server import Response
 from tests.standins.slack_bot import shown_text, until
 from tests.sunbae.serving import QUESTION, served
 
@@ -234,12 +235,16 @@ def test_it_answers_unasked_only_a_new_question_that_it_is_sure_of(company, slac
     company.chat.replies = ["You get 15 days. [E1] It rises to 99 days. [E1]"]
     silent.append(slack.overhear(mina, QUESTION, general))
     until(lambda: journal.recent(1)[0].status == "unsent")
+    # A failed model leaves quotes, which are not posted.
+    company.chat.replies = [Response({"error": {"message": "no"}}, 400)]
+    silent.append(slack.overhear(mina, QUESTION, general))
+    until(lambda: [question.status for question in journal.recent(2)] == ["unsent"] * 2)
     company.chat.replies = [citing("You get 15 days of annual leave.", "15 days")]
     event = slack.overhear(mina, QUESTION, general)
     slack.emit(event)
     assert "15 days" in until(lambda: slack.said(event))[0]["text"]
     assert not any(map(slack.said, silent)) and not slack.calls("chat.startStream")
-    assert len(journal.recent(9)) == 3
+    assert len(journal.recent(9)) == 4
 
 
 def test_the_digest_is_posted_once_when_due_with_only_what_its_channel_may_see(company, slack):

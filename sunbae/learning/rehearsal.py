@@ -1,5 +1,6 @@
 """Answering a channel's past questions from what was written before each."""
 
+import re
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
@@ -28,6 +29,8 @@ from sunbae.reports.gaps import KnowledgeGap, group_misses
 from sunbae.services import Services
 
 NOTICE = "Pages and code are read as they stand today, so they may know what nobody knew then."
+# A listening bot leaves a question that mentions someone to that person.
+_MENTION = re.compile(r"(?<!\w)@(?!here\b|channel\b|everyone\b)\w")
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,7 +43,7 @@ class PastQuestion:
 
     @property
     def text(self) -> str:
-        return message_body(self.message).strip()[:MAX_QUERY_CHARACTERS]
+        return _own_words(self.message)[:MAX_QUERY_CHARACTERS]
 
 
 @dataclass(frozen=True, slots=True)
@@ -127,7 +130,8 @@ def rehearse(
                 answer = agent.ask(question.text, options)
             else:
                 answer = Answer(answer="", status="not_found", mode="quotes")
-            rehearsed.append(RehearsedQuestion(question, answer, is_sure(answer, models)))
+            is_taken = is_sure(answer, models) and not _MENTION.search(question.text)
+            rehearsed.append(RehearsedQuestion(question, answer, is_taken))
             on_answer(rehearsed[-1], len(past))
     lacking = [
         MissedQuestion(q.past.text, timestamp(q.past.time), False, ())
@@ -149,11 +153,17 @@ def past_questions(view: IndexView, channel: str) -> list[PastQuestion]:
     top_level.sort(key=lambda entry: entry[0])
     questions = []
     for number, (time, message, replies) in enumerate(top_level):
-        if asks(message, view.analyzer):
+        if asks(Section(_own_words(message)), view.analyzer):
             later = (top_level[n][1] for n in range(number + 1, len(top_level)))
             others = (m for group in (replies, later) for m in group if m.author != message.author)
             questions.append(PastQuestion(message, time, next(others, None)))
     return questions
+
+
+def _own_words(message: Section) -> str:
+    """Return what a message's author wrote, without quotations and the previews of links."""
+    lines = message_body(message).splitlines()
+    return "\n".join(line for line in lines if not line.startswith(">")).strip()
 
 
 def _find_channel(view: IndexView, name: str) -> str:

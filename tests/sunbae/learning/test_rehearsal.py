@@ -12,6 +12,8 @@ def test_each_question_is_answered_from_earlier_messages_beside_the_real_reply(c
     asked = slack.post(general, ann, "What is the wifi password?")
     slack.reply(general, asked, ann, "It is urgent.")
     slack.reply(general, asked, bo, "The wifi password is firstword.")
+    preview = {"title": "What is new?", "from_url": "https://example.com", "text": "Why?"}
+    slack.post(general, bo, "<https://example.com>", attachments=[preview])
     slack.post(general, bo, "Badges are collected at the front desk.")
     slack.post(general, ann, "Where are badges collected?")
     slack.post(general, bo, "At the front desk, laterword.")

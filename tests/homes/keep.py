@@ -6,6 +6,7 @@ Its company is fiction. Run it once for each new format, and never change a fold
 import subprocess
 import sys
 import tempfile
+from contextlib import closing
 from pathlib import Path
 
 from agent.journal import schema as journal
@@ -14,6 +15,7 @@ from sunbae.admin.backup import back_up
 from sunbae.admin.erase import forget
 from sunbae.app import Sunbae
 from sunbae.home import Home
+from sunbae.identity.credentials import CredentialStore
 from sunbae.learning.curators import Curator
 from sunbae.learning.marks import pin
 from sunbae.learning.verified import add_answer
@@ -60,6 +62,10 @@ def main():
                 app.ask("Where do staff park?", model="none", thread="t").id, "U1", True
             )
             back_up(services.config.home, index.catalog, services.journal, kept)
+            # A backup leaves the tokens out.
+            with closing(CredentialStore(services.config.home)) as credentials:
+                credentials.create_token("U1")
+                credentials.store.copy_to(kept / credentials.store.path.name)
         dump = subprocess.check_output([sys.executable, "-m", "sunbae", "--home", home, "dump"])
     (kept / "dump.jsonl").write_bytes(dump)
     (kept / "forgotten.txt").write_text(forgotten + "\n")

@@ -29,7 +29,7 @@ from tests.sunbae.serving import QUESTION, served
 RELEASED = Path(__file__).with_name("released_surface.txt")
 METHODS = ("sync", "search", "ask", "coverage", "as_retriever", "close")
 # What is inside these is data, may change as the docs say, or is empty unless a score is in range.
-FREE_FORM = ("args", "signals", "spans", "everyone", "months", "nearest", "people")
+FREE_FORM = ("args", "signals", "spans", "everyone", "months", "nearest", "people", "origins")
 
 
 def assert_kept(section, lines):
@@ -88,10 +88,17 @@ def company(cli, home, notes):
     return notes
 
 
+def commands():
+    """Every command by its name, those of a group included."""
+    found = dict(typer.main.get_command(build()).commands)
+    for name, group in list(found.items()):
+        found |= {f"{name} {own}": c for own, c in getattr(group, "commands", {}).items()}
+    return found
+
+
 def test_commands_and_flags():
     def lines():
-        root = typer.main.get_command(build())
-        for name, command in {"sunbae": root, **root.commands}.items():
+        for name, command in {"sunbae": typer.main.get_command(build()), **commands()}.items():
             yield name
             arguments = [p for p in command.params if p.param_type_name == "argument"]
             for own in command.params:
@@ -151,6 +158,42 @@ def test_json_fields(cli, home, company, tmp_path):
             for f in json_fields(o)
         ),
     )
+
+
+def test_json_fields_of_curation(cli, home, services):
+    slack, notion = services.slack, services.notion
+    bo, page = slack.add_user("Bo"), notion.add_page("Leave", "Everyone gets 15 days of leave.")
+    old = notion.link(notion.add_page("Old", "Leave was shorter."))
+    slack.post(services.general, services.ann, "How many days of leave does everyone get?")
+    slack.post(services.general, bo, "Fifteen.")
+    slack.post(services.general, services.ann, "Who feeds the penguins?")
+    services.configure(rest='[search]\nentailment = "none"')
+    slack.scopes.add("im:write")
+    cli("sync")
+    link, outputs = notion.link(page), {}
+
+    def run(name, *arguments):
+        outputs[name] = cli(*name.split(",")[0].split(), *arguments, "--json").json
+        return outputs[name]
+
+    run("curate pin", link, "--for", "Leave?")
+    run("curate supersede", old, link)
+    run("curate list")
+    run("curate clear", old)
+    id = run("faq add", QUESTION, "--answer", "15 days.", "--source", link, "--also", "연차?")["id"]
+    run("handoff send", run("ask, verified", QUESTION, "--as", services.ann)["id"], "--to", bo)
+    run("handoff list")
+    run("rehearse", "#general")
+    notion.edit(page, "Everyone gets 20 days of leave.")
+    cli("sync", "--full")
+    for name in ("faq list", "inspect --corrections", "inspect --usage"):
+        run(name)
+    run("digest", "--since", "2000-01-01")
+    run("faq remove", id)
+    token = run("token create", bo)["id"]
+    run("token list")
+    run("token revoke", token)
+    assert_kept("curation", (f"{n}: {f}" for n, out in outputs.items() for f in json_fields(out)))
 
 
 def test_python_methods(cli, notes):
@@ -234,7 +277,7 @@ def test_mcp_tools(home, company):
 
 def test_every_command_and_flag_is_in_the_docs():
     docs = " ".join(page.read_text() for page in (ROOT / "docs").glob("*.md"))
-    for name, command in typer.main.get_command(build()).commands.items():
+    for name, command in commands().items():
         assert re.search(rf"`(sunbae )?{name}\b", docs), name
         for flag in (own.opts[0] for own in command.params if own.param_type_name == "option"):
             assert re.search(rf"{flag}\b", docs), (name, flag)

@@ -257,6 +257,10 @@ def test_a_home_of_each_format_opens_whole(cli, home, kept):
     assert "def refund" in cli("ask", "refund()").out
     assert cli("feedback").lines[0]["question"] == "Where do staff park?"
     assert "forgotten" in cli("inspect", (kept / "forgotten.txt").read_text().strip()).out
+    if any(line["kind"] == "answer" for line in expected):
+        assert cli("ask", "Which level is ours?", "--json").json["mode"] == "verified"
+        assert cli("curate", "list", "--json").json["marks"][0]["mark"] == "pin"
+        assert cli("token", "list", "--json").json["tokens"][0]["user"] == "U1"
 
 
 @pytest.mark.parametrize("names_its_model", [False, True])

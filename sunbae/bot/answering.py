@@ -16,10 +16,10 @@ from ingest.slack.fields import Json, stamp, text
 from sunbae.bot.client import SlackClient
 from sunbae.bot.composing import ReplyComposer
 from sunbae.bot.context import QuestionDeclined, authorize_asker, plain_text, read_thread
-from sunbae.bot.curator_forms import curator_labels
 from sunbae.bot.forms import button_row
-from sunbae.bot.handoff_forms import handoff_offer
 from sunbae.bot.reply import ReplyTarget, SlackReply
+from sunbae.bot.team.curator_forms import curator_labels
+from sunbae.bot.team.handoff_forms import handoff_offer
 from sunbae.bot.words import Phrase
 from sunbae.questions.approvals import PlanApprovals
 from sunbae.questions.asking import QueuedQuestion, RemoteApproval

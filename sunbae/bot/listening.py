@@ -22,12 +22,12 @@ from ingest.slack.fields import Json, part, text
 from ingest.slack.settings import APP_TOKEN
 from sunbae.bot.answering import QuestionHandler
 from sunbae.bot.client import SlackClient, is_temporary
-from sunbae.bot.curator_forms import CuratorForms
 from sunbae.bot.forms import Interaction, form, text_field
 from sunbae.bot.freshness import LiveIndexer
-from sunbae.bot.handoff_forms import HandoffForms
 from sunbae.bot.overhearing import ChannelListener
-from sunbae.bot.responding import Responder
+from sunbae.bot.team.curator_forms import CuratorForms
+from sunbae.bot.team.handoff_forms import HandoffForms
+from sunbae.bot.team.responding import Responder
 from sunbae.bot.words import PROMPTS, Phrase
 from sunbae.questions.queue import QuestionQueue
 from sunbae.services import Services

@@ -235,7 +235,7 @@ def send(
     """Send a question to an expert in Slack, on behalf of its asker."""
     from index.errors import UsageError
     from sunbae.bot.client import SlackClient
-    from sunbae.bot.handoffs import HandoffMessenger
+    from sunbae.bot.team.handoffs import HandoffMessenger
     from sunbae.learning.handoffs import likeliest_experts
 
     with open_home(context, home) as services:

@@ -1,4 +1,4 @@
-"""The rules of handing a question to an expert. `sunbae.bot.handoffs` sends the messages."""
+"""The rules of handing a question to an expert. `sunbae.bot.team.handoffs` sends the messages."""
 
 from collections.abc import Sequence
 

@@ -34,7 +34,7 @@ def post_notices(services: Services) -> None:
     if not config.environ.get(config.settings.live_slack_source()[1].token_env):
         return
     from sunbae.bot.client import SlackClient
-    from sunbae.bot.notices import Notices
+    from sunbae.bot.team.notices import Notices
 
     try:
         notices = Notices(services, SlackClient(config))
@@ -70,7 +70,7 @@ class Upkeep:
         if not settings.digest.channel or time.monotonic() < self._digest_retry_at:
             return
         from sunbae.bot.client import SlackClient
-        from sunbae.bot.digest import post_digest
+        from sunbae.bot.team.digest import post_digest
 
         catalog = services.index.catalog
         last = datetime.fromisoformat(stored) if (stored := catalog.meta("digest")) else None

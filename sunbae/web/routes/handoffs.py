@@ -10,7 +10,7 @@ from index.document import Person
 from index.filters import Filters
 from index.profile import Profile
 from sunbae.bot.client import SlackClient
-from sunbae.bot.handoffs import HandoffMessenger
+from sunbae.bot.team.handoffs import HandoffMessenger
 from sunbae.learning.handoffs import HandoffRefused, likeliest_experts
 from sunbae.services import Services
 from sunbae.web.presenting import Presenter

@@ -216,7 +216,7 @@ def test_stop_ends_the_question_at_once(company, slack, how):
         slack.emit({"type": "agent_session_stopped", **where})
     assert text(slack, event) == "Stopped."
     release.set()
-    until(lambda: company.services.journal.recent(1)[0].status == "cancelled")
+    until(lambda: [q.status for q in company.services.journal.recent(1)] == ["cancelled"])
     assert text(slack, event) == "Stopped."
 
 

@@ -14,7 +14,7 @@ from agent.llm.providers import choose_models
 from agent.settings import ModelSettings
 from index.viewer import Viewer
 from sunbae.bot.client import SlackClient
-from sunbae.bot.handoffs import HandoffMessenger
+from sunbae.bot.team.handoffs import HandoffMessenger
 from sunbae.identity.credentials import CredentialStore
 from sunbae.learning.handoffs import handoff_log
 from sunbae.reports.usage import read_usage

@@ -3,7 +3,7 @@ import pytest
 from index.links import slack_id
 from index.store.runs import read_problems
 from index.viewer import Viewer
-from ingest.slack.manifest import AGENT_SCOPE, BOT_SCOPES, manifest
+from ingest.slack.manifest import AGENT_SCOPE, BOT_SCOPES, DIRECT_MESSAGE_SCOPE, manifest
 from tests.views import view
 
 ALL = Viewer.operator()
@@ -193,7 +193,11 @@ def test_unlisted_authors_are_looked_up_or_named_by_the_message(slack, general, 
 
 @pytest.mark.parametrize("join", [False, True])
 def test_manifest_asks_for_the_scopes_that_the_crawl_uses(slack, mina, live, index, join):
-    asked = set(manifest(join=join)["oauth_config"]["scopes"]["bot"]) - {*BOT_SCOPES, AGENT_SCOPE}
+    asked = set(manifest(join=join)["oauth_config"]["scopes"]["bot"]) - {
+        *BOT_SCOPES,
+        AGENT_SCOPE,
+        DIRECT_MESSAGE_SCOPE,
+    }
     assert slack.scopes - asked == (set() if join else {"channels:join"})
     assert asked <= slack.scopes
     slack.scopes = asked

@@ -17,7 +17,7 @@ from sunbae.bot.client import SlackClient
 from sunbae.bot.context import QuestionDeclined, authorize_user
 from sunbae.bot.formatting import escape, quoted
 from sunbae.bot.forms import button_row
-from sunbae.bot.team_words import TeamPhrase
+from sunbae.bot.team.words import TeamPhrase
 from sunbae.learning.handoffs import answer_handoff, handoff_log, start_handoff
 from sunbae.services import Services
 

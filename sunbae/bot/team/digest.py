@@ -14,7 +14,7 @@ from ingest.sync.access_rules import find_channel
 from sunbae.bot.client import SlackClient
 from sunbae.bot.context import QuestionDeclined, authorize_channel
 from sunbae.bot.formatting import escape, link, styled
-from sunbae.bot.team_words import TeamPhrase
+from sunbae.bot.team.words import TeamPhrase
 from sunbae.services import Services
 
 # How many documents of each source are listed. The rest are counted.

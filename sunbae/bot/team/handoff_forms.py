@@ -12,9 +12,9 @@ from sunbae.bot.blocks import Block
 from sunbae.bot.client import SlackClient
 from sunbae.bot.context import plain_text
 from sunbae.bot.forms import Interaction
-from sunbae.bot.handoffs import HandoffMessenger
-from sunbae.bot.responding import Responder
-from sunbae.bot.team_words import TeamPhrase
+from sunbae.bot.team.handoffs import HandoffMessenger
+from sunbae.bot.team.responding import Responder
+from sunbae.bot.team.words import TeamPhrase
 from sunbae.bot.words import Phrase
 from sunbae.learning.handoffs import HandoffRefused, handoff_log, likeliest_experts, own_question
 from sunbae.learning.texts import MAX_ANSWER, MAX_QUESTION

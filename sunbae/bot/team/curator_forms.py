@@ -17,8 +17,8 @@ from sunbae.bot.client import SlackClient
 from sunbae.bot.context import QuestionDeclined, authorize_user
 from sunbae.bot.formatting import escape
 from sunbae.bot.forms import Interaction
-from sunbae.bot.responding import Responder
-from sunbae.bot.team_words import TeamPhrase
+from sunbae.bot.team.responding import Responder
+from sunbae.bot.team.words import TeamPhrase
 from sunbae.learning import marks, verified
 from sunbae.learning.curators import Curator, find_curator
 from sunbae.learning.handoffs import offered_replies, verify_reply

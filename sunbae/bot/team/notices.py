@@ -21,7 +21,7 @@ from sunbae.bot.context import QuestionDeclined, authorize_asker
 from sunbae.bot.formatting import escape, link, quoted, styled
 from sunbae.bot.forms import button_row
 from sunbae.bot.reply import ReplyTarget
-from sunbae.bot.team_words import TeamPhrase
+from sunbae.bot.team.words import TeamPhrase
 from sunbae.learning.corrections import find_corrections
 from sunbae.learning.curators import Curator, find_curator
 from sunbae.learning.verified import list_answers

@@ -10,7 +10,7 @@ from sunbae.bot.blocks import Block
 from sunbae.bot.client import SlackClient
 from sunbae.bot.formatting import escape, quoted
 from sunbae.bot.forms import Interaction, form
-from sunbae.bot.team_words import TeamPhrase
+from sunbae.bot.team.words import TeamPhrase
 
 log = logging.getLogger(__name__)
 

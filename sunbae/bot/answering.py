@@ -164,12 +164,15 @@ class QuestionHandler:
             if phrase := {"writing": Phrase.WRITING, "checking": Phrase.CHECKING}.get(stage):
                 reply.step(phrase(language))
 
+        plans_by_default = services.config.settings.bot.plan and not (
+            services.view(viewer).verified_answer(asked)
+        )
         answer = queued.ask(
             asked,
             viewer=viewer,
             origin="slack",
             history=self._earlier_turns(question, viewer),
-            plan=bool(planned) or services.config.settings.bot.plan,
+            plan=bool(planned) or plans_by_default,
             on_step=lambda step: reply.step(composer.step(step)),
             on_stage=show_stage,
             approval=RemoteApproval(self.approvals, show_plan, resume),

@@ -7,7 +7,9 @@ import pytest
 
 from index.viewer import Viewer
 from ingest.slack.manifest import manifest
+from sunbae.learning.curators import Curator
 from sunbae.learning.handoffs import handoff_log
+from sunbae.learning.verified import add_answer
 from sunbae.reports.gaps import find_gaps
 from sunbae.serve.upkeep import Upkeep, post_notices
 from tests.standins.chat import citing
@@ -115,6 +117,14 @@ def test_an_answer_from_a_private_conversation_stays_there(company, slack, where
     places = ((jun, None), (jun, company.leads), (jun, company.general), (mina, None))
     given = [mode(company, QUESTION, *place) == "verified" for place in places]
     assert given == [True, where != "direct", where == "shared", where == "shared"]
+
+
+def test_a_verified_answer_needs_no_plan(company, slack, monkeypatch):
+    services, settings = company.services, company.services.config.settings
+    add_answer(services, Curator.operator(services.index.catalog), QUESTION, "Fifteen.")
+    planning = settings.model_copy(update={"bot": settings.bot.model_copy(update={"plan": True})})
+    monkeypatch.setattr(services.config, "settings", planning)
+    assert asked(slack, company.mina, QUESTION)[1]["text"].startswith("Fifteen.")
 
 
 def test_a_curator_supersedes_a_source_from_the_answer(company, slack):

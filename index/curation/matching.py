@@ -34,6 +34,9 @@ _MAX_READ = 3
 _MAX_CHARACTERS = 1000
 # After the model has failed to load, questions do not wait for another try for this long.
 _RETRY_SECONDS = 600
+# Questions wait this long for another thread's loading: enough to read the model from disk, but
+# not to download it.
+_WAIT_SECONDS = 10
 
 log = logging.getLogger(__name__)
 
@@ -73,21 +76,33 @@ class MeaningMatcher:
         self._index, self._name, self._tagger = index, settings.entailment, tagger
         self._lock = Lock()
         self._model: CrossEncoder | None = None
-        self._retry_at = 0.0
+        self._retry_at = self._wait_until = 0.0
         # Cached, because a question is searched several times, and conflicts are listed again.
         self._entailments = lru_cache(16_384)(self._compute_entailments)
 
-    def load(self) -> CrossEncoder | None:
-        """Return the entailment model, or None if it is turned off or cannot be loaded."""
-        with self._lock:
-            is_due = self._name not in ("", "none") and time.monotonic() >= self._retry_at
-            if self._model is None and is_due:
-                try:
+    def load(self, always_wait: bool = True) -> CrossEncoder | None:
+        """Return the entailment model, or None if it is turned off or cannot be loaded.
+
+        Without `always_wait`, also return None while another thread takes long to load it.
+        """
+        seconds = -1 if always_wait else max(self._wait_until - time.monotonic(), 0)
+        if self._model is None and self._lock.acquire(timeout=seconds):
+            try:
+                is_due = self._name not in ("", "none") and time.monotonic() >= self._retry_at
+                if self._model is None and is_due:
+                    self._wait_until = time.monotonic() + _WAIT_SECONDS
                     self._model = open_entailment(self._name)
-                except SunbaeError as error:
-                    self._retry_at = time.monotonic() + _RETRY_SECONDS
-                    log.warning("%s Verified answers and pins need the very same words.", error)
-            return self._model
+            except SunbaeError as error:
+                self._retry_at = time.monotonic() + _RETRY_SECONDS
+                log.warning("%s Verified answers and pins need the very same words.", error)
+            finally:
+                self._lock.release()
+        return self._model
+
+    def load_if_needed(self) -> None:
+        """Load the model if there is any verified answer or pin, so that no question has to."""
+        if has_questions(self._index.catalog):
+            self.load()
 
     def same_questions(self, wordings: Sequence[str], stored: Sequence[str]) -> list[str]:
         """Return the stored questions that ask just what this one does, the surest first.
@@ -108,7 +123,7 @@ class MeaningMatcher:
 
     def signals(self, one: str, other: str, mean_state: Vectors) -> dict[str, float] | None:
         """Return what the weights are applied to, or None without the models."""
-        if not (self.load() and (tagger := self._tagger())):
+        if not (self.load(always_wait=False) and (tagger := self._tagger())):
             return None
         entailments = self._entailments(one, other)
         vectors = sentence_vectors(self._index, [one, other])

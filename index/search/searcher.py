@@ -9,7 +9,7 @@ from functools import cache, lru_cache, partial
 import numpy as np
 
 from index.curation.marks import SearchMarks, read_search_marks
-from index.curation.matching import MeaningMatcher, has_questions
+from index.curation.matching import MeaningMatcher
 from index.document import KINDS, Kind
 from index.embedding.embedder import Embedder
 from index.errors import SunbaeError
@@ -107,11 +107,9 @@ class Searcher:
         return best
 
     def warm_up(self) -> None:
-        """Load every model and Chroma now, so that the first search does not wait for them."""
+        """Load the search's models and Chroma now, so that the first search need not wait."""
         self.search("안녕하세요 hello", Viewer(), 1, Filters(), "")
         self.index.chroma.count()
-        if has_questions(self.index.catalog):
-            self.matcher.load()
 
     def retrieval(
         self,

@@ -74,6 +74,7 @@ def pin(
 
     with _curating(context, home, by) as (services, curator):
         _show_mark(marks.pin(services, curator, url, question), "Pinned", json)
+        services.searcher.matcher.load()
 
 
 @curate.command()
@@ -158,6 +159,7 @@ def add(
     with _curating(context, home, by) as (services, curator):
         added = add_answer(services, curator, question, answer, source or (), also=also or ())
         _show_verified(services, added, json)
+        services.searcher.matcher.load()
 
 
 @faq.command()
@@ -176,6 +178,7 @@ def confirm(
 
     with _curating(context, home, by) as (services, curator):
         _show_verified(services, confirm_answer(services, curator, id, answer, source, also), json)
+        services.searcher.matcher.load()
 
 
 @faq.command()
@@ -286,6 +289,7 @@ def verify(
 
     with _curating(context, home, by) as (services, curator):
         _show_verified(services, verify_reply(services, curator, id), json)
+        services.searcher.matcher.load()
 
 
 @contextmanager

@@ -23,9 +23,7 @@ def pin(
     if document.id in read_search_marks(services.index.catalog).successors:
         raise UsageError(f"“{document.title}” is superseded; pin its successor, or clear it first.")
     question = clean_question(services, question)
-    mark = _add(services, curator, document, "pin", question, is_private=is_private)
-    services.searcher.matcher.load()
-    return mark
+    return _add(services, curator, document, "pin", question, is_private=is_private)
 
 
 def demote(services: Services, curator: Curator, link: str) -> Mark:

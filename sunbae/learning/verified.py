@@ -108,7 +108,6 @@ def add_answer(
     )
     store_answer(catalog, verified)
     review_curation(services.index)
-    services.searcher.matcher.load()
     return verified
 
 

@@ -3,7 +3,7 @@
 import logging
 import socket
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from threading import Event, Thread
 
 import uvicorn
@@ -22,6 +22,8 @@ from sunbae.web.routes.api import build_api
 
 # How long open HTTP requests get to finish at shutdown.
 _GRACE_SECONDS = 3
+# How often to look for the first verified answer or pin.
+_POLL_SECONDS = 1
 
 log = logging.getLogger(__name__)
 
@@ -82,15 +84,24 @@ def serve(
     """Run the web server, the Slack bot and the schedule until `stop` is set."""
     with running_servers(services, host, port, stop, on_report) as (address, queue):
         log.info("The web page is at %s", address)
-        Thread(target=_warm_up, args=(services.searcher,), daemon=True).start()
+        Thread(target=keep_models_loaded, args=(services.searcher, stop), daemon=True).start()
         ScheduledSync(services, stop, on_report, queue).run()
 
 
-def _warm_up(searcher: Searcher) -> None:
+def keep_models_loaded(searcher: Searcher, stop: Event) -> None:
+    """Load the models ahead of the questions, until `stop` is set.
+
+    The entailment model is large, so it waits for the first verified answer or pin, from any door.
+    """
     try:
         searcher.warm_up()
     except SunbaeError as error:
         log.warning("%s", error)
+    while not stop.is_set():
+        # A question or a sync reports a catalog that cannot be read.
+        with suppress(SunbaeError):
+            searcher.matcher.load_if_needed()
+        stop.wait(_POLL_SECONDS)
 
 
 def _open_socket(host: str, port: int) -> socket.socket:

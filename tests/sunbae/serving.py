@@ -5,6 +5,8 @@ from contextlib import ExitStack, contextmanager
 from threading import Event
 from types import SimpleNamespace
 
+from index.embedding.prepared import load_prepared
+from index.settings import DEFAULT_RERANKER
 from sunbae.app import Sunbae
 from sunbae.home import Home
 from sunbae.serve.server import running_servers
@@ -70,6 +72,8 @@ def served(folder, settings="", bot=True, environ="", sign_in=False):
         services = stack.enter_context(Services(Home.at(folder)))
         app = Sunbae(services)
         assert app.sync().exit_status == 0
+        # On a new machine the reranker's download would outlast a test's deadlines.
+        load_prepared(DEFAULT_RERANKER, "reranker")
         url, queue = stack.enter_context(running_servers(services, "127.0.0.1", port, Event()))
         people = {"mina": mina, "jun": jun, "general": general, "leads": leads}
         yield SimpleNamespace(

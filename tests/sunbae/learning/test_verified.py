@@ -1,10 +1,20 @@
 import sqlite3
 from contextlib import closing
+from threading import Event, Thread, current_thread
 
 import pytest
 
 import sunbae
+from index.curation import matching
+from sunbae.app import Sunbae
+from sunbae.home import Home
+from sunbae.learning import marks
+from sunbae.learning.curators import Curator
+from sunbae.learning.verified import add_answer
+from sunbae.serve.server import keep_models_loaded
+from sunbae.services import Services
 from tests.standins.chat import Chat
+from tests.standins.slack_bot import until
 from tests.sunbae.learning.conftest import LEAVE
 from tests.sunbae.serving import on_disk
 
@@ -137,3 +147,31 @@ def test_bad_input_is_refused_and_a_secret_is_masked(cli, home, exact, pages):
     assert not on_disk(home, token)
     refused = cli("faq", "add", "Q?", "--answer", "A", "--source", f"verified:{id}")
     assert "is a verified answer itself" in refused.err
+
+
+def test_no_curator_or_asker_waits_for_the_first_download(home, pages, entailment, monkeypatch):
+    (leave,) = pages(leave=LEAVE)
+    loaders, downloaded, stop, open_model = [], Event(), Event(), matching.open_entailment
+
+    def download(name):
+        loaders.append(current_thread())
+        assert downloaded.wait(60)
+        return open_model(name)
+
+    monkeypatch.setattr(matching, "open_entailment", download)
+    monkeypatch.setattr(matching, "_WAIT_SECONDS", 0)
+    reworded = "how many annual leave days do I have?"
+    with Services(Home(home)) as services:
+        app, curator = Sunbae(services), Curator.operator(services.index.catalog, None)
+        server = Thread(target=keep_models_loaded, args=(services.searcher, stop))
+        server.start()
+        try:
+            add_answer(services, curator, QUESTION, "15 days.", [leave])
+            marks.pin(services, curator, leave, "How do I request leave?")
+            assert until(lambda: loaders) == [server]
+            assert [app.ask(text).mode for text in (QUESTION, reworded)] == ["verified", "quotes"]
+            downloaded.set()
+            until(lambda: app.ask(reworded).mode == "verified")
+        finally:
+            downloaded.set(), stop.set(), server.join()
+    assert loaders == [server]

@@ -64,6 +64,8 @@ def server(tmp_path_factory, loaded_models):
         slack.add_channel("random", member=False)
         slack.add_channel("merger", private=True)
         own.app.sync()
+        # Its first download would outlast the browser's patience.
+        own.services.searcher.matcher.load()
         own.folder, own.models = folder, own.services.config.models()
         own.tokens = {n: own.credentials.create_token(getattr(own, n))[1] for n in ("jun", "mina")}
         yield own

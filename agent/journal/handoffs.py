@@ -58,14 +58,18 @@ class HandoffLog:
         handoff = Handoff(
             secrets.token_hex(4), question, asker, expert, text, timestamp(now), *astuple(where)
         )
+        # The cap counts claims, since an asker can delete a hand-off along with its conversation.
+        prefix = f"handoff {expert} "
         with self.store.transaction() as db:
             repeated, count = db.execute(
-                "SELECT total(question = ?), total(sent_at > ?) FROM handoffs WHERE expert = ?",
-                (question, timestamp(now - timedelta(days=1)), expert),
+                "SELECT (SELECT count(*) FROM handoffs WHERE question = ? AND expert = ?), "
+                "(SELECT count(*) FROM claims WHERE claimed_at > ? AND instr(key, ?) = 1)",
+                (question, expert, timestamp(now - timedelta(days=1)), prefix),
             ).fetchone()
             if repeated or count >= per_day:
                 return "repeated" if repeated else "busy"
             db.execute(f"INSERT INTO handoffs VALUES ({', '.join('?' * 11)})", astuple(handoff))
+            db.execute("INSERT INTO claims VALUES (?, ?)", (prefix + handoff.id, handoff.sent_at))
         return handoff
 
     def all(self) -> list[Handoff]:
@@ -84,7 +88,10 @@ class HandoffLog:
             db.execute("UPDATE handoffs SET message = ? WHERE id = ?", (message, id))
 
     def delete(self, id: str) -> None:
+        """Take back a request that was never sent, so that it does not count towards the cap."""
         with self.store.transaction() as db:
+            key = "SELECT 'handoff ' || expert || ' ' || id FROM handoffs WHERE id = ?"
+            db.execute(f"DELETE FROM claims WHERE key = ({key})", (id,))
             db.execute("DELETE FROM handoffs WHERE id = ?", (id,))
 
     def advance(self, id: str, old: HandoffState, new: HandoffState, reply: str) -> bool:

@@ -5,6 +5,8 @@ from threading import Event
 
 import pytest
 
+from agent.journal.conversations import delete_conversation
+from index.curation.verified import Conversation
 from index.viewer import Viewer
 from ingest.slack.manifest import manifest
 from sunbae.learning.curators import Curator
@@ -274,3 +276,16 @@ def test_the_digest_is_posted_once_when_due_with_only_what_its_channel_may_see(c
     (digest,) = slack.calls("chat.postMessage")
     assert digest["channel"] == company.general and "|Annual leave>" in digest["text"]
     assert "Lunch is free." in digest["text"] and "Salaries" not in str(digest)
+
+
+def test_the_cap_counts_a_deleted_conversations_request_but_not_an_unsent_one(company, slack):
+    handoffs, journal = handoff_log(company.services), company.services.journal
+
+    def add():
+        asked = company.services.ask(INVOICE, viewer=Viewer(company.mina), origin="web", thread="t")
+        return handoffs.add(asked.id, company.mina, company.jun, INVOICE, Conversation(), 1)
+
+    handoffs.delete(add().id)
+    assert add().state == "sent"
+    assert delete_conversation(journal, company.mina, "t") and not handoffs.all()
+    assert add() == "busy"

@@ -1,6 +1,8 @@
 import json
+from datetime import timedelta
 
 from tests.standins.chat import Chat
+from tests.standins.github import GitHub
 
 
 def test_each_question_is_answered_from_earlier_messages_beside_the_real_reply(cli, services):
@@ -44,3 +46,27 @@ def test_each_question_is_answered_from_earlier_messages_beside_the_real_reply(c
     assert "laterword" not in prompts[-1] and "Badges are collected" in prompts[-1]
     assert not any("lastword" in prompt or "secretword" in prompt for prompt in prompts)
     assert "did you mean general?" in cli("rehearse", "#genral").err
+
+
+def test_what_was_later_written_on_github_is_not_read(cli, services, home):
+    with GitHub() as github:
+        shop, slack = github.repository("acme/shop"), services.slack
+        pull = shop.pull("Round refunds up")
+        shop.line_comment(pull, "Refunds are rounded up for the card processor.")
+        for question in ("Why are refunds rounded up?", "Where is the zebra kept?"):
+            github.now += timedelta(hours=3)
+            slack.post(services.general, services.ann, question, at=github.now)
+        shop.comment(pull, "Refunds are rounded up because of laterword.")
+        shop.line_comment(pull, "Why are refunds rounded up?", hunk="+hunkword", line=2)
+        shop.issue("Where the zebra is kept", "The zebra is kept in the yard.")
+        services.configure(
+            rest=f'[sources.talk]\nkind = "github"\nrepositories = ["acme/shop"]\n'
+            f'base_url = "{github.base_url}"\nrequests_per_minute = 600000\n'
+        )
+        with (home / ".env").open("a") as secrets:
+            print(f"GITHUB_TOKEN={github.token}", file=secrets)
+        assert cli("sync").status == 0
+    result = cli("rehearse", "#general", "--json").json
+    refunds, zebra = result["questions"]
+    assert "card processor" in refunds["answer"] and zebra["status"] == "not_found"
+    assert "laterword" not in json.dumps(result) and "hunkword" not in json.dumps(result)

@@ -57,10 +57,12 @@ def main() -> None:
         states = [word_piece_states(tagger, text) for text in sorted({p.verified for p in pairs})]
         mean = np.concatenate(states).mean(axis=0).astype(float).round(3)
         asked = [searcher.understander.parse(pair.asked, Viewer()).asked for pair in pairs]
-        signals = [
-            searcher.matcher.signals(question, pair.verified, mean) or {}
-            for question, pair in zip(asked, pairs, strict=True)
-        ]
+        signals = []
+        for question, pair in zip(asked, pairs, strict=True):
+            similarity = float(searcher.matcher.similarities(question, [pair.verified])[0])
+            signals.append(
+                searcher.matcher.signals(question, pair.verified, similarity, mean) or {}
+            )
     names = list(signals[0])
     x, y = np.array([list(s.values()) for s in signals]), np.array([p.is_same for p in pairs])
     folds, passes = np.array([pair.block % _FOLDS for pair in pairs]), np.zeros((len(y), 2), bool)

@@ -59,8 +59,11 @@ def relied_on(view: IndexView, answer: Answer) -> tuple[Reliance, ...]:
 def _shown_sentences(context: ToolContext, hit: Hit, whole: bool) -> list[Sentence]:
     """Return the sentences of a hit's document that the model was shown, or else the `whole`."""
     passages = "\n\n".join(e.shown.passage for e in context.evidence_set if e.hit.id == hit.id)
+    sentences = _sentences(context.view, hit, passages)
+    if whole:
+        return sentences
     shown = letters_of("\n".join(split_sentences(passages, hit.kind == "code")))
-    return [s for s in _sentences(context.view, hit, passages) if whole or s.letters in shown]
+    return [sentence for sentence in sentences if sentence.letters in shown]
 
 
 def _sentences(view: IndexView, hit: Hit, passages: str) -> list[Sentence]:

@@ -44,10 +44,6 @@ class QuestionScope:
             (user or "", json.dumps(list(public_channels))),
         )
 
-    def includes(self, journal: Journal, question: str) -> bool:
-        sql = f"SELECT 1 FROM questions WHERE id = ? AND {self.condition}"
-        return bool(journal.store.one(sql, question, *self.parameters))
-
 
 def misses(journal: Journal, scope: QuestionScope) -> list[MissedQuestion]:
     """Return the questions that found nothing or were voted down, the latest first.

@@ -121,18 +121,24 @@ class MeaningMatcher:
             raise SunbaeError("Comparing sentences needs a model; check [search] entailment.")
         return self._entailments(one, other)
 
-    def signals(self, one: str, other: str, mean_state: Vectors) -> dict[str, float] | None:
+    def similarities(self, question: str, others: Sequence[str]) -> Vectors:
+        """Return how near each of the others is to a question, by their vectors."""
+        vectors = sentence_vectors(self._index, [question, *others])
+        return similarities(self._index, vectors[1:], vectors[0])
+
+    def signals(
+        self, one: str, other: str, similarity: float, mean_state: Vectors
+    ) -> dict[str, float] | None:
         """Return what the weights are applied to, or None without the models."""
         if not (self.load(always_wait=False) and (tagger := self._tagger())):
             return None
         entailments = self._entailments(one, other)
-        vectors = sentence_vectors(self._index, [one, other])
         first, second = (_unit(word_piece_states(tagger, t) - mean_state) for t in (one, other))
         cosines = first @ second.T
         return {
             "stronger_entailment": max(entailments),
             "weaker_entailment": min(entailments),
-            "similarity": float(similarities(self._index, vectors[0], vectors[1])),
+            "similarity": similarity,
             # High for the same words with one swapped, which vectors take for the same question.
             "shared_tokens": float(cosines.max(axis=0).mean() + cosines.max(axis=1).mean()) / 2,
             "is_translated": float(question_language(one) is not question_language(other)),
@@ -147,11 +153,12 @@ class MeaningMatcher:
         if not others or len(question) > _MAX_CHARACTERS:
             return []
         try:
-            vectors = sentence_vectors(self._index, [question, *others])
-            nearness = similarities(self._index, vectors[1:], vectors[0])
+            nearness = self.similarities(question, others)
             nearest = np.argsort(-nearness)[:_MAX_READ]
-            read = [others[n] for n in nearest if nearness[n] >= match_weights().min_similarity]
-            odds = {text: self._log_odds(question, text) for text in read}
+            read = [n for n in nearest if nearness[n] >= match_weights().min_similarity]
+            odds = {
+                others[n]: self._log_odds(question, others[n], float(nearness[n])) for n in read
+            }
         except SunbaeError as error:
             # The search that follows reports a failing model to the asker.
             log.debug("%s", error)
@@ -162,9 +169,9 @@ class MeaningMatcher:
         assert self._model is not None
         return self._model.logits(one, [other])[0], self._model.logits(other, [one])[0]
 
-    def _log_odds(self, one: str, other: str) -> float:
+    def _log_odds(self, one: str, other: str, similarity: float) -> float:
         fitted = match_weights()
-        signals = self.signals(one, other, np.array(fitted.mean_state))
+        signals = self.signals(one, other, similarity, np.array(fitted.mean_state))
         if signals is None:
             return -np.inf
         return sum(weight * signals.get(name, 1) for name, weight in fitted.weights.items())

@@ -53,8 +53,7 @@ class _PairModel(torch.nn.Module):  # type: ignore[misc]
         self.network = network
 
     def forward(self, ids: Any, types: Any) -> Any:
-        has_types = getattr(self.network.config, "type_vocab_size", 0) > 1
-        given = {"token_type_ids": types} if has_types else {}
+        given = _type_inputs(self.network, types)
         result = self.network(input_ids=ids, output_hidden_states=True, **given)
         return result.logits, result.hidden_states[len(result.hidden_states) // 2]
 
@@ -72,10 +71,14 @@ class _EntailmentModel(torch.nn.Module):  # type: ignore[misc]
         self.others = list(labels.values())
 
     def forward(self, ids: Any, types: Any) -> Any:
-        has_types = getattr(self.network.config, "type_vocab_size", 0) > 1
-        given = {"token_type_ids": types} if has_types else {}
+        given = _type_inputs(self.network, types)
         logits = self.network(input_ids=ids, **given).logits
         return logits[:, [self.entailment]] - logits[:, self.others].logsumexp(1, keepdim=True)
+
+
+def _type_inputs(network: Any, types: Any) -> dict[str, Any]:
+    """Return the token types as an argument, for a network that tells a pair's texts apart so."""
+    return {"token_type_ids": types} if getattr(network.config, "type_vocab_size", 0) > 1 else {}
 
 
 @dataclass(frozen=True)

@@ -162,7 +162,7 @@ class Searcher:
         `is_read` lets the reranker read the first of them.
         """
         wanted = max(k, MIN_READ)
-        weights = self.weights if retrieval.meter.vectors else self._keyword_weights
+        weights = self._weights_for(retrieval)
         # If removing duplicates leaves too few hits, try again with ten times the candidates.
         for factor in (1, 10):
             ranked = rank(retrieval.measure(wanted, factor), weights)
@@ -190,8 +190,11 @@ class Searcher:
         retrieval = self.retrieval(question, viewer, Filters(kinds=(kind,)), "", on_notice)
         rows = self.index.catalog.all("SELECT id FROM chunks WHERE document = ?", document)
         measured = retrieval.meter.measure(retrieval.finder, [id for (id,) in rows])
-        weights = self.weights if retrieval.meter.vectors else self._keyword_weights
+        weights = self._weights_for(retrieval)
         return next((self._build_hit(item, retrieval) for item in rank(measured, weights)), None)
+
+    def _weights_for(self, retrieval: Retrieval) -> RankingWeights:
+        return self.weights if retrieval.meter.vectors else self._keyword_weights
 
     def _embedder(self) -> "_QueryEmbedder":
         # A sync in any process can switch the index to another embedding model.

@@ -3,7 +3,7 @@
 import logging
 import time
 from collections.abc import Sequence
-from functools import partial
+from functools import cached_property, partial
 from http.client import HTTPException
 from typing import Any
 
@@ -55,6 +55,11 @@ class SlackClient:
         self._quick_calls = CircuitBreaker(DeadlineExceeded)
         # For each method, the time of `monotonic` until which Slack has asked for no more calls.
         self._held_until: dict[str, float] = {}
+
+    @cached_property
+    def team(self) -> str:
+        """The id of the bot's own workspace. Raises `SunbaeError` if Slack does not answer."""
+        return str(self.call("auth.test", False)["team_id"])
 
     def call(self, method: str, wait: bool = True, /, **arguments: Any) -> Any:
         """Call an API method and return its response. Raises `SlackRequestError`.

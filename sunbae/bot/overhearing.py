@@ -75,16 +75,7 @@ class ChannelListener:
         # The channel has a rate limit of its own, so that chatter does not use up the asker's.
         queued = QueuedQuestion(services, self._queue, place.channel, thread, self._stop)
         with queued.turn():
-            answer = queued.ask(
-                question,
-                viewer=viewer,
-                origin="slack",
-                history=(),
-                plan=False,
-                on_step=lambda step: None,
-                on_stage=lambda stage: None,
-                approval=None,
-            )
+            answer = queued.ask(question, viewer=viewer, origin="slack")
         if is_sure(answer, services.config.models()) and services.journal.claim(thread):
             language = question_language(question)
             composer = ReplyComposer(services.view(viewer), language, None)

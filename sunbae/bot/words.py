@@ -7,8 +7,16 @@ from agent.answering.quotes import STOPPED
 from index.text.language import Language, Translations
 
 
-class Phrase(Enum):
-    """One of the bot's fixed texts. Call it with a language, and a value for each `{}` in it."""
+class FixedText(Enum):
+    """A text in each language. Call it with a language, and a value for each `{}` in it."""
+
+    def __call__(self, language: Language, *values: object) -> str:
+        text: str = self.value[language]
+        return text.format(*values)
+
+
+class Phrase(FixedText):
+    """The bot's texts around a question and its answer."""
 
     WORKING = Translations(en="Looking into it…", ko="찾아보고 있습니다…")
     WRITING = Translations(en="Writing the answer…", ko="답변을 쓰고 있습니다…")
@@ -78,10 +86,6 @@ class Phrase(Enum):
         en="Sorry, I am being restarted. Please ask again in a minute.",
         ko="죄송합니다. 다시 시작하는 중입니다. 잠시 뒤에 다시 물어봐 주세요.",
     )
-
-    def __call__(self, language: Language, *values: object) -> str:
-        text: str = self.value[language]
-        return text.format(*values)
 
 
 _TOOL_LABELS = MappingProxyType(

@@ -41,10 +41,10 @@ class Accounts:
             self._confirm_in_slack(user)
         return viewer
 
-    @cached_property
+    @property
     def team(self) -> str:
         """The id of the bot's own workspace. Raises `SunbaeError` if Slack does not answer."""
-        return str(self._slack.call("auth.test", False)["team_id"])
+        return self._slack.team
 
     def teams_of(self, user: str) -> list[str]:
         """Return the workspaces of a member of the bot's Enterprise organisation, or else none."""

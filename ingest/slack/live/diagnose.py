@@ -15,16 +15,14 @@ def diagnose_app(settings: SlackSettings, context: DoctorContext) -> Iterator[Fi
     api = SlackApi(settings, context.environ[settings.token_env].strip(), Event())
     api.call("auth.test")
     yield "ok", "Slack takes the token."
-    needed = {*SCOPES, *(BOT_SCOPES if APP_TOKEN in context.environ else ())}
-    needed |= (
-        {AGENT_SCOPE} if APP_TOKEN in context.environ and not context.answers_guests else set()
-    )
+    has_bot = APP_TOKEN in context.environ
+    needed = {*SCOPES, *(BOT_SCOPES if has_bot else ())}
+    needed |= {AGENT_SCOPE} if has_bot and not context.answers_guests else set()
     needed |= {"channels:join"} if settings.join else set()
     needed |= {"chat:write"} if context.posts_alerts else set()
     if api.scopes is not None and (missing := sorted(needed - api.scopes)):
         remedy = "add them under OAuth & Permissions and reinstall the app"
         yield "failed", f"The app lacks the scopes {', '.join(missing)}; {remedy}."
-    has_bot = APP_TOKEN in context.environ
     if has_bot and api.scopes is not None and DIRECT_MESSAGE_SCOPE not in api.scopes:
         yield (
             "warning",

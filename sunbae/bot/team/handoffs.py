@@ -2,7 +2,6 @@
 
 import logging
 from collections.abc import Sequence
-from functools import cached_property
 
 from agent.journal.handoffs import Handoff
 from agent.journal.traces import StoredTrace
@@ -11,7 +10,6 @@ from index.links import parse_id, slack_id
 from index.text.language import question_language
 from index.write.access_rules import read_curators
 from ingest.slack.api.client import SlackRequestError
-from ingest.slack.fields import text
 from sunbae.bot.blocks import Block
 from sunbae.bot.client import SlackClient
 from sunbae.bot.context import QuestionDeclined, authorize_user
@@ -38,7 +36,7 @@ class HandoffMessenger:
         """Check the expert and the limits, and record the request. Pass it to `deliver`."""
         access = self._services.config.settings.access
         try:
-            authorize_user(self._slack, expert, self._team, access, wait=False)
+            authorize_user(self._slack, expert, self._slack.team, access, wait=False)
         except QuestionDeclined:
             raise UsageError("That is no member of the workspace; choose a colleague.") from None
         return start_handoff(self._services, trace, expert, words, is_shared)
@@ -87,10 +85,6 @@ class HandoffMessenger:
         except SunbaeError as error:
             log.warning("%s. The reply has reached its asker even so.", error)
         return True
-
-    @cached_property
-    def _team(self) -> str:
-        return text(self._slack.call("auth.test", False), "team_id")
 
     def _tell_asker(self, handoff: Handoff, words: str, below: Sequence[Block]) -> None:
         """Post in the question's thread, or else in the asker's direct messages."""

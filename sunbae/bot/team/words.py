@@ -1,15 +1,11 @@
 """What the bot says about hand-offs, curation, corrections and the digest, in each language."""
 
-from enum import Enum
+from index.text.language import Translations
+from sunbae.bot.words import FixedText
 
-from index.text.language import Language, Translations
 
-
-class TeamPhrase(Enum):
-    """A fixed text. Call it with a language, and a value for each `{}` in it.
-
-    A form's title and its button take at most 24 characters.
-    """
+class TeamPhrase(FixedText):
+    """The texts of buttons, forms and notices. A form's title and button take 24 characters."""
 
     ASK_PERSON = Translations(en="Ask {}", ko="{} 님께 물어보기")
     ASK_COLLEAGUE = Translations(en="Ask a colleague", ko="동료에게 물어보기")
@@ -132,7 +128,3 @@ class TeamPhrase(Enum):
     DIGEST = Translations(en="What has changed since {}", ko="{} 이후 바뀐 내용")
     NEW = Translations(en="new", ko="새 문서")
     MORE = Translations(en="and {} more", ko="외 {}개")
-
-    def __call__(self, language: Language, *values: object) -> str:
-        text: str = self.value[language]
-        return text.format(*values)

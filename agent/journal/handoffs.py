@@ -58,8 +58,7 @@ class HandoffLog:
         handoff = Handoff(
             secrets.token_hex(4), question, asker, expert, text, timestamp(now), *astuple(where)
         )
-        # The cap counts claims, since an asker can delete a hand-off along with its conversation.
-        prefix = f"handoff {expert} "
+        prefix = _claim_prefix(expert)
         with self.store.transaction() as db:
             repeated, count = db.execute(
                 "SELECT (SELECT count(*) FROM handoffs WHERE question = ? AND expert = ?), "
@@ -87,15 +86,23 @@ class HandoffLog:
         with self.store.transaction() as db:
             db.execute("UPDATE handoffs SET message = ? WHERE id = ?", (message, id))
 
-    def delete(self, id: str) -> None:
+    def delete(self, handoff: Handoff) -> None:
         """Take back a request that was never sent, so that it does not count towards the cap."""
         with self.store.transaction() as db:
-            key = "SELECT 'handoff ' || expert || ' ' || id FROM handoffs WHERE id = ?"
-            db.execute(f"DELETE FROM claims WHERE key = ({key})", (id,))
-            db.execute("DELETE FROM handoffs WHERE id = ?", (id,))
+            key = _claim_prefix(handoff.expert) + handoff.id
+            db.execute("DELETE FROM claims WHERE key = ?", (key,))
+            db.execute("DELETE FROM handoffs WHERE id = ?", (handoff.id,))
 
     def advance(self, id: str, old: HandoffState, new: HandoffState, reply: str) -> bool:
         """Change the state and the reply. Return False if the state was not `old`."""
         with self.store.transaction() as db:
             sql = "UPDATE handoffs SET state = ?, reply = ? WHERE id = ? AND state = ?"
             return db.execute(sql, (new, reply, id, old)).rowcount > 0
+
+
+def _claim_prefix(expert: str) -> str:
+    """Return how the claims of an expert's requests start.
+
+    The daily cap counts claims, since an asker can delete a hand-off along with its conversation.
+    """
+    return f"handoff {expert} "

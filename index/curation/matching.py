@@ -99,10 +99,9 @@ class MeaningMatcher:
                 self._lock.release()
         return self._model
 
-    def load_if_needed(self) -> None:
-        """Load the model if there is any verified answer or pin, so that no question has to."""
-        if has_questions(self._index.catalog):
-            self.load()
+    def load_if_needed(self) -> bool:
+        """Load the model if there is any verified answer or pin, and return whether that worked."""
+        return has_questions(self._index.catalog) and self.load() is not None
 
     def same_questions(self, wordings: Sequence[str], stored: Sequence[str]) -> list[str]:
         """Return the stored questions that ask just what this one does, the surest first.

@@ -84,12 +84,12 @@ def serve(
     """Run the web server, the Slack bot and the schedule until `stop` is set."""
     with running_servers(services, host, port, stop, on_report) as (address, queue):
         log.info("The web page is at %s", address)
-        Thread(target=keep_models_loaded, args=(services.searcher, stop), daemon=True).start()
+        Thread(target=load_models, args=(services.searcher, stop), daemon=True).start()
         ScheduledSync(services, stop, on_report, queue).run()
 
 
-def keep_models_loaded(searcher: Searcher, stop: Event) -> None:
-    """Load the models ahead of the questions, until `stop` is set.
+def load_models(searcher: Searcher, stop: Event) -> None:
+    """Load the models ahead of the questions. Return once all are loaded, or `stop` is set.
 
     The entailment model is large, so it waits for the first verified answer or pin, from any door.
     """
@@ -100,7 +100,8 @@ def keep_models_loaded(searcher: Searcher, stop: Event) -> None:
     while not stop.is_set():
         # A question or a sync reports a catalog that cannot be read.
         with suppress(SunbaeError):
-            searcher.matcher.load_if_needed()
+            if searcher.matcher.load_if_needed():
+                return
         stop.wait(_POLL_SECONDS)
 
 

@@ -50,7 +50,7 @@ class HandoffMessenger:
             row = button_row(language, handoff.id, labels)
             ts = self._slack.post(channel, None, _request(handoff), [row])
         except SunbaeError:
-            handoffs.delete(handoff.id)
+            handoffs.delete(handoff)
             raise
         handoffs.delivered(handoff.id, slack_id(channel, ts))
         return handoff

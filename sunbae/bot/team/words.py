@@ -5,7 +5,10 @@ from sunbae.bot.words import FixedText
 
 
 class TeamPhrase(FixedText):
-    """The texts of buttons, forms and notices. A form's title and button take 24 characters."""
+    """The texts of buttons, forms and notices.
+
+    A form's title and its button take at most 24 characters.
+    """
 
     ASK_PERSON = Translations(en="Ask {}", ko="{} 님께 물어보기")
     ASK_COLLEAGUE = Translations(en="Ask a colleague", ko="동료에게 물어보기")

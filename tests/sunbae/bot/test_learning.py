@@ -285,7 +285,7 @@ def test_the_cap_counts_a_deleted_conversations_request_but_not_an_unsent_one(co
         asked = company.services.ask(INVOICE, viewer=Viewer(company.mina), origin="web", thread="t")
         return handoffs.add(asked.id, company.mina, company.jun, INVOICE, Conversation(), 1)
 
-    handoffs.delete(add().id)
+    handoffs.delete(add())
     assert add().state == "sent"
     assert delete_conversation(journal, company.mina, "t") and not handoffs.all()
     assert add() == "busy"

@@ -11,7 +11,7 @@ from sunbae.home import Home
 from sunbae.learning import marks
 from sunbae.learning.curators import Curator
 from sunbae.learning.verified import add_answer
-from sunbae.serve.server import keep_models_loaded
+from sunbae.serve.server import load_models
 from sunbae.services import Services
 from tests.standins.chat import Chat
 from tests.standins.slack_bot import until
@@ -163,7 +163,7 @@ def test_no_curator_or_asker_waits_for_the_first_download(home, pages, entailmen
     reworded = "how many annual leave days do I have?"
     with Services(Home(home)) as services:
         app, curator = Sunbae(services), Curator.operator(services.index.catalog, None)
-        server = Thread(target=keep_models_loaded, args=(services.searcher, stop))
+        server = Thread(target=load_models, args=(services.searcher, stop))
         server.start()
         try:
             add_answer(services, curator, QUESTION, "15 days.", [leave])
